@@ -1,0 +1,150 @@
+package skill
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/sumdb/dirhash"
+)
+
+// FileName is the file that makes a folder a skill.
+const FileName = "SKILL.md"
+
+// Limits on one skill.
+const (
+	MaxFiles           = 10_000
+	MaxSize            = 256 << 20
+	MaxFileSize        = 100 << 20
+	MaxDepth           = 32
+	MaxDocumentSize    = 1 << 20
+	MaxFrontmatterSize = 64 << 10
+)
+
+// A File is one regular file of a skill. Its bytes are read on demand, so
+// that holding a skill costs the same whatever the size of its assets.
+type File struct {
+	Path       string // slash-separated, relative to the skill's folder
+	Executable bool
+	Size       int64
+	Open       func() (io.ReadCloser, error) // safe for concurrent use
+}
+
+// NewFile returns a File that holds data.
+func NewFile(path string, data []byte, executable bool) File {
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	return File{Path: path, Executable: executable, Size: int64(len(data)), Open: open}
+}
+
+// Bytes reads the whole file.
+func (f File) Bytes() ([]byte, error) {
+	buf := bytes.NewBuffer(make([]byte, 0, f.Size+bytes.MinRead))
+	_, err := f.WriteTo(buf)
+	return buf.Bytes(), err
+}
+
+// WriteTo streams the file to w.
+func (f File) WriteTo(w io.Writer) (int64, error) {
+	r, err := f.Open()
+	if err != nil {
+		return 0, err
+	}
+	defer r.Close()
+	return io.Copy(w, r)
+}
+
+// Files is the content of a skill, sorted by the bytes of each path. The one
+// list feeds installing, hashing, linting and verifying.
+type Files []File
+
+// Sort puts the files in the order that the other methods rely on.
+func (fs Files) Sort() {
+	slices.SortFunc(fs, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+}
+
+func (fs Files) search(path string) (int, bool) {
+	return slices.BinarySearchFunc(fs, path, func(f File, p string) int { return strings.Compare(f.Path, p) })
+}
+
+// Find returns the file at path.
+func (fs Files) Find(path string) (File, bool) {
+	if i, ok := fs.search(path); ok {
+		return fs[i], true
+	}
+	return File{}, false
+}
+
+// With returns a copy of fs in which f is added or replaces its namesake.
+func (fs Files) With(f File) Files {
+	out := slices.Clone(fs)
+	i, ok := fs.search(f.Path)
+	if !ok {
+		return slices.Insert(out, i, f)
+	}
+	out[i] = f
+	return out
+}
+
+// Filter returns the files for which keep is true.
+func (fs Files) Filter(keep func(File) bool) Files {
+	return slices.DeleteFunc(slices.Clone(fs), func(f File) bool { return !keep(f) })
+}
+
+// Paths lists every file's path.
+func (fs Files) Paths() []string {
+	var paths []string
+	for _, f := range fs {
+		paths = append(paths, f.Path)
+	}
+	return paths
+}
+
+// Executables lists the files with the executable bit, which Hash leaves out.
+func (fs Files) Executables() []string {
+	return fs.Filter(func(f File) bool { return f.Executable }).Paths()
+}
+
+// Hash returns the "h1:" hash of the files. In the skill's folder, this gives
+// the same digest in hexadecimal:
+//
+//	find . -type f | cut -c3- | LC_ALL=C sort | tr '\n' '\0' | xargs -0 sha256sum | sha256sum
+func (fs Files) Hash() (string, error) {
+	return dirhash.Hash1(fs.Paths(), func(path string) (io.ReadCloser, error) {
+		f, _ := fs.Find(path)
+		return f.Open()
+	})
+}
+
+// A LimitError reports content beyond one of the limits.
+type LimitError struct {
+	What  string // what is too large
+	Limit string // the limit, with its unit
+}
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("%s is over the limit of %s", e.What, e.Limit)
+}
+
+// CheckLimits returns a *LimitError if the files are too many or too large.
+func (fs Files) CheckLimits() error {
+	if len(fs) > MaxFiles {
+		return &LimitError{"the skill", "10,000 files"}
+	}
+	var total int64
+	for _, f := range fs {
+		total += f.Size
+		switch {
+		case f.Path == FileName && f.Size > MaxDocumentSize:
+			return &LimitError{f.Path, "1 MiB"}
+		case f.Size > MaxFileSize:
+			return &LimitError{f.Path, "100 MiB a file"}
+		case total > MaxSize:
+			return &LimitError{"the skill", "256 MiB"}
+		case strings.Count(f.Path, "/") > MaxDepth:
+			return &LimitError{f.Path, "32 folders deep"}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package skill
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// IsDropping reports whether path is, or lies inside, something that tools
+// leave behind as they run. Droppings are never a user's work.
+func IsDropping(path string) bool {
+	for elem := range strings.SplitSeq(path, "/") {
+		switch elem {
+		case "__pycache__", ".DS_Store", "node_modules", ".venv":
+			return true
+		}
+	}
+	return false
+}
+
+// Fold maps the spellings that some filesystem takes for one path, by letter
+// case or Unicode normalization, to the same string.
+func Fold(path string) string {
+	return strings.ToLower(strings.ToUpper(norm.NFC.String(path)))
+}
+
+// CheckFolderName reports why name is not one safe path element on every OS.
+// It is the test for an installed name, and is looser than the spec's rule.
+func CheckFolderName(name string) error {
+	if err := checkElement(name); err != nil {
+		return err
+	}
+	stem, _, _ := strings.Cut(strings.ToUpper(name), ".")
+	switch {
+	case strings.ContainsAny(name, `/<>:"|?*`):
+		return errors.New(`it holds one of / < > : " | ? *`)
+	case strings.ContainsFunc(name, func(r rune) bool { return unicode.Is(unicode.Cf, r) }):
+		return errors.New("it holds an invisible character")
+	case strings.ContainsAny(name[:1], ".- ") || strings.ContainsAny(name[len(name)-1:], ". "):
+		return errors.New("it starts with a dot, hyphen or space, or ends with a dot or space")
+	case isWindowsDevice(stem):
+		return errors.New("it is the name of a device on Windows")
+	case strings.EqualFold(name, "INDEX.md"):
+		return errors.New("it is the name of the index")
+	}
+	return nil
+}
+
+func isWindowsDevice(stem string) bool {
+	if len(stem) == 4 && '0' <= stem[3] && stem[3] <= '9' {
+		return stem[:3] == "COM" || stem[:3] == "LPT"
+	}
+	return slices.Contains([]string{"CON", "PRN", "AUX", "NUL"}, stem)
+}
+
+// CheckPath reports why the slash-separated path may not be written below a
+// folder: it could leave the folder, or reach into a git directory.
+func CheckPath(path string) error {
+	if strings.HasPrefix(path, "/") || len(path) > 2 && path[1:3] == ":/" {
+		return errors.New("it is absolute")
+	}
+	for elem := range strings.SplitSeq(path, "/") {
+		if err := checkElement(elem); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkElement(elem string) error {
+	switch {
+	case elem == "":
+		return errors.New("it has an empty part")
+	case elem == "." || elem == "..":
+		return fmt.Errorf("it holds %q", elem)
+	case len(elem) > 255:
+		return errors.New("it has a part of over 255 bytes")
+	case !utf8.ValidString(elem) || strings.ContainsFunc(elem, unicode.IsControl):
+		return errors.New("it holds a control character or invalid UTF-8")
+	case strings.Contains(elem, `\`):
+		return errors.New("it holds a backslash")
+	case isGitDir(elem):
+		return errors.New(`it holds ".git"`)
+	}
+	return nil
+}
+
+// isGitDir knows the spellings that HFS+ and NTFS also open as ".git".
+func isGitDir(elem string) bool {
+	elem, _, _ = strings.Cut(elem, ":")
+	elem = strings.Map(func(r rune) rune {
+		if r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, strings.TrimRight(elem, ". "))
+	return strings.EqualFold(elem, ".git") || strings.EqualFold(elem, "git~1")
+}
+
+// CheckPaths reports the first path that is unsafe, or that would collide
+// with another file or folder on some filesystem.
+func (fs Files) CheckPaths() error {
+	type node struct {
+		path string
+		file bool
+	}
+	seen := make(map[string]node, len(fs))
+	for _, f := range fs {
+		if err := CheckPath(f.Path); err != nil {
+			return fmt.Errorf("the path %q is not safe: %w", f.Path, err)
+		}
+		for p := f.Path; p != "."; p = path.Dir(p) {
+			key := Fold(p)
+			other, taken := seen[key]
+			if !taken {
+				seen[key] = node{p, p == f.Path}
+				continue
+			}
+			if other.path != p || other.file || p == f.Path {
+				return fmt.Errorf("the paths %q and %q collide where letter case is ignored", other.path, p)
+			}
+			break
+		}
+	}
+	return nil
+}
