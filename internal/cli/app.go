@@ -1,0 +1,108 @@
+// Package cli is skillpm's command line: its flags, and everything it prints.
+// Each command has a file of its own.
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/fail"
+)
+
+// A session is one run of the program.
+type session struct {
+	out    *printer
+	dir    string // where to start: -C, or the current folder
+	global bool
+}
+
+func (s *session) commands() []*cli.Command {
+	return []*cli.Command{
+		// Installing.
+
+		// Keeping up.
+
+		// Reading.
+
+		// Writing.
+
+		// Setting up.
+	}
+}
+
+// Main runs skillpm with args, and returns its exit status: 0 for success,
+// 1 for a failure or a failed check, 2 for wrong usage.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
+
+	s := &session{out: newPrinter(os.Stdout, os.Stderr)}
+	err := s.run(ctx, args)
+	if err != nil && ctx.Err() != nil {
+		err = fail.New(fail.Interrupted, "interrupted")
+	}
+	switch err = s.out.finish(err); {
+	case err == nil:
+		return 0
+	case fail.CodeOf(err) == fail.Usage:
+		return 2
+	}
+	return 1
+}
+
+func (s *session) run(ctx context.Context, args []string) error {
+	app := s.app()
+	s.out.json = asksForJSON(args)
+	args, err := normalize(app, args)
+	if err != nil {
+		return err
+	}
+	return app.RunContext(ctx, append([]string{app.Name}, args...))
+}
+
+func (s *session) app() *cli.App {
+	app := &cli.App{
+		Name:                      "skillpm",
+		HelpName:                  "skillpm",
+		Usage:                     "a package manager for Agent Skills",
+		Version:                   version(),
+		Commands:                  s.commands(),
+		Flags:                     commonFlags(),
+		Writer:                    s.out.stdout,
+		ErrWriter:                 s.out.stderr,
+		HideHelpCommand:           true,
+		DisableSliceFlagSeparator: true,
+		ExitErrHandler:            func(*cli.Context, error) {},
+		OnUsageError:              usageError,
+	}
+	s.equip(app.Commands)
+	return app
+}
+
+// equip gives each command the flags and the handling that all share.
+func (s *session) equip(commands []*cli.Command) {
+	for _, cmd := range commands {
+		cmd.HideHelpCommand = true
+		cmd.OnUsageError = usageError
+		if len(cmd.Subcommands) > 0 {
+			s.equip(cmd.Subcommands)
+			continue
+		}
+		cmd.Flags = append(cmd.Flags, commonFlags()...)
+		cmd.Before = s.readCommonFlags
+	}
+}
+
+func usageError(c *cli.Context, err error, _ bool) error {
+	return usagef(c, "%v", err)
+}
+
+// usagef returns an error of wrong usage that points at the command's help.
+func usagef(c *cli.Context, format string, args ...any) error {
+	return fail.New(fail.Usage, format, args...).WithHint("see `%s --help`", c.Command.HelpName)
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/pkg/suggest"
+)
+
+// normalize rewrites args as the command, then its flags under their main
+// names, then its arguments. urfave/cli takes a flag after an argument for
+// another argument, and refuses a flag spelled two ways.
+func normalize(app *cli.App, args []string) ([]string, error) {
+	var path, flags, operands []string
+	commands, known := app.Commands, append(commonFlags(), cli.VersionFlag, cli.HelpFlag)
+	helpHint := func() string {
+		return "see `" + strings.Join(slices.Concat([]string{app.Name}, path, []string{"--help"}), " ") + "`"
+	}
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--":
+			operands = append(operands, args[i+1:]...)
+			i = len(args)
+		case len(arg) > 1 && arg[0] == '-':
+			name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+			flag := findFlag(known, name)
+			if flag == nil && name == "format" {
+				flag = &cli.StringFlag{Name: name}
+			}
+			if flag == nil {
+				return nil, unknown("flag", "--"+name, flagNames(known), helpHint())
+			}
+			if takesValue(flag) && !hasValue {
+				if i++; i == len(args) {
+					return nil, fail.New(fail.Usage, "%s needs a value", arg).WithHint("%s", helpHint())
+				}
+				value, hasValue = args[i], true
+			}
+			switch spelled := "--" + flag.Names()[0]; {
+			case name == "format" && value == "json":
+				flags = append(flags, "--json")
+			case hasValue:
+				flags = append(flags, spelled+"="+value)
+			default:
+				flags = append(flags, spelled)
+			}
+		case len(commands) == 0:
+			operands = append(operands, arg)
+		case arg == "help":
+			flags = append(flags, "--help")
+		default:
+			at := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(arg) })
+			if at < 0 {
+				return nil, unknown("command", arg, commandNames(commands), helpHint())
+			}
+			cmd := commands[at]
+			path, commands, known = append(path, cmd.Name), cmd.Subcommands, slices.Concat(cmd.Flags, commonFlags(), []cli.Flag{cli.HelpFlag})
+		}
+	}
+	switch {
+	case slices.Contains(flags, "--help"):
+		return append(path, "--help"), nil
+	case slices.Contains(flags, "--version"):
+		return []string{"--version"}, nil
+	case len(commands) > 0 && len(path) > 0:
+		return nil, fail.New(fail.Usage, "%s needs one of: %s", path[0], join(commandNames(commands))).WithHint("%s", helpHint())
+	case len(path) == 0:
+		return nil, nil
+	}
+	return slices.Concat(path, flags, []string{"--"}, operands), nil
+}
+
+// asksForJSON looks ahead, so that even an error of usage is given as JSON.
+func asksForJSON(args []string) bool {
+	for i, arg := range args {
+		if arg == "--" {
+			break
+		}
+		if arg == "--json" || arg == "--json=true" || arg == "--format=json" || arg == "json" && i > 0 && args[i-1] == "--format" {
+			return true
+		}
+	}
+	return false
+}
+
+func findFlag(flags []cli.Flag, name string) cli.Flag {
+	for _, f := range flags {
+		if slices.Contains(f.Names(), name) {
+			return f
+		}
+	}
+	return nil
+}
+
+func takesValue(f cli.Flag) bool {
+	doc, ok := f.(cli.DocGenerationFlag)
+	return ok && doc.TakesValue()
+}
+
+func flagNames(flags []cli.Flag) []string {
+	var names []string
+	for _, f := range flags {
+		names = append(names, "--"+f.Names()[0])
+	}
+	return names
+}
+
+func commandNames(commands []*cli.Command) []string {
+	var names []string
+	for _, c := range commands {
+		if !c.Hidden {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func unknown(kind, typed string, known []string, helpHint string) error {
+	if len(typed) == len("--x") && kind == "flag" {
+		return fail.New(fail.Usage, "unknown flag %s", typed[1:]).WithHint("%s", helpHint)
+	}
+	err := fail.New(fail.Usage, "unknown %s %s", kind, typed)
+	if near, ok := suggest.Closest(typed, known); ok {
+		return err.WithHint("did you mean %s?", near)
+	}
+	return err.WithHint("%s", helpHint)
+}

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A printer is the one way out for text. Results go to stdout, and all else
+// to stderr. It escapes whatever it is given, so callers need not know which
+// text came from a skill or a server.
+type printer struct {
+	stdout, stderr *stream
+	json           bool       // results are one object, printed by finish
+	object         jsonObject // what JSON has gathered so far
+	mu             sync.Mutex // orders notices from parallel work
+}
+
+// A stream is stdout or stderr.
+type stream struct {
+	w      io.Writer
+	width  int // 0 unless it is a terminal
+	colour bool
+	err    error // the first failed write
+}
+
+func (s *stream) Write(p []byte) (int, error) {
+	n, err := s.w.Write(p)
+	s.err = cmp.Or(s.err, err)
+	return n, err
+}
+
+func newPrinter(stdout, stderr *os.File) *printer {
+	return &printer{stdout: newStream(stdout), stderr: newStream(stderr)}
+}
+
+func newStream(f *os.File) *stream {
+	s := &stream{w: f}
+	if width, _, err := term.GetSize(int(f.Fd())); err == nil {
+		s.width = cmp.Or(width, 80)
+		s.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	}
+	return s
+}
+
+// A style is an ANSI graphic rendition.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+// A span is a piece of a line in one style.
+type span struct {
+	style style
+	text  string
+}
+
+func (s *stream) render(spans ...span) string {
+	var b strings.Builder
+	for _, sp := range spans {
+		text := skill.Printable(sp.text)
+		if s.colour && sp.style != plain && text != "" {
+			text = "\x1b[" + string(sp.style) + "m" + text + "\x1b[0m"
+		}
+		b.WriteString(text)
+	}
+	return b.String()
+}
+
+// Line prints one line of the result.
+func (p *printer) Line(spans ...span) {
+	if !p.json {
+		fmt.Fprintln(p.stdout, p.stdout.render(spans...))
+	}
+}
+
+// Linef prints one plain line of the result.
+func (p *printer) Linef(format string, args ...any) {
+	p.Line(span{plain, fmt.Sprintf(format, args...)})
+}
+
+// Text prints a result of many lines, such as a skill's body.
+func (p *printer) Text(text string) {
+	if !p.json {
+		fmt.Fprint(p.stdout, skill.PrintableText(text))
+	}
+}
+
+// aside prints one line on stderr.
+func (p *printer) aside(spans ...span) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	fmt.Fprintln(p.stderr, p.stderr.render(spans...))
+}
+
+// Notef tells the user something that is neither a result nor a problem.
+func (p *printer) Notef(format string, args ...any) {
+	p.aside(span{plain, fmt.Sprintf(format, args...)})
+}
+
+// Warnf reports a problem that does not fail the command.
+func (p *printer) Warnf(format string, args ...any) {
+	p.aside(span{yellow, "warning: "}, span{plain, fmt.Sprintf(format, args...)})
+}
+
+// Hintf gives the next step.
+func (p *printer) Hintf(format string, args ...any) {
+	p.aside(span{cyan, "hint: "}, span{plain, fmt.Sprintf(format, args...)})
+}
+
+// problem prints err behind label, with its details and hint if it has any.
+func (p *printer) problem(label span, err error) {
+	p.aside(label, span{plain, err.Error()})
+	if e, ok := errors.AsType[*fail.Error](err); ok {
+		for _, line := range e.Details {
+			p.aside(span{plain, "  " + line})
+		}
+		if e.Hint != "" {
+			p.Hintf("%s", e.Hint)
+		}
+	}
+}
+
+// finish prints the command's error and its JSON. It returns err, or else
+// the reason that the result could not be written.
+func (p *printer) finish(err error) error {
+	if p.json {
+		err = cmp.Or(err, p.flushJSON(err))
+	}
+	if err == nil && p.stdout.err != nil {
+		err = fmt.Errorf("cannot write the result: %w", p.stdout.err)
+	}
+	if err != nil {
+		p.problem(span{red, "error: "}, err)
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+const (
+	columnGap       = "  "
+	narrowestColumn = 12
+)
+
+// Table prints rows in aligned columns under header. On a terminal, columns
+// are cut to fit its width, the widest first; piped, nothing is cut.
+func (p *printer) Table(header []string, rows [][]string) {
+	for i, line := range layOut(slices.Concat([][]string{header}, rows), p.stdout.width) {
+		if i == 0 {
+			p.Line(span{bold, line})
+		} else {
+			p.Line(span{plain, line})
+		}
+	}
+}
+
+// layOut aligns rows by display width. A limit of 0 is no limit.
+func layOut(rows [][]string, limit int) []string {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], runewidth.StringWidth(skill.Printable(cell)))
+		}
+	}
+	if limit > 0 {
+		shrink(widths, limit-len(columnGap)*(len(widths)-1))
+	}
+	lines := make([]string, len(rows))
+	for r, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = runewidth.FillRight(runewidth.Truncate(skill.Printable(cell), widths[i], "…"), widths[i])
+		}
+		lines[r] = strings.TrimRight(strings.Join(cells, columnGap), " ")
+	}
+	return lines
+}
+
+// shrink narrows widths to fit room. The first column holds the name that
+// the user will type next, so it is never cut.
+func shrink(widths []int, room int) {
+	for _, w := range widths {
+		room -= w
+	}
+	for rest := widths[1:]; room < 0 && len(rest) > 0; room++ {
+		widest := slices.Index(rest, slices.Max(rest))
+		if rest[widest] <= narrowestColumn {
+			return
+		}
+		rest[widest]--
+	}
+}
