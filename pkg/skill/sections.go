@@ -1,0 +1,96 @@
+package skill
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// A Section is a heading and all that follows it, up to the next heading of
+// the same or a higher rank.
+type Section struct {
+	Title string // the heading on one line, without its markup
+	Level int    // 1 for "#", to 6
+	Line  int    // where the heading starts, counted from 1
+	Text  string // the heading, its text and its subsections, trimmed at the end
+}
+
+// Sections lists the sections of a CommonMark document in order, subsections
+// included. A heading inside a code block, a quotation or a list opens none.
+// The document must not start with frontmatter.
+func Sections(markdown string) []Section {
+	source := []byte(markdown)
+	document := parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+	).Parse(text.NewReader(source))
+
+	var sections []Section
+	var starts []int
+	line, counted := 1, 0
+	for node := document.FirstChild(); node != nil; node = node.NextSibling() {
+		heading, ok := node.(*ast.Heading)
+		if !ok {
+			continue
+		}
+		start := bytes.LastIndexByte(source[:headingOffset(heading)], '\n') + 1
+		line += strings.Count(markdown[counted:start], "\n")
+		counted = start
+		starts = append(starts, start)
+		sections = append(sections, Section{Title: headingTitle(heading, source), Level: heading.Level, Line: line})
+	}
+
+	for i := range sections {
+		end := len(markdown)
+		for j := i + 1; j < len(sections); j++ {
+			if sections[j].Level <= sections[i].Level {
+				end = starts[j]
+				break
+			}
+		}
+		sections[i].Text = strings.TrimRight(markdown[starts[i]:end], " \t\r\n")
+	}
+	return sections
+}
+
+// headingOffset returns an offset within the heading's first line.
+func headingOffset(heading *ast.Heading) int {
+	if heading.Lines().Len() > 0 {
+		return heading.Lines().At(0).Start
+	}
+	return heading.Pos()
+}
+
+func headingTitle(heading *ast.Heading, source []byte) string {
+	return strings.Join(strings.Fields(string(appendPlainText(nil, heading, source))), " ")
+}
+
+// appendPlainText keeps what looks like an HTML tag, since in a skill's
+// heading that is most often a placeholder such as <name>.
+func appendPlainText(plain []byte, parent ast.Node, source []byte) []byte {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		switch node := node.(type) {
+		case *ast.Text:
+			value := node.Value(source)
+			if !node.IsRaw() {
+				value = util.UnescapePunctuations(value)
+			}
+			plain = append(plain, value...)
+			if node.SoftLineBreak() || node.HardLineBreak() {
+				plain = append(plain, ' ')
+			}
+		case *ast.AutoLink:
+			plain = append(plain, node.Label(source)...)
+		case *ast.RawHTML:
+			plain = append(plain, node.Segments.Value(source)...)
+		default:
+			plain = appendPlainText(plain, node, source)
+		}
+	}
+	return plain
+}
