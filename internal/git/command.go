@@ -1,0 +1,103 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Command is one run of the system's git. Nothing else in skillpm starts a
+// program. Callers put --end-of-options or -- before any foreign argument.
+type Command struct {
+	Dir    string
+	Args   []string
+	Env    []string // added to the user's environment
+	Stdin  io.Reader
+	Stdout io.Writer // if set, Run streams to it and returns no output
+
+	// InHook keeps GIT_DIR, GIT_INDEX_FILE and their kin. They are otherwise
+	// cleared, since inside a git hook they would redirect every command to
+	// the user's repository.
+	InHook bool
+
+	// Interactive lets git and ssh ask questions on the terminal.
+	Interactive bool
+}
+
+// ErrNotInstalled means that there is no git program to run.
+var ErrNotInstalled = errors.New("git is not installed, or not on the PATH")
+
+// An ExitError is git's refusal, in its own words less any credentials.
+type ExitError struct {
+	Status int
+	Stderr string
+}
+
+func (e *ExitError) Error() string {
+	if lines := e.lines(); len(lines) > 0 {
+		return "git: " + strings.Join(lines, "; ")
+	}
+	return fmt.Sprintf("git exited with status %d", e.Status)
+}
+
+func (e *ExitError) lines() []string {
+	lines := strings.FieldsFunc(e.Stderr, func(r rune) bool { return r == '\n' || r == '\r' })
+	return lines[:min(len(lines), 6)]
+}
+
+var repositoryVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
+	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_NAMESPACE",
+	"GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_REPLACE_REF_BASE", "GIT_CONFIG",
+}
+
+// Run returns git's output. If git fails, that comes with an *ExitError.
+func (c Command) Run(ctx context.Context) ([]byte, error) {
+	args := append([]string{"-c", "protocol.ext.allow=never", "-c", "core.fsmonitor=false"}, c.Args...)
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(kv string) bool {
+		name, _, _ := strings.Cut(kv, "=")
+		return !c.InHook && slices.Contains(repositoryVariables, name)
+	})
+	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0")
+	if !c.Interactive {
+		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never")
+		detach(cmd)
+	}
+	cmd.Env = append(cmd.Env, c.Env...)
+
+	var stdout, stderr bytes.Buffer
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, &stdout, &stderr
+	if c.Stdout != nil {
+		cmd.Stdout = c.Stdout
+	}
+	// A credential daemon or an ssh master may outlive git and hold its pipes.
+	cmd.WaitDelay = time.Second
+
+	err := cmd.Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = &ExitError{Status: exit.ExitCode(), Stderr: redact(stderr.String())}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, ErrNotInstalled
+	case errors.Is(err, exec.ErrWaitDelay):
+		err = nil
+	}
+	return stdout.Bytes(), err
+}
+
+// redact removes credentials that an insteadOf or proxy setting put in a URL.
+func redact(text string) string {
+	return regexp.MustCompile(`(https?://)[^/\s]+@`).ReplaceAllString(text, "$1")
+}

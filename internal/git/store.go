@@ -1,0 +1,121 @@
+package git
+
+import (
+	"bufio"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/skillpm/skillpm/internal/fail"
+)
+
+// A store holds fetched objects, inflated, end to end in one temporary file,
+// so that memory does not grow with their size. It names each object by
+// hashing it, so no server can pass off one for another.
+//
+// One goroutine may add while others read.
+type store struct {
+	file *os.File
+	w    *bufio.Writer
+	end  int64
+
+	mu      sync.RWMutex
+	objects map[ID]object
+}
+
+type object struct {
+	kind         plumbing.ObjectType
+	offset, size int64
+}
+
+func newStore(dir string) (*store, error) {
+	file, err := os.CreateTemp(dir, "objects")
+	if err != nil {
+		return nil, err
+	}
+	return &store{file: file, w: bufio.NewWriterSize(nil, 64<<10), objects: map[ID]object{}}, nil
+}
+
+// A diskError is a failure to write here, which no retry or other back end
+// would mend.
+type diskError struct{ error }
+
+func (e diskError) Unwrap() error { return e.error }
+
+type diskWriter struct{ w io.Writer }
+
+func (d diskWriter) Write(p []byte) (int, error) {
+	n, err := d.w.Write(p)
+	if err != nil {
+		err = diskError{err}
+	}
+	return n, err
+}
+
+// add stores the object of size bytes that fill writes. digits is the length
+// of the repository's object names.
+func (s *store) add(kind plumbing.ObjectType, size int64, digits int, fill func(io.Writer) error) (ID, object, error) {
+	sum := sha1.New()
+	if digits == sha256Digits {
+		sum = sha256.New()
+	}
+	fmt.Fprintf(sum, "%s %d\x00", kind, size)
+	at := io.NewOffsetWriter(s.file, s.end)
+	s.w.Reset(io.MultiWriter(diskWriter{at}, sum))
+	if err := fill(s.w); err != nil {
+		return "", object{}, err
+	}
+	if err := s.w.Flush(); err != nil {
+		return "", object{}, err
+	}
+	if written, _ := at.Seek(0, io.SeekCurrent); written != size {
+		return "", object{}, io.ErrUnexpectedEOF
+	}
+	id, obj := ID(hex.EncodeToString(sum.Sum(nil))), object{kind, s.end, size}
+	s.end += size
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.objects[id] = obj
+	return id, obj, nil
+}
+
+func (s *store) find(id ID) (object, bool) {
+	if s == nil {
+		return object{}, false
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	obj, ok := s.objects[id]
+	return obj, ok
+}
+
+func (s *store) open(obj object) *io.SectionReader {
+	return io.NewSectionReader(s.file, obj.offset, obj.size)
+}
+
+// An allowance bounds how far one download may inflate, by what it cost to
+// send. Sizes are charged as declared, before any is inflated.
+type allowance struct {
+	received func() int64
+	spent    int64
+}
+
+const (
+	freeInflation  = 512 << 20
+	inflationRatio = 32
+	objectOverhead = 256 // what the store's index spends on an object
+)
+
+func (a *allowance) charge(size int64) error {
+	if left := freeInflation + inflationRatio*a.received() - a.spent; size < 0 || size > left-objectOverhead {
+		return fail.New(fail.Limit, "the download inflates past the limit of 512 MiB plus 32 times its size")
+	}
+	a.spent += size + objectOverhead
+	return nil
+}
