@@ -9,7 +9,7 @@ import (
 
 // Printable returns s as one line that a terminal shows and does not obey:
 // control characters, bidirectional overrides, tag characters and invalid
-// bytes are written as Go escapes.
+// bytes are written as Go escapes. Flag emoji, though spelled with tags, stay.
 func Printable(s string) string { return escape(s, "") }
 
 // PrintableText is Printable for text of many lines. It keeps tabs and line
@@ -35,6 +35,9 @@ func escape(s, keep string) string {
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
 		switch {
+		case r == blackFlag:
+			size = max(size, flagLength(s))
+			b.WriteString(s[:size])
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&b, `\x%02x`, s[0])
 		case IsUnprintable(r) && !strings.ContainsRune(keep, r):

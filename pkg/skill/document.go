@@ -1,0 +1,144 @@
+package skill
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/skillpm/skillpm/pkg/tokens"
+)
+
+// A Document is a parsed SKILL.md. A text field is "" if its key is missing
+// or holds a mapping or a list.
+type Document struct {
+	Name                   string
+	Description            string
+	WhenToUse              string
+	Version                string // metadata.version, or else version; only ever shown
+	DisableModelInvocation bool
+
+	// Requires holds the items of metadata.skillpm-requires, and then those of
+	// metadata.openclaw.requires.skills.
+	Requires []string
+
+	Body     string // what follows the closing fence, trimmed, with CRLF read as LF
+	BodyLine int    // the line of the file on which Body starts
+
+	Root      *yaml.Node // the frontmatter's mapping, with the file's line numbers
+	FenceLine int        // the line of the opening "---"
+
+	// What Parse forgave.
+	ByteOrderMark bool
+	LeadingSpace  bool // white space before the opening "---"
+	Recovered     []Recovery
+
+	block string // the text between the fences
+}
+
+// Document parses the skill's SKILL.md.
+func (fs Files) Document() (*Document, error) {
+	f, ok := fs.Find(FileName)
+	if !ok {
+		return nil, errNoDocument
+	}
+	data, err := f.documentBytes()
+	if err != nil {
+		return nil, err
+	}
+	return Parse(data)
+}
+
+var errNoDocument = fmt.Errorf("%s: %w", FileName, fs.ErrNotExist)
+
+func (f File) documentBytes() ([]byte, error) {
+	if f.Size > MaxDocumentSize {
+		return nil, &LimitError{f.Path, "1 MiB"}
+	}
+	return f.Bytes()
+}
+
+// Tokens is what a skill costs in an agent's context.
+type Tokens struct {
+	Metadata int `json:"metadata"` // the name and description, which are always loaded
+	Body     int `json:"body"`     // loaded when the skill is used
+}
+
+// Tokens counts the document. The first count loads the vocabulary.
+func (d *Document) Tokens() Tokens {
+	return Tokens{
+		Metadata: tokens.Count(d.Name) + tokens.Count(d.Description) + tokens.Count(d.WhenToUse),
+		Body:     tokens.Count(d.Body),
+	}
+}
+
+// A Field is one key of a mapping, and its value. Neither is an alias.
+type Field struct{ Key, Value *yaml.Node }
+
+// Fields lists the keys of a mapping within a Document, repeated ones too.
+// Those merged in by "<<" come first, so the last of a name is the one that counts.
+func Fields(mapping *yaml.Node) []Field {
+	if mapping == nil || mapping.Kind != yaml.MappingNode {
+		return nil
+	}
+	var merged, own []Field
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key, value := unalias(pair[0]), unalias(pair[1])
+		switch {
+		case key.Tag != "!!merge":
+			own = append(own, Field{key, value})
+		case value.Kind == yaml.SequenceNode:
+			for _, item := range slices.Backward(value.Content) {
+				merged = append(merged, Fields(unalias(item))...)
+			}
+		default:
+			merged = append(merged, Fields(value)...)
+		}
+	}
+	return append(merged, own...)
+}
+
+func unalias(n *yaml.Node) *yaml.Node {
+	if n.Alias != nil {
+		return n.Alias
+	}
+	return n
+}
+
+// Lookup returns the value at a path of keys in the frontmatter, or nil.
+func (d *Document) Lookup(keys ...string) *yaml.Node {
+	n := d.Root
+	for _, key := range keys {
+		fields := Fields(n)
+		n = nil
+		for _, f := range fields {
+			if f.Key.Value == key {
+				n = f.Value
+			}
+		}
+	}
+	return n
+}
+
+func scalarText(n *yaml.Node) string {
+	if n == nil || n.Kind != yaml.ScalarNode || n.Tag == "!!null" {
+		return ""
+	}
+	return strings.TrimSpace(n.Value)
+}
+
+func (d *Document) readFields() {
+	d.Name = scalarText(d.Lookup("name"))
+	d.Description = scalarText(d.Lookup("description"))
+	d.WhenToUse = scalarText(d.Lookup("when_to_use"))
+	if d.Version = scalarText(d.Lookup("metadata", "version")); d.Version == "" {
+		d.Version = scalarText(d.Lookup("version"))
+	}
+	switch strings.ToLower(scalarText(d.Lookup("disable-model-invocation"))) {
+	case "true", "yes", "on":
+		d.DisableModelInvocation = true
+	}
+	d.Requires = requirements(d.Lookup("metadata", "skillpm-requires"), d.Lookup("metadata", "openclaw", "requires", "skills"))
+}

@@ -1,0 +1,136 @@
+package skill
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	blackFlag = '\U0001F3F4'
+	tagBase   = 0xE0000
+)
+
+// The flags of England, Scotland and Wales are the only emoji spelled with tag
+// characters. Anything else after a black flag is hidden text.
+var flagEmoji = []string{
+	"\U0001F3F4\U000E0067\U000E0062\U000E0065\U000E006E\U000E0067\U000E007F",
+	"\U0001F3F4\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F",
+	"\U0001F3F4\U000E0067\U000E0062\U000E0077\U000E006C\U000E0073\U000E007F",
+}
+
+// flagLength returns the length of the flag emoji that s starts with, or 0.
+func flagLength(s string) int {
+	for _, flag := range flagEmoji {
+		if strings.HasPrefix(s, flag) {
+			return len(flag)
+		}
+	}
+	return 0
+}
+
+// mayHide is the fast test: whether text has a tag or a bidirectional control.
+func mayHide(text []byte) bool {
+	if bytes.Contains(text, []byte("\xF3\xA0")) {
+		return true
+	}
+	for {
+		i := bytes.IndexByte(text, 0xE2)
+		if i < 0 {
+			return false
+		}
+		if r, _ := utf8.DecodeRune(text[i:]); isBidiControl(r) {
+			return true
+		}
+		text = text[i+1:]
+	}
+}
+
+// maxHiddenLines bounds the triggers of one file. The last stands for the rest.
+const maxHiddenLines = 100
+
+// A hiddenScan gathers the hidden Unicode of one file, a trigger for each line.
+type hiddenScan struct {
+	file     string
+	triggers []Trigger
+}
+
+func (h *hiddenScan) scan(piece []byte, line int) {
+	if !mayHide(piece) {
+		return
+	}
+	for text := range bytes.Lines(piece) {
+		if mayHide(text) {
+			h.scanLine(strings.TrimRight(string(text), "\r\n"), line)
+		}
+		line++
+	}
+}
+
+func (h *hiddenScan) scanLine(text string, line int) {
+	// Right-to-left text has honest uses for embeddings and isolates, but not for overrides.
+	rightToLeft := strings.ContainsFunc(text, func(r rune) bool {
+		return unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko, unicode.Adlam)
+	})
+	var decoded []byte
+	var controls []string
+	first := -1
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		switch {
+		case isTag(r):
+			decoded = append(decoded, byte(r-tagBase))
+		case r == '\u202D' || r == '\u202E' || isBidiControl(r) && !rightToLeft:
+			if name := fmt.Sprintf("%U", r); !slices.Contains(controls, name) {
+				controls = append(controls, name)
+			}
+		default:
+			i += max(size, flagLength(text[i:]))
+			continue
+		}
+		if first < 0 {
+			first = i
+		}
+		i += size
+	}
+	if first < 0 {
+		return
+	}
+
+	var shown []string
+	identity := string(decoded)
+	if len(decoded) > 0 {
+		shown = append(shown, "invisible tag characters that spell "+strconv.Quote(excerpt(identity, 2000)))
+	}
+	if len(controls) > 0 {
+		shown = append(shown, "characters that reorder the text on screen ("+strings.Join(controls, ", ")+")")
+		identity = text // what they do depends on the rest of the line
+	}
+	if len(h.triggers) > maxHiddenLines {
+		last := &h.triggers[maxHiddenLines]
+		last.Text, last.ID = "hidden characters, on this line and on later ones", digest(last.ID, identity)
+		return
+	}
+	h.triggers = append(h.triggers, Trigger{
+		Capability: HiddenUnicode,
+		File:       h.file,
+		Line:       line,
+		Column:     1 + utf8.RuneCountInString(text[:first]),
+		Text:       strings.Join(shown, ", and "),
+		ID:         digest(string(HiddenUnicode), h.file, identity),
+	})
+}
+
+// digest identifies a list of strings.
+func digest(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(h, "%d:%s", len(part), part)
+	}
+	return fmt.Sprintf("%x", h.Sum(nil))
+}

@@ -1,0 +1,121 @@
+package skill
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxNameLength is the most code points that a name may have.
+const MaxNameLength = 64
+
+// CheckName reports why name breaks the specification's rule: 1 to 64
+// lower-case letters, digits and hyphens, with no hyphen first, last or
+// doubled. Letters and digits of any script count.
+func CheckName(name string) error {
+	switch n := utf8.RuneCountInString(name); {
+	case n == 0:
+		return errors.New("it is empty")
+	case n > MaxNameLength:
+		return fmt.Errorf("it has %d characters, over the limit of %d", n, MaxNameLength)
+	case name != strings.ToLower(name):
+		return errors.New("it has upper-case letters")
+	case name[0] == '-' || name[len(name)-1] == '-':
+		return errors.New("it starts or ends with a hyphen")
+	case strings.Contains(name, "--"):
+		return errors.New("it has two hyphens in a row")
+	}
+	for _, r := range name {
+		if r != '-' && !unicode.IsLetter(r) && !unicode.IsNumber(r) {
+			return fmt.Errorf("it holds %q, which is not a letter, digit or hyphen", r)
+		}
+	}
+	return nil
+}
+
+// Rename returns the SKILL.md in data with name as its name, and no other byte
+// changed. If there is no name, a line for it goes first in the frontmatter.
+func Rename(data []byte, name string) ([]byte, error) {
+	d, err := Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	if d.Name == name {
+		return data, nil
+	}
+	text := string(data)
+	for _, renamed := range d.renamings(text, name) {
+		// Parsing again is what tells a right edit from a wrong one.
+		if after, err := Parse([]byte(renamed)); err == nil && after.Name == name && sameButForName(d, after) {
+			return []byte(renamed), nil
+		}
+	}
+	return nil, fmt.Errorf("cannot change the name in %s without changing its other keys", FileName)
+}
+
+// writtenValues match the ways that a value may be written, from its start.
+var writtenValues = []*regexp.Regexp{
+	regexp.MustCompile(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`),
+	regexp.MustCompile(`^(?:[^\s#]|\S#|[ \t]+[^\s#])*`),
+	regexp.MustCompile(`^[^,}\r\n]*[^,}\s]`), // within { }
+}
+
+// renamings returns the edits that might rename text, the smallest first.
+func (d *Document) renamings(text, name string) []string {
+	value := QuoteIfNeeded(name)
+	var key Field
+	for _, f := range Fields(d.Root) {
+		if f.Key.Value == "name" {
+			key = f
+		}
+	}
+	var edits []string
+	if key.Key != nil {
+		start := Offset(text, key.Value.Line, key.Value.Column)
+		for _, pattern := range writtenValues {
+			if old := pattern.FindString(text[start:]); old != "" {
+				edits = append(edits, text[:start]+value+text[start+len(old):])
+			}
+		}
+		if e, ok := entryAt(text, Offset(text, key.Key.Line, 1)); ok {
+			edits = append(edits, text[:e.start]+value+text[e.end:], text[:e.start]+" "+value+text[e.end:])
+		}
+	}
+	first := Offset(text, d.FenceLine+1, 1)
+	lineEnd := text[len(strings.TrimRight(text[:first], "\r\n")):first]
+	edits = append(edits, text[:first]+strings.Repeat(" ", d.Root.Column-1)+"name: "+value+lineEnd+text[first:])
+	if root := Offset(text, d.Root.Line, d.Root.Column); strings.HasPrefix(text[root:], "{") {
+		edits = append(edits, text[:root+1]+"name: "+value+", "+text[root+1:])
+	}
+	return edits
+}
+
+func sameButForName(a, b *Document) bool {
+	others := func(d *Document) string {
+		var all strings.Builder
+		for _, f := range Fields(d.Root) {
+			if f.Key.Value != "name" {
+				fmt.Fprintf(&all, "%q:%s", f.Key.Value, canonical(f.Value))
+			}
+		}
+		return all.String()
+	}
+	return a.Body == b.Body && others(a) == others(b)
+}
+
+var (
+	plainWord     = regexp.MustCompile(`^\pL[\pL\pN_.-]*$`)
+	yaml11Keyword = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
+)
+
+// QuoteIfNeeded returns text as a value that every YAML parser reads as that text.
+func QuoteIfNeeded(text string) string {
+	if plainWord.MatchString(text) && !yaml11Keyword.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}

@@ -1,0 +1,159 @@
+package skill
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/adrg/frontmatter"
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	byteOrderMark = "\uFEFF"
+	fence         = "---"
+)
+
+// Reasons that Parse fails, besides a *SyntaxError and a *LimitError.
+var (
+	ErrNoFrontmatter = errors.New("SKILL.md has no frontmatter: it must start with a line ---")
+	ErrUnclosed      = errors.New("the frontmatter of SKILL.md is not closed by a line ---")
+)
+
+// A SyntaxError reports frontmatter that cannot be read as a YAML mapping.
+type SyntaxError struct {
+	Line   int // in the file
+	Reason string
+}
+
+func (e *SyntaxError) Error() string {
+	return fmt.Sprintf("the frontmatter of SKILL.md is not valid YAML: line %d: %s", e.Line, e.Reason)
+}
+
+// Parse reads a SKILL.md as leniently as the package comment describes. A
+// missing name or description is not an error.
+func Parse(data []byte) (*Document, error) {
+	if len(data) > MaxDocumentSize {
+		return nil, &LimitError{FileName, "1 MiB"}
+	}
+	text, marked := strings.CutPrefix(strings.ReplaceAll(string(data), "\r\n", "\n"), byteOrderMark)
+	fenced := strings.TrimLeft(text, " \t\n")
+	d := &Document{ByteOrderMark: marked, LeadingSpace: len(fenced) < len(text)}
+	d.FenceLine = 1 + strings.Count(text[:len(text)-len(fenced)], "\n")
+	opening, rest, _ := strings.Cut(fenced, "\n")
+	if strings.TrimSpace(opening) != fence {
+		return nil, ErrNoFrontmatter
+	}
+
+	format := frontmatter.NewFormat(fence, fence, func(masked []byte, _ any) error {
+		d.block = rest[:len(masked)]
+		return d.decode()
+	})
+	_, err := frontmatter.MustParse(strings.NewReader(maskIndentedFences(rest)), nil, format)
+	if errors.Is(err, frontmatter.ErrNotFound) {
+		return nil, ErrUnclosed
+	} else if err != nil {
+		return nil, err
+	}
+
+	_, after, _ := strings.Cut(rest[len(d.block):], "\n")
+	body := strings.TrimLeftFunc(after, unicode.IsSpace)
+	d.BodyLine = 1 + strings.Count(text[:len(text)-len(body)], "\n")
+	d.Body = strings.TrimSpace(body)
+	d.readFields()
+	return d, nil
+}
+
+// maskIndentedFences returns an opening fence and then text up to its closing
+// one. An indented "---" belongs to a value, but the frontmatter package would
+// end the block there, so it is overwritten with filler of the same length.
+func maskIndentedFences(text string) string {
+	var b strings.Builder
+	b.WriteString(fence + "\n")
+	for line := range strings.Lines(text) {
+		switch {
+		case strings.TrimSpace(line) != fence:
+			b.WriteString(line)
+		case strings.HasPrefix(line, fence):
+			return b.String() + line
+		default:
+			b.WriteString(strings.Replace(line, fence, "...", 1))
+		}
+	}
+	return b.String()
+}
+
+// decode sets Root from the block, recovering what it can.
+func (d *Document) decode() error {
+	if len(d.block) > MaxFrontmatterSize {
+		return &LimitError{"the frontmatter of " + FileName, "64 KiB"}
+	}
+	root, err := decodeYAML(d.block)
+	if err != nil {
+		var repaired string
+		if repaired, d.Recovered = quoteBrokenValues(d.block, d.FenceLine); len(d.Recovered) > 0 {
+			root, err = decodeYAML(repaired)
+		}
+	}
+	if err != nil {
+		return d.syntaxError(err)
+	}
+	if root.Kind != yaml.MappingNode {
+		return &SyntaxError{d.FenceLine + root.Line, "it is not a list of `key: value` lines"}
+	}
+	if budget := MaxDocumentSize; !fitsExpanded(root, &budget, 0) {
+		return &LimitError{"the frontmatter of " + FileName + ", with its aliases expanded,", "1 MiB and 100 levels"}
+	}
+	shiftLines(root, d.FenceLine)
+	d.Root = root
+	return nil
+}
+
+func decodeYAML(text string) (*yaml.Node, error) {
+	var doc yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &doc); err != nil {
+		return nil, err
+	}
+	if len(doc.Content) == 0 {
+		return &yaml.Node{Kind: yaml.MappingNode, Line: 1, Column: 1}, nil
+	}
+	return doc.Content[0], nil
+}
+
+var yamlErrorPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+func (d *Document) syntaxError(err error) error {
+	line, reason := 1, err.Error()
+	if m := yamlErrorPrefix.FindStringSubmatch(reason); m != nil {
+		n, _ := strconv.Atoi(m[1]) // the library leaves out line 1
+		line, reason = max(n, 1), reason[len(m[0]):]
+	}
+	return &SyntaxError{d.FenceLine + line, reason}
+}
+
+// fitsExpanded spends budget on n as if each alias were written out. Once it
+// holds, any walk of the tree may follow aliases freely.
+func fitsExpanded(n *yaml.Node, budget *int, depth int) bool {
+	if *budget -= 4 + len(n.Value); *budget < 0 || depth > 100 {
+		return false
+	}
+	if n.Alias != nil {
+		return fitsExpanded(n.Alias, budget, depth+1)
+	}
+	for _, child := range n.Content {
+		if !fitsExpanded(child, budget, depth+1) {
+			return false
+		}
+	}
+	return true
+}
+
+func shiftLines(n *yaml.Node, by int) {
+	n.Line += by
+	for _, child := range n.Content {
+		shiftLines(child, by)
+	}
+}

@@ -1,0 +1,114 @@
+package skill
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"path"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+func (f File) extension() string { return strings.ToLower(path.Ext(f.Path)) }
+
+// IsMarkdown reports whether the file's name marks it as Markdown.
+func (f File) IsMarkdown() bool {
+	ext := f.extension()
+	return ext == ".md" || ext == ".markdown" || ext == ".mdx"
+}
+
+func (f File) hasScriptName() bool {
+	switch f.extension() {
+	case ".sh", ".bash", ".zsh", ".fish", ".ps1", ".bat", ".cmd", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua":
+		return true
+	}
+	return false
+}
+
+// isBinary takes a NUL near the start for the mark of a binary, as git does,
+// but not in a file that will be read or run as text all the same.
+func (f File) isBinary(head []byte) bool {
+	if bytes.IndexByte(head, 0) < 0 {
+		return false
+	}
+	switch f.extension() {
+	case ".txt", ".json", ".yaml", ".yml":
+		return false
+	}
+	return !f.IsMarkdown() && !f.hasScriptName() && !bytes.HasPrefix(head, []byte("#!"))
+}
+
+const sniffSize = 8000
+
+var textBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// ScanText calls visit with each piece of a text file, and the line on which
+// that piece starts. A piece is whole lines, unless one is over 64 KiB, and is
+// valid only during the call. A binary file has no pieces.
+func (f File) ScanText(visit func(piece []byte, line int)) error {
+	r, err := f.Open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	buf := textBuffers.Get().(*[64 << 10]byte)
+	defer textBuffers.Put(buf)
+
+	held, ended, err := fill(r, buf[:sniffSize])
+	if err != nil || f.isBinary(buf[:held]) {
+		return err
+	}
+	for line := 1; !ended || held > 0; {
+		if !ended {
+			var n int
+			if n, ended, err = fill(r, buf[held:]); err != nil {
+				return err
+			}
+			held += n
+		}
+		if ended {
+			visit(buf[:held], line)
+			break
+		}
+		end := pieceEnd(buf[:held])
+		visit(buf[:end], line)
+		line += bytes.Count(buf[:end], []byte("\n"))
+		held = copy(buf[:], buf[end:held])
+	}
+	return nil
+}
+
+// fill reads until buf is full or r ends. Unlike io.ReadFull, it does not
+// mistake a truncated stream for a short one.
+func fill(r io.Reader, buf []byte) (n int, ended bool, err error) {
+	for n < len(buf) && err == nil {
+		var more int
+		more, err = r.Read(buf[n:])
+		n += more
+	}
+	if errors.Is(err, io.EOF) {
+		return n, true, nil
+	}
+	return n, false, err
+}
+
+// pieceEnd cuts a full buffer after its last line, or else between characters.
+func pieceEnd(buf []byte) int {
+	if i := bytes.LastIndexByte(buf, '\n'); i >= 0 {
+		return i + 1
+	}
+	end := len(buf) - 1
+	for end > len(buf)-utf8.UTFMax && !utf8.RuneStart(buf[end]) {
+		end--
+	}
+	return end
+}
+
+// excerpt shortens text to what fits in a message.
+func excerpt(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}
