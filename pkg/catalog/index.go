@@ -1,0 +1,154 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// briefWidth keeps a line of the brief index, name included, near 20 tokens.
+const briefWidth = 72
+
+// IndexOptions shape an index. The zero value gives the whole of it in Markdown.
+type IndexOptions struct {
+	Format Format
+	Brief  bool // only the start of each description
+	Budget int  // the most tokens that the whole text may cost; 0 for no limit
+
+	// Tool names the tool with which the agent loads a skill. If it is set,
+	// the index says to call that tool, and gives no locations.
+	Tool string
+}
+
+// FormatIndex writes the index of the entries that a model may invoke, sorted
+// by name, after an instruction to load a matching skill before acting. With
+// no such entries, Markdown and XML are empty.
+//
+// To meet a budget, descriptions are shortened evenly. No skill is dropped:
+// if the names alone do not fit, the error is a [*BudgetError].
+func FormatIndex(entries []Entry, opts IndexOptions) (string, error) {
+	if err := opts.Format.check(Markdown, XML, JSON); err != nil {
+		return "", err
+	}
+	x := newIndex(entries, opts)
+	width := 0
+	for _, e := range x.entries {
+		width = max(width, e.width())
+	}
+	if opts.Brief {
+		width = min(width, briefWidth)
+	}
+
+	b := budget{limit: opts.Budget}
+	if opts.Brief && x.format != JSON {
+		x.shareLocation()
+	}
+	if whole := x.text(width); b.fits(whole) {
+		return whole, nil
+	}
+	if x.format != JSON && x.format != XML { // programs that read those expect each location
+		x.shareLocation()
+	}
+	if text, ok := b.largest(width, x.text); ok {
+		return text, nil
+	}
+	return "", b.exceeded("the index")
+}
+
+type index struct {
+	format      Format
+	instruction string
+	entries     []Entry
+}
+
+func instruction(how string) string {
+	return "Before acting, if a skill below fits the task, " + how + " and follow it."
+}
+
+func newIndex(entries []Entry, opts IndexOptions) *index {
+	x := &index{format: opts.Format, instruction: instruction("read its file")}
+	x.entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.DisableModelInvocation })
+	slices.SortStableFunc(x.entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	if opts.Tool != "" {
+		x.replaceLocations(instruction("load it with " + opts.Tool))
+	}
+	return x
+}
+
+// shareLocation says once where the skills are, if one pattern covers them all.
+func (x *index) shareLocation() {
+	var parent string
+	for i, e := range x.entries {
+		prefix, ok := strings.CutSuffix(e.Location, e.Name+"/"+skill.FileName)
+		if !ok || i > 0 && prefix != parent {
+			return
+		}
+		parent = prefix
+	}
+	x.replaceLocations(instruction("read " + parent + "{name}/" + skill.FileName))
+}
+
+func (x *index) replaceLocations(instruction string) {
+	x.instruction = instruction
+	for i := range x.entries {
+		x.entries[i].Location = ""
+	}
+}
+
+// text writes the index with each description cut to width.
+func (x *index) text(width int) string {
+	entries := make([]Entry, len(x.entries))
+	for i, e := range x.entries {
+		entries[i] = e.shortened(width)
+	}
+	switch {
+	case len(entries) == 0 && x.format == JSON:
+		return document[Entry]{}.String()
+	case len(entries) == 0:
+		return ""
+	case x.format == JSON:
+		return document[Entry]{x.instruction, entries}.String()
+	case x.format == XML:
+		return xmlIndex(x.instruction, entries)
+	}
+	return markdownIndex(x.instruction, entries)
+}
+
+func markdownIndex(instruction string, entries []Entry) string {
+	var b strings.Builder
+	b.WriteString(markdownText(instruction) + "\n\n")
+	for _, e := range entries {
+		line := e.Name
+		if e.Location != "" {
+			line += " (" + e.Location + ")"
+		}
+		if summary := e.summary(); summary != "" {
+			line += ": " + summary
+		}
+		b.WriteString("- " + markdownText(line) + "\n")
+	}
+	return b.String()
+}
+
+func xmlIndex(instruction string, entries []Entry) string {
+	var b strings.Builder
+	element := func(name, text string) {
+		if text != "" {
+			fmt.Fprintf(&b, "<%s>%s</%[1]s>\n", name, xmlText(text))
+		}
+	}
+	b.WriteString("<available_skills>\n")
+	element("instruction", instruction)
+	for _, e := range entries {
+		b.WriteString("<skill>\n")
+		element("name", e.Name)
+		element("description", oneLine(e.Description))
+		element("when_to_use", oneLine(e.WhenToUse))
+		element("location", e.Location)
+		b.WriteString("</skill>\n")
+	}
+	b.WriteString("</available_skills>\n")
+	return b.String()
+}
