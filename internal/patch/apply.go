@@ -1,0 +1,82 @@
+package patch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// ErrMismatch is in the chain of an error that means that a patch is sound,
+// but was made for other content.
+var ErrMismatch = errors.New("the patch does not fit")
+
+// Apply returns base with the patch applied, after Normalize. Each hunk must
+// match exactly, at the line it names. The result has safe paths and is within
+// a skill's limits, whoever wrote the patch.
+func Apply(base skill.Files, patch []byte) (skill.Files, error) {
+	diffs, err := parse(Normalize(patch))
+	if err != nil {
+		return nil, fmt.Errorf("invalid patch: %w", err)
+	}
+	var result skill.Files
+	var written int64
+	touched := map[string]bool{}
+	for _, d := range diffs {
+		path := pathOf(d)
+		touched[path] = true
+		f, err := applyFile(find(base, path), d)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if written += f.Size; written > skill.MaxSize {
+			return nil, errTooLarge
+		}
+		if !d.IsDelete {
+			result = append(result, f)
+		}
+	}
+	result = append(result, base.Filter(func(f skill.File) bool { return !touched[f.Path] })...)
+	result.Sort()
+	if err := result.CheckPaths(); err != nil {
+		return nil, err
+	}
+	if err := result.CheckLimits(); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func applyFile(old *skill.File, d *gitdiff.File) (skill.File, error) {
+	switch {
+	case d.IsNew && old != nil:
+		return skill.File{}, fmt.Errorf("%w: the file to add already exists", ErrMismatch)
+	case !d.IsNew && old == nil:
+		return skill.File{}, fmt.Errorf("%w: there is no such file", ErrMismatch)
+	}
+	data, err := content(old)
+	if err != nil {
+		return skill.File{}, err
+	}
+	// Binary data replaces the whole file, so the id is its only context.
+	if d.IsBinary && !strings.HasPrefix(blobID(old, data), d.OldOIDPrefix) {
+		return skill.File{}, fmt.Errorf("%w: the file has other content", ErrMismatch)
+	}
+	var out bytes.Buffer
+	err = gitdiff.Apply(&out, bytes.NewReader(data), d, gitdiff.WithMaxBinaryFragmentBytes(skill.MaxFileSize))
+	if at, ok := errors.AsType[*gitdiff.ApplyError](err); ok && errors.Is(err, &gitdiff.Conflict{}) {
+		return skill.File{}, fmt.Errorf("%w at line %d", ErrMismatch, max(at.Line, 1))
+	}
+	if err != nil {
+		return skill.File{}, fmt.Errorf("invalid patch: %w", err)
+	}
+	if d.IsDelete && out.Len() > 0 {
+		return skill.File{}, fmt.Errorf("%w: the file to delete has other content", ErrMismatch)
+	}
+	executable := d.NewMode == executableMode || d.NewMode == 0 && old != nil && old.Executable
+	return skill.NewFile(pathOf(d), out.Bytes(), executable), nil
+}
