@@ -1,0 +1,74 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/skillpm/skillpm/pkg/suggest"
+)
+
+// Reasons that a skill or file is not served.
+var (
+	ErrDisabled   = errors.New("it is disabled")
+	ErrUserOnly   = errors.New("only the user may invoke it")
+	ErrUnsafePath = errors.New("not a path within the skill's folder")
+)
+
+// A Problem is a fault in one skill. It never hides the other skills.
+type Problem struct {
+	Skill     string
+	File      string // the location of its SKILL.md
+	Line      int    // 0 if the fault has none
+	Recovered bool   // the skill is served all the same
+	Err       error
+}
+
+func (p *Problem) Error() string {
+	if p.Line > 0 {
+		return fmt.Sprintf("%s:%d: %v", p.File, p.Line, p.Err)
+	}
+	return fmt.Sprintf("%s: %v", p.File, p.Err)
+}
+
+func (p *Problem) Unwrap() error { return p.Err }
+
+// A Kind is a sort of thing that can be asked for by name.
+type Kind string
+
+// The kinds.
+const (
+	KindSkill   Kind = "skill"
+	KindSection Kind = "section"
+	KindFile    Kind = "file"
+)
+
+// A NotFoundError reports a name that picks out no one thing, and says what
+// could be asked for instead.
+type NotFoundError struct {
+	Kind      Kind
+	Name      string
+	Known     []string // what exists, nearest first
+	Ambiguous bool     // each of Known has that name
+}
+
+func notFound(kind Kind, name string, known []string) *NotFoundError {
+	return &NotFoundError{Kind: kind, Name: name, Known: suggest.Nearest(name, known)}
+}
+
+// mostKnown bounds an error's text, which ends up in an agent's context too.
+const mostKnown = 30
+
+func (e *NotFoundError) Error() string {
+	known := strings.Join(e.Known[:min(len(e.Known), mostKnown)], ", ")
+	if len(e.Known) > mostKnown {
+		known += fmt.Sprintf(", and %d more", len(e.Known)-mostKnown)
+	}
+	switch {
+	case e.Ambiguous:
+		return fmt.Sprintf("more than one %s is named %q; choose by number: %s", e.Kind, e.Name, known)
+	case len(e.Known) == 0:
+		return fmt.Sprintf("no %s named %q; there are no %[1]ss", e.Kind, e.Name)
+	}
+	return fmt.Sprintf("no %s named %q; nearest first: %s", e.Kind, e.Name, known)
+}
