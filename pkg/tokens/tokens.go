@@ -1,17 +1,22 @@
-// Package tokens counts text with the o200k_base encoding.
+// Package tokens counts text as OpenAI's tiktoken does with the o200k_base
+// encoding. Special tokens, such as <|endoftext|>, are counted as plain text.
+//
+// The vocabulary in o200k_base.bin is OpenAI's, under the MIT licence. It holds
+// each token in order of rank, as one byte of length and then its bytes.
 package tokens
 
-import (
-	"sync"
-
-	"github.com/tiktoken-go/tokenizer/codec"
-)
-
-var encoding = sync.OnceValue(codec.NewO200kBase)
-
-// Count returns the number of tokens in text. The first call loads the
-// vocabulary. It is safe for concurrent use.
+// Count returns the number of tokens in text. The first call indexes the
+// vocabulary, which takes a few milliseconds. It is safe for concurrent use.
 func Count(text string) int {
-	n, _ := encoding().Count(text)
-	return n
+	if text == "" {
+		return 0
+	}
+	m := merger{vocabulary: loadVocabulary()}
+	count := 0
+	for text != "" {
+		n := pieceLength(text)
+		count += m.count(text[:n])
+		text = text[n:]
+	}
+	return count
 }
