@@ -1,0 +1,61 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/pkg/tokens"
+)
+
+const maxBodyLines = 500
+
+func (c *checker) checkBody() {
+	at := position{skill.FileName, c.doc.BodyLine, 1}
+	limit := cmp.Or(c.cfg.MaxBodyTokens, DefaultMaxBodyTokens)
+	if count := c.report.Tokens.Body; count > limit && c.cfg.severity(BodyTokens) != Off {
+		c.add(BodyTokens, at, "the body has %d tokens (o200k_base), over the limit of %d: move detail into files under references/%s",
+			count, limit, heaviestSections(c.doc.Body))
+	}
+	if lines := 1 + strings.Count(c.doc.Body, "\n"); lines > maxBodyLines {
+		c.add(BodyLines, at, "the body has %d lines, over the advised %d: move detail into files under references/", lines, maxBodyLines)
+	}
+}
+
+// heaviestSections names the largest sections at the first level of heading
+// that divides the body, as the end of a message.
+func heaviestSections(body string) string {
+	sections := skill.Sections(body)
+	var weights []weight
+	for level := 1; level <= 6 && len(weights) < 2; level++ {
+		atLevel := slices.DeleteFunc(slices.Clone(sections), func(s skill.Section) bool { return s.Level != level })
+		if len(atLevel) == 0 {
+			continue
+		}
+		weights = weights[:0]
+		for _, s := range atLevel {
+			weights = append(weights, weight{quote(s.Title), tokens.Count(s.Text)})
+		}
+	}
+	if len(weights) == 0 {
+		return ""
+	}
+	return "; the heaviest sections are " + heaviest(weights)
+}
+
+type weight struct {
+	name   string
+	tokens int
+}
+
+// heaviest lists the top three of weights, which it sorts.
+func heaviest(weights []weight) string {
+	slices.SortStableFunc(weights, func(a, b weight) int { return cmp.Compare(b.tokens, a.tokens) })
+	var names []string
+	for _, w := range weights[:min(len(weights), 3)] {
+		names = append(names, fmt.Sprintf("%s (%d)", w.name, w.tokens))
+	}
+	return strings.Join(names, ", ")
+}

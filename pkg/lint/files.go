@@ -1,0 +1,57 @@
+package lint
+
+import (
+	"bytes"
+	"path"
+	"strings"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+func (c *checker) checkLayout() {
+	top := startOf(skill.FileName)
+	if err := c.files.CheckPaths(); err != nil {
+		c.add(UnsafePath, top, "%v: rename it, or the skill cannot be installed", err)
+	}
+	misnamed := ""
+	for _, f := range c.files {
+		switch {
+		case f.Path == skill.FileName:
+		case strings.EqualFold(f.Path, skill.FileName):
+			misnamed = f.Path
+		case path.Base(f.Path) == skill.FileName:
+			c.add(NestedSkill, startOf(f.Path), "Codex and OpenCode load this as one more skill: rename the file, or move its folder out")
+		}
+	}
+	if _, ok := c.files.Find(skill.FileName); ok {
+		return
+	}
+	if misnamed != "" {
+		c.add(SkillFile, startOf(misnamed), "agents do not read %s: rename it to %s", misnamed, skill.FileName)
+	} else {
+		c.add(SkillFile, top, "there is no %s: add one, as a regular file or a link to one in the same repository", skill.FileName)
+	}
+}
+
+// checkFile applies the rules about any text file.
+func (c *checker) checkFile(f skill.File) error {
+	if f.Path == skill.FileName {
+		c.checkPipes(f.Path, []byte(c.text), 1)
+		return nil
+	}
+	var markdown strings.Builder
+	hasLinks := f.IsMarkdown() && f.Size <= skill.MaxDocumentSize
+	first := true
+	err := f.ScanText(func(piece []byte, line int) {
+		if first && !f.Executable && (bytes.HasPrefix(piece, []byte("#!/")) || bytes.HasPrefix(piece, []byte("#! /"))) {
+			c.add(ScriptNotExecutable, startOf(f.Path), "this script has a shebang but cannot be run directly: `chmod +x` it, or drop the shebang")
+		}
+		first = false
+		if hasLinks {
+			markdown.Write(piece)
+		}
+		c.checkPipes(f.Path, piece, line)
+	})
+	c.checkLinks(f.Path, markdown.String(), 1)
+	return err
+}

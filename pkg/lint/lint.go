@@ -1,0 +1,130 @@
+// Package lint checks skills against the Agent Skills specification, against
+// what agents are known to drop, and for content that deserves a second look.
+//
+// [Check] judges one skill, [CheckNames] and [CheckIndex] judge skills that are
+// used together, and [Fix] repairs a SKILL.md. A clean report does not prove
+// that a skill is safe.
+package lint
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A Finding is one breach of a rule. Its File and Message may hold text from
+// the skill, so escape them for wherever they are shown.
+type Finding struct {
+	Rule     Rule     `json:"rule"`
+	Severity Severity `json:"severity"`
+	File     string   `json:"file"`   // relative to the skill's folder
+	Line     int      `json:"line"`   // from 1
+	Column   int      `json:"column"` // from 1, in code points
+	Message  string   `json:"message"`
+	Fixable  bool     `json:"fixable,omitempty"` // Fix repairs it
+}
+
+// A Report is the result of checking one skill.
+type Report struct {
+	Name     string // the frontmatter's, or else the folder's
+	Tokens   skill.Tokens
+	Findings []Finding // by file and position
+
+	nameAt, descriptionAt position
+}
+
+// A position is where a finding points.
+type position struct {
+	file         string
+	line, column int
+}
+
+func startOf(file string) position { return position{file, 1, 1} }
+
+// add records a finding unless its rule is off. What it returns may be changed
+// until the next call.
+func (r *Report) add(cfg Config, rule Rule, at position, format string, args ...any) *Finding {
+	severity := cfg.severity(rule)
+	if severity == Off {
+		return &Finding{}
+	}
+	r.Findings = append(r.Findings, Finding{
+		Rule: rule, Severity: severity, File: at.file, Line: at.line, Column: at.column, Message: fmt.Sprintf(format, args...),
+	})
+	return &r.Findings[len(r.Findings)-1]
+}
+
+func (r *Report) sort() {
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+}
+
+type checker struct {
+	report Report
+	cfg    Config
+	folder string
+	files  skill.Files
+	text   string          // SKILL.md, with CRLF read as LF
+	doc    *skill.Document // nil if SKILL.md cannot be parsed
+	paths  *pathSet        // built for the first link
+}
+
+func (c *checker) add(rule Rule, at position, format string, args ...any) *Finding {
+	return c.report.add(c.cfg, rule, at, format, args...)
+}
+
+// Check applies every rule about a single skill to the files of a folder named
+// folderName. It fails only if a file cannot be read.
+func Check(folderName string, files skill.Files, cfg Config) (Report, error) {
+	top := startOf(skill.FileName)
+	c := checker{cfg: cfg, folder: folderName, files: files, report: Report{Name: folderName, nameAt: top, descriptionAt: top}}
+	err := c.check()
+	if limit, ok := errors.AsType[*skill.LimitError](err); ok {
+		c.add(SizeLimit, top, "%v: make it smaller", limit)
+		err = nil
+	}
+	c.report.sort()
+	return c.report, err
+}
+
+func (c *checker) check() error {
+	if err := c.files.CheckLimits(); err != nil {
+		return err
+	}
+	c.checkLayout()
+	if f, ok := c.files.Find(skill.FileName); ok {
+		data, err := f.Bytes()
+		if err != nil {
+			return err
+		}
+		c.checkSyntax(data)
+	}
+	if c.doc != nil {
+		c.report.Name, c.report.Tokens = cmp.Or(c.doc.Name, c.folder), c.doc.Tokens()
+		c.checkName()
+		c.checkDescription()
+		c.checkKeys()
+		c.checkBody()
+		c.checkLinks(skill.FileName, c.doc.Body, c.doc.BodyLine)
+	}
+	for _, f := range c.files {
+		if err := c.checkFile(f); err != nil {
+			return err
+		}
+	}
+	return c.checkTriggers()
+}
+
+// quote sets off text from the skill in a message, cut to a readable length.
+func quote(text string) string {
+	const most = 80
+	if runes := []rune(text); len(runes) > most {
+		text = string(runes[:most]) + "…"
+	}
+	return `"` + text + `"`
+}

@@ -1,0 +1,98 @@
+package lint
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+func (c *checker) checkTriggers() error {
+	inspection, err := c.files.Inspect()
+	for _, t := range inspection.Triggers {
+		switch at := (position{t.File, t.Line, t.Column}); t.Capability {
+		case skill.HiddenUnicode:
+			c.add(HiddenUnicode, at, "found %s: remove them", t.Text)
+		case skill.InlineShell:
+			c.add(InlineShell, at, "Claude Code may run %s as the skill loads, even from a code fence: if it is only an example, put a space after the !", quote(t.Text))
+		}
+	}
+	return err
+}
+
+// pipePattern matches a command whose output a shell runs. Its groups hold the
+// command if that is a download.
+var pipePattern = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		download = `(curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod) +[^\s|]`
+		decode   = `(?:base64 +(?:-\w+ +)*(?:-[a-z]?[dD][a-z]?|--decode)|xxd +(?:-\w+ +)*-p?r|openssl +(?:enc|base64) [^|]*-d)`
+		source   = `\b(?:` + download + `|` + decode + `)`
+		wrapper  = `(?:(?:sudo|\S*env|-\w+|\w+=\S*) +)*(?:\S*/)?`
+		shell    = `(?:(?:ba|z|da|k|fi|pw)?sh|iex|IEX|Invoke-Expression)(?:$|[^\w.-]|\.(?:$|\s))`
+		language = `(?:python3?|node|perl|ruby)(?: +-(?:$|\s)| *(?:$|[\x60"');]))`
+	)
+	return regexp.MustCompile(source + `[^\x60]*?\|\s*` + wrapper + `(?:` + shell + `|` + language + `)` +
+		`|\b(?:(?:ba|z)?sh|eval|source|iex|IEX) +(?:-\w+ +)*["']?[$<]?\([^)]*?` + source)
+})
+
+// One of these is in every match of pipePattern.
+var pipeKeywords = []string{"curl ", "wget ", "iwr ", "irm ", "Invoke-", "base64 ", "xxd ", "openssl "}
+
+// checkPipes searches whole lines of a file, the first of which is line.
+func (c *checker) checkPipes(file string, piece []byte, line int) {
+	var hits []int
+	for _, keyword := range pipeKeywords {
+		for at := 0; ; at++ {
+			i := bytes.Index(piece[at:], []byte(keyword))
+			if i < 0 {
+				break
+			}
+			at += i
+			hits = append(hits, at)
+		}
+	}
+	slices.Sort(hits)
+	counted, done := 0, 0
+	for _, hit := range hits {
+		if hit < done {
+			continue
+		}
+		start := bytes.LastIndexByte(piece[:hit], '\n') + 1
+		done = commandEnd(piece, hit)
+		command := piece[start:done]
+		if !bytes.ContainsAny(command, "|(") {
+			continue
+		}
+		m := pipePattern().FindSubmatchIndex(command)
+		if m == nil {
+			continue
+		}
+		at := start + m[0]
+		line, counted = line+bytes.Count(piece[counted:at], []byte("\n")), at
+		where := position{file, line, 1 + utf8.RuneCount(piece[bytes.LastIndexByte(piece[:at], '\n')+1:at])}
+		if isDownload := m[2] >= 0 || m[4] >= 0; isDownload {
+			c.add(PipeToShell, where, "a download is run unseen by a shell: ship the script in the skill, or pin it and check its hash first")
+		} else {
+			c.add(PipeToShell, where, "a decoded string is run by a shell, which hides what it does: write the command out")
+		}
+	}
+}
+
+// commandEnd returns the end of the line that holds at, with the lines that a
+// backslash continues it on.
+func commandEnd(piece []byte, at int) int {
+	for {
+		i := bytes.IndexByte(piece[at:], '\n')
+		if i < 0 {
+			return len(piece)
+		}
+		line := bytes.TrimRight(piece[at:at+i], " \r")
+		if !bytes.HasSuffix(line, []byte(`\`)) {
+			return at + len(line)
+		}
+		at += i + 1
+	}
+}
