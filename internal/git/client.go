@@ -95,7 +95,7 @@ func (c *Client) backends(ctx context.Context, remote string) []backend {
 	}
 	// A token may be for another repository, so the user's own login is next.
 	if tokenFor(resolved) != "" {
-		all = append(all, &system{c, remote, resolved, true})
+		all = append(all, &system{client: c, remote: remote, resolved: resolved, withToken: true})
 	}
-	return append(all, &system{c, remote, resolved, false})
+	return append(all, &system{client: c, remote: remote, resolved: resolved})
 }

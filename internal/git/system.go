@@ -25,6 +25,7 @@ type system struct {
 	remote    string // as the user gave it: git applies insteadOf itself
 	resolved  string // after insteadOf
 	withToken bool
+	mustAsk   bool // the login takes the terminal
 }
 
 // tokenHelper keeps the token out of argument lists. Git asks a helper anew
@@ -35,7 +36,7 @@ func (s *system) refs(ctx context.Context) (*Refs, error) {
 	out, err := s.talk(ctx, Command{
 		Args: []string{"ls-remote", "--end-of-options", s.remote, "HEAD", "refs/heads/*", "refs/tags/*"},
 		Env:  []string{"GIT_DIR=" + os.DevNull},
-	})
+	}, "")
 	refs := newRefs()
 	for line := range strings.Lines(string(out)) {
 		if id, name, _ := strings.Cut(strings.TrimSpace(line), "\t"); ID(id).Valid() {
@@ -70,7 +71,7 @@ func (s *system) fetch(ctx context.Context, req request, into *store) error {
 		wants.WriteString(string(id) + "\n")
 	}
 	env := []string{"GIT_DIR=" + dir}
-	if _, err := s.talk(ctx, Command{Args: append(args, "origin"), Env: env, Stdin: strings.NewReader(wants.String())}); err != nil {
+	if _, err := s.talk(ctx, Command{Args: append(args, "origin"), Env: env}, wants.String()); err != nil {
 		return err
 	}
 
@@ -160,8 +161,10 @@ func (s *store) addBatch(batch io.Reader, downloaded int64) error {
 	}
 }
 
-// talk runs a git command that reaches the remote.
-func (s *system) talk(ctx context.Context, cmd Command) ([]byte, error) {
+// talk runs a git command that reaches the remote. Questions from parallel
+// fetches would garble each other, so git gets the terminal, and gets it
+// alone, only once it has failed without.
+func (s *system) talk(ctx context.Context, cmd Command, stdin string) ([]byte, error) {
 	idle := max(1, int(s.client.idleTimeout().Seconds()))
 	options := []string{"-c", "http.lowSpeedLimit=1", "-c", fmt.Sprint("http.lowSpeedTime=", idle)}
 	if s.withToken {
@@ -170,20 +173,31 @@ func (s *system) talk(ctx context.Context, cmd Command) ([]byte, error) {
 		options = append(options, "-c", key, "-c", key+tokenHelper)
 	}
 	cmd.Args = slices.Concat(options, cmd.Args)
-	if cmd.Interactive = s.client.Interactive && !isLocal(s.resolved); cmd.Interactive {
-		// Questions from parallel fetches would garble each other.
-		s.client.terminal.Lock()
-		defer s.client.terminal.Unlock()
-		s.client.Progress.Pause()
-		defer s.client.Progress.Resume()
-	} else if !s.client.settings(ctx).choosesSSH() {
-		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_SSH_COMMAND=ssh -o BatchMode=yes -o ConnectTimeout=%d -o ServerAliveInterval=%[1]d", idle))
+	run := func(cmd Command) ([]byte, error) {
+		cmd.Stdin = strings.NewReader(stdin)
+		out, err := cmd.Run(ctx)
+		if exit, ok := errors.AsType[*ExitError](err); ok {
+			err = s.explain(exit)
+		}
+		return out, err
 	}
-	out, err := cmd.Run(ctx)
-	if exit, ok := errors.AsType[*ExitError](err); ok {
-		err = s.explain(exit)
+
+	if !s.mustAsk {
+		quiet := cmd
+		if !s.client.settings(ctx).choosesSSH() {
+			quiet.Env = append(quiet.Env, fmt.Sprintf("GIT_SSH_COMMAND=ssh -o BatchMode=yes -o ConnectTimeout=%d -o ServerAliveInterval=%[1]d", idle))
+		}
+		out, err := run(quiet)
+		if s.mustAsk = s.client.Interactive && fail.CodeOf(err) == fail.AccessDenied; !s.mustAsk {
+			return out, err
+		}
 	}
-	return out, err
+	s.client.terminal.Lock()
+	defer s.client.terminal.Unlock()
+	s.client.Progress.Pause()
+	defer s.client.Progress.Resume()
+	cmd.Interactive = true
+	return run(cmd)
 }
 
 // explain sorts git's complaint by what the user, or the caller, can do next.

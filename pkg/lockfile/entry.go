@@ -1,0 +1,152 @@
+package lockfile
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// An Entry pins one skill.
+type Entry struct {
+	Source       manifest.Location `json:"source"` // a full URL, or a path relative to the manifest
+	Path         string            `json:"path,omitempty"`
+	UpstreamName string            `json:"upstreamName,omitempty"` // if not the installed name
+
+	// Requested is what the manifest asked for. It is nil for a skill that
+	// is here only because another requires it.
+	Requested *Requested `json:"requested,omitempty"`
+
+	// A local folder has none of these four. A skill with a symlink that
+	// leaves its folder has no Tree, since that id doesn't cover the target.
+	Version string `json:"version,omitempty"` // the tag's, or a pseudo-version
+	Tag     string `json:"tag,omitempty"`
+	Commit  string `json:"commit,omitempty"`
+	Tree    string `json:"tree,omitempty"`
+
+	Hash    string         `json:"hash"` // of the installed files: see [skill.Files.Hash]
+	Exclude manifest.Globs `json:"exclude,omitempty"`
+	Patch   *Patch         `json:"patch,omitempty"`
+
+	// CRLF lists a local folder's files that have such line ends, so that
+	// the same bytes can be had from a checkout that git has converted.
+	CRLF []string `json:"crlf,omitempty"`
+
+	Executables  []string               `json:"executables,omitempty"`
+	Capabilities []skill.Capability     `json:"capabilities,omitempty"`
+	Requires     map[string]Requirement `json:"requires,omitempty"`
+	Tokens       skill.Tokens           `json:"tokens"` // for the reader; never makes a lock stale
+}
+
+// Requested says how a version is chosen. Empty, it is the default branch.
+type Requested struct {
+	Version string `json:"version,omitempty"`
+	Ref     string `json:"ref,omitempty"`
+	Page    string `json:"page,omitempty"`
+}
+
+// RequestedBy returns what s asks for.
+func RequestedBy(s manifest.Source) *Requested { return &Requested{s.Version, s.Ref, s.Page} }
+
+func (r Requested) String() string {
+	switch {
+	case r.Version != "":
+		return r.Version
+	case r.Ref+r.Page != "":
+		return "#" + r.Ref + r.Page
+	}
+	return "the default branch"
+}
+
+// A Patch pins the local changes that are part of Entry.Hash.
+type Patch struct {
+	File string `json:"file"`
+	Hash string `json:"hash"` // "sha256:" and the file's digest in hexadecimal
+	Base string `json:"base"` // the skill's hash without the patch
+}
+
+// A Requirement is what one skill asks of another. With no Source, it is for
+// a sibling as the requiring skill's commit has it: the one with this Tree.
+type Requirement struct {
+	Source  manifest.Location `json:"source,omitempty"`
+	Path    string            `json:"path,omitempty"`
+	Version string            `json:"version,omitempty"`
+	Ref     string            `json:"ref,omitempty"`
+	Tree    string            `json:"tree,omitempty"`
+}
+
+// IsFolder reports whether e is read from a local folder, not from git.
+func (e Entry) IsFolder() bool { return e.Commit == "" }
+
+// Equal reports whether two entries would be written alike.
+func (e Entry) Equal(other Entry) bool { return bytes.Equal(encode(e), encode(other)) }
+
+// check refuses whatever could mislead a later step, since anyone can edit a
+// lock.
+func (e Entry) check() error {
+	if err := checkPlace(e.Source, e.Path); err != nil {
+		return err
+	}
+	switch {
+	case e.IsFolder() && (!e.Source.IsLocal() || e.Tree != ""), !e.IsFolder() && !isObjectID(e.Commit):
+		return errors.New(`"commit" is not a whole commit id`)
+	case !e.IsFolder() && e.Path == "":
+		return errors.New(`"path" is missing`)
+	case e.Tree != "" && !isObjectID(e.Tree):
+		return errors.New(`"tree" is not a whole tree id`)
+	case !isHash(e.Hash), e.Patch != nil && !isHash(e.Patch.Base):
+		return errors.New(`the hash is not "h1:" and 44 characters of base64`)
+	case e.Patch != nil && skill.CheckPath(e.Patch.File) != nil:
+		return errors.New("the patch is not a file inside the project")
+	}
+	for name, r := range e.Requires {
+		if err := skill.CheckFolderName(name); err != nil {
+			return fmt.Errorf("it requires %q, which cannot be a skill's name: %w", name, err)
+		}
+		if r.Source == "" {
+			continue
+		}
+		if err := checkPlace(r.Source, r.Path); err != nil {
+			return err
+		}
+		if !e.MayRequire(r.Source) {
+			return fmt.Errorf("it requires the local path %s, which a remote skill may not", r.Source)
+		}
+	}
+	return nil
+}
+
+// MayRequire reports whether the skill may depend on one at location. What is
+// on this machine is not a remote skill's to name.
+func (e Entry) MayRequire(location manifest.Location) bool {
+	return !location.OnThisMachine() || e.IsFolder() || e.Source.OnThisMachine() && !location.IsLocal()
+}
+
+func checkPlace(location manifest.Location, path string) error {
+	s, err := manifest.ParseSource(string(location))
+	if err != nil {
+		return err
+	}
+	if s != (manifest.Source{Location: location}) || location != location.Full() {
+		return errors.New(`"source" is not a full URL or a path`)
+	}
+	if clean, err := manifest.CleanPath(path); err != nil || clean != path {
+		return fmt.Errorf("the path %q is not a plain path inside its source", path)
+	}
+	return nil
+}
+
+func isObjectID(s string) bool {
+	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
+}
+
+func isHash(s string) bool {
+	digits, ok := strings.CutPrefix(s, "h1:")
+	sum, err := base64.StdEncoding.DecodeString(digits)
+	return ok && err == nil && len(sum) == sha256.Size
+}

@@ -1,0 +1,119 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/skillpm/skillpm/pkg/strictjson"
+)
+
+// Bytes returns the manifest's text: what was parsed, with any edits.
+func (m *Manifest) Bytes() []byte { return m.doc.Root.Pack() }
+
+// Set adds or replaces an entry.
+func (m *Manifest) Set(name string, e Entry) {
+	if old, ok := m.Skills[name]; ok && reflect.DeepEqual(old, e) {
+		return
+	}
+	m.Skills[name] = e
+	if strictjson.Member(&m.doc.Root, "skills") == nil {
+		m.put(&m.doc.Root, 1, "skills", &hujson.Object{})
+	}
+	s := e.Source
+	typed := entryJSON{string(s.Location), s.Path, s.Version, s.Ref, e.Allow, e.Exclude, e.Keep, e.Patch, e.Disabled}
+	if s.Page != "" {
+		typed.Source = s.String()
+	}
+	value := oneLine(typed)
+	if s.Location.IsLocal() && reflect.DeepEqual(typed, entryJSON{Source: typed.Source}) {
+		value = oneLine(typed.Source)
+	}
+	m.put(strictjson.Member(&m.doc.Root, "skills"), 2, name, value)
+}
+
+// SetAgents replaces the list of agents.
+func (m *Manifest) SetAgents(agents []Agent) {
+	if !slices.Equal(m.Agents, agents) {
+		m.Agents = agents
+		m.put(&m.doc.Root, 1, "agents", oneLine(agents))
+	}
+}
+
+// Delete removes an entry, if there is one.
+func (m *Manifest) Delete(name string) {
+	if _, ok := m.Skills[name]; !ok {
+		return
+	}
+	delete(m.Skills, name)
+	skills := strictjson.Member(&m.doc.Root, "skills").Value.(*hujson.Object)
+	skills.Members = slices.DeleteFunc(skills.Members, func(member hujson.ObjectMember) bool { return strictjson.Key(member) == name })
+	if n := len(skills.Members); n > 0 {
+		skills.Members[n-1].Value.AfterExtra = nil // or hujson writes a trailing comma
+	} else {
+		skills.AfterExtra = nil
+	}
+}
+
+// put sets a member of an object at the given depth. A new one goes in sorted
+// place, so that branches which add different skills seldom conflict.
+func (m *Manifest) put(in *hujson.Value, depth int, key string, value hujson.ValueTrimmed) {
+	if existing := strictjson.Member(in, key); existing != nil {
+		existing.Value = value
+		return
+	}
+	object := in.Value.(*hujson.Object)
+	member := hujson.ObjectMember{
+		Name:  hujson.Value{BeforeExtra: m.lineStart(depth), Value: hujson.String(key)},
+		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
+	}
+	if len(object.Members) == 0 {
+		object.AfterExtra = m.lineStart(depth - 1)
+	}
+	at := slices.IndexFunc(object.Members, func(other hujson.ObjectMember) bool { return strictjson.Key(other) > key })
+	if at < 0 {
+		at = len(object.Members)
+	}
+	object.Members = slices.Insert(object.Members, at, member)
+}
+
+// lineStart returns a line end and an indent in the file's own style.
+func (m *Manifest) lineStart(depth int) hujson.Extra {
+	newline, indent := []byte("\n"), []byte("  ")
+	if members := strictjson.Members(&m.doc.Root); len(members) > 0 {
+		space := members[0].Name.BeforeExtra
+		if at := bytes.LastIndexByte(space, '\n'); at >= 0 {
+			indent = space[at+1:]
+		}
+		if bytes.Contains(space, []byte("\r\n")) {
+			newline = []byte("\r\n")
+		}
+	}
+	return slices.Concat(newline, bytes.Repeat(indent, depth))
+}
+
+// oneLine encodes v with a space after each colon and comma.
+func oneLine[T entryJSON | string | []Agent](v T) hujson.ValueTrimmed {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false) // ranges hold < and >
+	enc.SetIndent("", " ")
+	if err := enc.Encode(v); err != nil {
+		panic(err)
+	}
+	// Strings hold no raw line ends, so each line is one whole token or pair.
+	var line []byte
+	for part := range bytes.Lines(buf.Bytes()) {
+		if line = append(line, bytes.TrimSpace(part)...); line[len(line)-1] == ',' {
+			line = append(line, ' ')
+		}
+	}
+	value, err := hujson.Parse(line)
+	if err != nil {
+		panic(err)
+	}
+	return value.Value
+}

@@ -1,0 +1,84 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// An Entry is one wanted skill.
+type Entry struct {
+	Source   Source
+	Allow    []string // lint rules that are waived
+	Exclude  Globs    // upstream files that are left out
+	Keep     Globs    // files that the skill writes for itself
+	Patch    string   // a file of local changes, relative to the project
+	Disabled bool
+}
+
+type entryJSON struct {
+	Source   string   `json:"source"`
+	Path     string   `json:"path,omitempty"`
+	Version  string   `json:"version,omitempty"`
+	Ref      string   `json:"ref,omitempty"`
+	Allow    []string `json:"allow,omitempty"`
+	Exclude  Globs    `json:"exclude,omitempty"`
+	Keep     Globs    `json:"keep,omitempty"`
+	Patch    string   `json:"patch,omitempty"`
+	Disabled bool     `json:"disabled,omitempty"`
+}
+
+func (j entryJSON) entry(name string) (Entry, error) {
+	if j.Source == "" {
+		return Entry{}, errors.New(`"source" is missing`)
+	}
+	s, err := ParseSource(j.Source)
+	if err != nil {
+		return Entry{}, err
+	}
+	switch {
+	case j.Path != "" && s.Path+s.Page != "", j.Version != "" && s.Version != "", j.Ref != "" && s.Ref != "":
+		return Entry{}, errors.New(`the path, version or ref is given twice: in "source", and by its own key`)
+	case s.Skill != "" && s.Skill != name:
+		return Entry{}, fmt.Errorf(`the source picks the skill %q; use that as the key, give "path" to rename it, or write #%[1]s for a branch`, s.Skill)
+	}
+	s.Skill, s.Version, s.Ref = "", cmp.Or(s.Version, strings.TrimSpace(j.Version)), cmp.Or(s.Ref, strings.TrimSpace(j.Ref))
+	if s.Path, err = CleanPath(cmp.Or(s.Path, strings.ReplaceAll(j.Path, `\`, "/"))); err != nil {
+		return Entry{}, err
+	}
+	if j.Patch != "" {
+		if j.Patch, err = projectPath(j.Patch); err != nil {
+			return Entry{}, err
+		}
+	}
+	return Entry{s, j.Allow, j.Exclude, j.Keep, j.Patch, j.Disabled}, cmp.Or(s.checkSelector(), j.Exclude.check(), j.Keep.check())
+}
+
+// Globs are patterns for slash-separated paths, read as in .gitignore: one
+// with no slash matches at any depth, one that matches a folder matches all
+// in it, and ** crosses folders.
+type Globs []string
+
+// Match reports whether any pattern covers the file at name.
+func (g Globs) Match(name string) bool {
+	return slices.ContainsFunc(g, func(pattern string) bool {
+		if pattern = strings.TrimSuffix(pattern, "/"); !strings.Contains(pattern, "/") {
+			pattern = "**/" + pattern
+		}
+		pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+		return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+	})
+}
+
+func (g Globs) check() error {
+	for _, pattern := range g {
+		if pattern == "" || pattern[0] == '!' || !doublestar.ValidatePattern(pattern) {
+			return fmt.Errorf("%q is not a valid glob", pattern)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package manifest
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+)
+
+const github = "https://github.com"
+
+// A Location is a repository or folder: owner/repo on GitHub, a git URL, or a
+// slash-separated path on this machine.
+type Location string
+
+// IsLocal reports whether l is a path, as opposed to a URL.
+func (l Location) IsLocal() bool {
+	p := strings.ReplaceAll(string(l), `\`, "/") + "/"
+	hasDrive := len(p) > 3 && p[1:3] == ":/" && p[3] != '/'
+	return hasDrive || slices.ContainsFunc([]string{"/", "./", "../", "~/"}, func(prefix string) bool { return strings.HasPrefix(p, prefix) }) ||
+		strings.HasSuffix(string(l), ".bundle") && !strings.Contains(string(l), ":")
+}
+
+// OnThisMachine reports whether l is a path or a file URL.
+func (l Location) OnThisMachine() bool { return l.IsLocal() || strings.HasPrefix(string(l), "file://") }
+
+func (l Location) isShorthand() bool { return !l.IsLocal() && !strings.Contains(string(l), ":") }
+
+// Full returns l with owner/repo spelled out. The lock holds only this form.
+func (l Location) Full() Location {
+	if l.isShorthand() {
+		return github + "/" + l
+	}
+	return l
+}
+
+// Short returns l with a GitHub URL as owner/repo.
+func (l Location) Short() Location {
+	if rest, ok := strings.CutPrefix(string(l), github+"/"); ok && strings.Count(rest, "/") == 1 {
+		return Location(strings.TrimSuffix(rest, ".git"))
+	}
+	return l
+}
+
+// Same reports whether two spellings name one place.
+func (l Location) Same(other Location) bool {
+	if l.IsLocal() || other.IsLocal() {
+		return l == other
+	}
+	a, b := strings.TrimSuffix(string(l.Full()), ".git"), strings.TrimSuffix(string(other.Full()), ".git")
+	return a == b || strings.HasPrefix(a, github+"/") && strings.EqualFold(a, b)
+}
+
+// Name returns the repository's or folder's own name.
+func (l Location) Name() string {
+	name := strings.TrimSuffix(string(l), "/.git")
+	name = name[strings.LastIndexAny(name, "/:")+1:]
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".git"), ".bundle")
+}
+
+// Join returns the local location at rel below l.
+func (l Location) Join(rel string) Location { return cleanLocal(string(l) + "/" + rel) }
+
+func cleanLocal(p string) Location {
+	p = path.Clean(strings.ReplaceAll(p, `\`, "/"))
+	if !Location(p + "/").IsLocal() {
+		p = "./" + p
+	}
+	return Location(p)
+}
+
+var errCredentials = errors.New("it holds a password or token; remove that, and use a git credential helper, an ssh key, or GH_TOKEN for GitHub")
+
+// splitAuthority divides a URL into its scheme and host, and the rest. head
+// is empty for owner/repo and for a path.
+func splitAuthority(text string) (head, rest string, err error) {
+	if Location(text[:strings.IndexAny(text+"#", "@#")]).IsLocal() {
+		return "", text, nil
+	}
+	first := text[:strings.IndexAny(text+"/", "/")]
+	colon := strings.Index(first, ":")
+	switch scheme, after, isURL := strings.Cut(text, "://"); {
+	case strings.Contains(first, "::") && !strings.Contains(first, "["):
+		return "", "", errors.New("git's remote helpers, such as ext::, are not allowed")
+	case isURL && len(scheme) == colon:
+		return splitURL(strings.ToLower(scheme), after)
+	case colon > 0 && strings.Contains(first[colon:], "@") && (!strings.Contains(first[:colon], "@") && first != text):
+		return "", "", errCredentials
+	case colon > 0 && strings.Contains(first[:colon], "@-"):
+		return "", "", errors.New("its host starts with a hyphen")
+	case colon > 0:
+		return text[:colon+1], text[colon+1:], nil
+	case strings.Contains(first, ".") && first != text:
+		return splitURL("https", text)
+	}
+	return "", text, nil
+}
+
+func splitURL(scheme, after string) (head, rest string, err error) {
+	authority := after[:strings.Index(after+"/", "/")]
+	rest = after[len(authority):]
+	at := strings.LastIndex(authority, "@")
+	user, host := authority[:max(at, 0)], authority[at+1:]
+	_, port, _ := strings.Cut(host[strings.LastIndex(host, "]")+1:], ":")
+	switch {
+	case !slices.Contains([]string{"https", "http", "ssh", "git", "file"}, scheme):
+		return "", "", errors.New("its scheme is not one of https, http, ssh, git and file")
+	case strings.Contains(user, ":"), strings.Trim(port, "0123456789") != "" && strings.Contains(rest, "@"):
+		return "", "", errCredentials
+	// A token often stands alone as the user. Azure DevOps and Bitbucket put
+	// the owner there, which the path shows to be no secret.
+	case at >= 0 && strings.HasPrefix(scheme, "http") && !strings.HasPrefix(rest, "/"+user+"/"):
+		return "", "", errCredentials
+	case strings.HasPrefix(host, "-"), strings.HasPrefix(user, "-"):
+		return "", "", errors.New("its host starts with a hyphen")
+	case host == "" && scheme != "file", strings.ContainsAny(host, " ?#"):
+		return "", "", errors.New("it has no valid host")
+	}
+	return scheme + "://" + authority, rest, nil
+}

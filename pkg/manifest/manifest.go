@@ -1,0 +1,175 @@
+// Package manifest reads and edits skills.json, which says what a team wants,
+// and defines the grammar of a source.
+//
+// The file is one JSON object. Its "skills" member maps each installed name
+// to a [Source] as a string, or to an object with the keys source, path,
+// version, ref, allow, exclude, keep, patch and disabled. The other members,
+// all optional, are $schema, dir, agents, link, vendor, index and lint. An
+// unknown or repeated key is an error. An edit leaves the rest of the file as
+// it was typed.
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/pkg/strictjson"
+)
+
+// FileName is the manifest's name in a project's root.
+const FileName = "skills.json"
+
+// A Manifest is skills.json with its defaults filled in. Change it only
+// through its methods, which keep the text in step.
+type Manifest struct {
+	Skills map[string]Entry
+	Dir    string // where skills are installed
+	Agents []Agent
+	Link   LinkMode
+	Vendor bool // whether installed skills are committed
+	Index  Index
+	Lint   Lint
+
+	doc *strictjson.Document
+}
+
+// A LinkMode says how a skill gets into an agent's folder.
+type LinkMode string
+
+// The link modes.
+const (
+	Symlink LinkMode = "symlink"
+	Copy    LinkMode = "copy"
+)
+
+// Index configures the index for agents.
+type Index struct {
+	Into   []string `json:"into"`   // files that hold it in a marked block
+	Budget int      `json:"budget"` // in tokens; 0 is none
+}
+
+// Lint configures the linter.
+type Lint struct {
+	MaxBodyTokens int               `json:"maxBodyTokens"`
+	Ignore        Globs             `json:"ignore"`
+	Rules         map[string]string `json:"rules"` // severity by rule, as package lint names them
+}
+
+type settings struct {
+	Schema string                     `json:"$schema"`
+	Skills map[string]json.RawMessage `json:"skills"`
+	Dir    string                     `json:"dir"`
+	Agents []Agent                    `json:"agents"`
+	Link   LinkMode                   `json:"link"`
+	Vendor bool                       `json:"vendor"`
+	Index  Index                      `json:"index"`
+	Lint   Lint                       `json:"lint"`
+}
+
+// New returns a manifest with no skills.
+func New() *Manifest {
+	m, err := Parse([]byte("{\n  \"skills\": {}\n}\n"))
+	if err != nil {
+		panic(err)
+	}
+	return m
+}
+
+// Parse reads a manifest. Its errors are of type *strictjson.Error.
+func Parse(data []byte) (*Manifest, error) {
+	text, err := strictjson.Text(data)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := strictjson.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	s := settings{Dir: "skills", Agents: []Agent{"agents", "claude"}, Link: Symlink, Vendor: true, Lint: Lint{MaxBodyTokens: 5000}}
+	if err := strictjson.Decode(doc, &doc.Root, FileName, &s); err != nil {
+		return nil, err
+	}
+	if key, err := s.clean(); err != nil {
+		return nil, doc.Errorf(strictjson.Member(&doc.Root, key), "%q: %w", key, err)
+	}
+	m := &Manifest{map[string]Entry{}, s.Dir, s.Agents, s.Link, s.Vendor, s.Index, s.Lint, doc}
+	return m, m.readSkills(strictjson.Member(&doc.Root, "skills"))
+}
+
+// clean makes the settings canonical, or says which key is at fault.
+func (s *settings) clean() (key string, err error) {
+	if s.Dir, err = projectPath(s.Dir); err != nil {
+		return "dir", err
+	}
+	for _, agent := range s.Agents {
+		if _, err := agent.Target(); err != nil {
+			return "agents", err
+		}
+	}
+	for i, file := range s.Index.Into {
+		if s.Index.Into[i], err = projectPath(file); err != nil {
+			return "index", err
+		}
+	}
+	switch {
+	case s.Link != Symlink && s.Link != Copy:
+		return "link", fmt.Errorf("must be %q or %q", Symlink, Copy)
+	case s.Index.Budget < 0:
+		return "index", errors.New("the budget is negative")
+	case s.Lint.MaxBodyTokens < 1:
+		return "lint", errors.New("maxBodyTokens must be at least 1")
+	}
+	return "lint", s.Lint.Ignore.check()
+}
+
+// projectPath cleans a path that skillpm will write to.
+func projectPath(typed string) (string, error) {
+	p := path.Clean(strings.ReplaceAll(typed, `\`, "/"))
+	err := skill.CheckPath(p)
+	if first, _, _ := strings.Cut(p, "/"); slices.Contains([]string{".skillpm", FileName, "skills-lock.json"}, strings.ToLower(first)) {
+		err = errors.New("skillpm keeps that name for itself")
+	}
+	if err != nil {
+		return "", fmt.Errorf("%q is not a safe path inside the project: %w", typed, err)
+	}
+	return p, nil
+}
+
+func (m *Manifest) readSkills(skills *hujson.Value) error {
+	folded := map[string]string{}
+	for _, member := range strictjson.Members(skills) {
+		name := strictjson.Key(member)
+		if err := skill.CheckFolderName(name); err != nil {
+			return m.doc.Errorf(&member.Name, "%q cannot be a skill's name: %w", name, err)
+		}
+		if other := folded[skill.Fold(name)]; other != "" {
+			return m.doc.Errorf(&member.Name, "the names %q and %q differ only in letter case", other, name)
+		}
+		folded[skill.Fold(name)] = name
+
+		var typed entryJSON
+		if member.Value.Value.Kind() == '"' {
+			typed.Source = member.Value.Value.(hujson.Literal).String()
+		} else if err := strictjson.Decode(m.doc, &member.Value, name, &typed); err != nil {
+			return err
+		}
+		entry, err := typed.entry(name)
+		if err != nil {
+			return m.doc.Errorf(&member.Value, "%s: %w", name, err)
+		}
+		m.Skills[name] = entry
+	}
+	return nil
+}
+
+// Names lists the manifest's skills in order.
+func (m *Manifest) Names() []string { return slices.Sorted(maps.Keys(m.Skills)) }
+

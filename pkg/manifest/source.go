@@ -1,0 +1,226 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// Latest is the version that means the highest stable tag.
+const Latest = "latest"
+
+// A Source says where to get a skill. Its grammar is
+//
+//	LOCATION [//PATH] [@SKILL] [@RANGE | #REF]
+//
+// where a LOCATION of owner/repo may also be followed by /PATH. The address
+// of a folder's page on GitHub or GitLab is a Source too.
+type Source struct {
+	Location Location
+	Path     string // the skill's folder; "." is the root, and "" is to find it by name
+	Skill    string // a skill's name, from @SKILL
+	Version  string // a semver range, or Latest
+	Ref      string // a branch, tag or commit
+	Page     string // a page's REF/PATH, which only the remote's refs can divide
+}
+
+// ParseSource reads a source as a user types it. Its errors never repeat
+// text that could hold a secret.
+func ParseSource(text string) (Source, error) {
+	s, err := parseSource(strings.TrimSpace(text))
+	switch {
+	case err == nil:
+		return s, nil
+	case strings.ContainsAny(text, "@?"):
+		return Source{}, fmt.Errorf("invalid source: %w", err)
+	}
+	return Source{}, fmt.Errorf("invalid source %q: %w", text, err)
+}
+
+func parseSource(text string) (Source, error) {
+	switch {
+	case text == "":
+		return Source{}, errors.New("it is empty")
+	case strings.ContainsFunc(text, skill.IsUnprintable):
+		return Source{}, errors.New("it holds a control character")
+	case text[0] == '-':
+		return Source{}, errors.New("it starts with a hyphen")
+	}
+	head, rest, err := splitAuthority(text)
+	if err != nil {
+		return Source{}, err
+	}
+	if strings.HasPrefix(head, "http") && strings.Contains(head, "://") {
+		if page, ok, err := parsePage(head, rest); ok || err != nil {
+			return page, err
+		}
+		if rest, err = dropQuery(head, rest); err != nil {
+			return Source{}, err
+		}
+	}
+	var s Source
+	if rest, err = s.cutSuffixes(rest); err != nil {
+		return Source{}, err
+	}
+	rest, s.Path, _ = strings.Cut(rest, "//")
+	switch location := Location(head + rest); {
+	case location.IsLocal():
+		s.Location = cleanLocal(string(location))
+	case head != "" && strings.Trim(rest, "/") == "":
+		return Source{}, errors.New("it names a host but no repository")
+	case head != "":
+		s.Location = Location(strings.TrimSuffix(string(location), "/"))
+	default:
+		if err := s.readShorthand(rest); err != nil {
+			return Source{}, err
+		}
+	}
+	if s.Path, err = CleanPath(s.Path); err != nil {
+		return Source{}, err
+	}
+	return s, s.checkSelector()
+}
+
+// cutSuffixes takes #REF, @RANGE and @SKILL off the end of text.
+func (s *Source) cutSuffixes(text string) (string, error) {
+	text, ref, hasRef := strings.Cut(text, "#")
+	if s.Ref = ref; hasRef && ref == "" {
+		return "", errors.New(`no ref follows "#"`)
+	}
+	for {
+		at := strings.LastIndex(text, "@")
+		if at <= 0 || strings.ContainsAny(text[at:], `/\`) || text[at-1] == '/' {
+			return text, nil
+		}
+		switch word := text[at+1:]; {
+		case word == "":
+			return "", errors.New(`no range or skill follows "@"`)
+		case looksLikeRange(word) && s.Version == "":
+			s.Version = word
+		case !looksLikeRange(word) && s.Skill == "":
+			s.Skill = word
+		default:
+			return "", errors.New(`it has too many "@" parts`)
+		}
+		text = text[:at]
+	}
+}
+
+func looksLikeRange(word string) bool {
+	digit := strings.TrimPrefix(word, "v")
+	return word == Latest || strings.ContainsAny(word[:1], "^~<>=*") || digit != "" && '0' <= digit[0] && digit[0] <= '9'
+}
+
+func (s *Source) readShorthand(text string) error {
+	parts := strings.SplitN(strings.TrimSuffix(text, "/"), "/", 3)
+	odd := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r) }
+	if len(parts) < 2 || strings.ContainsFunc(parts[0]+parts[1], odd) || strings.Trim(parts[1], ".") == "" {
+		return errors.New("write owner/repo, a git URL or ./folder, with @ before a range and # before a branch")
+	}
+	s.Location = Location(parts[0] + "/" + strings.TrimSuffix(parts[1], ".git"))
+	if len(parts) == 3 {
+		s.Path = strings.TrimSuffix(parts[2]+"/"+s.Path, "/")
+	}
+	return nil
+}
+
+// parsePage recognizes …/tree/REF/PATH and …/blob/REF/PATH/SKILL.md.
+func parsePage(head, rest string) (Source, bool, error) {
+	rest = rest[:strings.IndexAny(rest+"#", "?#")]
+	parts := strings.Split(strings.Trim(rest, "/"), "/")
+	isView := func(i int) bool { return i+1 < len(parts) && (parts[i] == "tree" || parts[i] == "blob") }
+	repoEnd, view := 2, 2
+	if dash := slices.Index(parts, "-"); dash > 0 && isView(dash+1) {
+		repoEnd, view = dash, dash+1
+	} else if !isView(view) {
+		for view = 1; view < len(parts) && !isView(view); view++ {
+		}
+		repoEnd = view
+	}
+	if !isView(view) || strings.HasSuffix(rest, ".git") || strings.Contains(rest, "//") || head == github && repoEnd != 2 {
+		return Source{}, false, nil
+	}
+	page, err := url.PathUnescape(strings.Join(parts[view+1:], "/"))
+	if err == nil {
+		page, err = CleanPath(page)
+	}
+	return Source{Location: Location(head + "/" + strings.Join(parts[:repoEnd], "/")), Page: page}, true, err
+}
+
+// dropQuery removes what a browser adds to a repository's front page.
+func dropQuery(head, rest string) (string, error) {
+	before, _, hasQuery := strings.Cut(rest, "?")
+	if hasQuery && head != github && head != "https://gitlab.com" {
+		return "", errors.New("a git URL takes no query; if it holds a token, use a git credential helper")
+	}
+	return before, nil
+}
+
+// CleanPath returns the canonical form of a folder's path in a source.
+func CleanPath(p string) (string, error) {
+	if p == "" {
+		return "", nil
+	}
+	if slices.Contains(strings.Split(p, "/"), "..") {
+		return "", fmt.Errorf(`the path %q holds ".."`, p)
+	}
+	if p = path.Clean(p); path.Base(p) == skill.FileName {
+		p = path.Dir(p)
+	}
+	if err := skill.CheckPath(p); err != nil && p != "." {
+		return "", fmt.Errorf("the path %q is not safe: %w", p, err)
+	}
+	return p, nil
+}
+
+func (s Source) checkSelector() error {
+	switch {
+	case s.Version != "" && s.Ref+s.Page != "", s.Ref != "" && s.Page != "":
+		return errors.New("it has both a version and a ref; keep one")
+	case strings.HasPrefix(s.Ref, "-") || strings.ContainsAny(s.Ref, " ~^:?*[\\") || strings.ContainsFunc(s.Ref, unicode.IsControl):
+		return fmt.Errorf("%q is not the name of a branch, tag or commit", s.Ref)
+	case s.Version != "":
+		_, err := ParseRange(s.Version)
+		return err
+	}
+	return nil
+}
+
+// ParseRange reads a semver range, or Latest.
+func ParseRange(text string) (*semver.Constraints, error) {
+	if text == Latest {
+		text = "*"
+	}
+	constraints, err := semver.NewConstraint(text)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a semver range such as ^1.2; a branch or commit is a ref, written #%[1]s", text)
+	}
+	return constraints, nil
+}
+
+// String returns s in the form that ParseSource reads.
+func (s Source) String() string {
+	text := string(s.Location)
+	switch {
+	case s.Page != "":
+		return text + "/tree/" + s.Page
+	case s.Path != "" && s.Path != "." && s.Location.isShorthand():
+		text += "/" + s.Path
+	case s.Path != "":
+		text += "//" + s.Path
+	}
+	for _, suffix := range [][2]string{{"@", s.Skill}, {"@", s.Version}, {"#", s.Ref}} {
+		if suffix[1] != "" {
+			text += suffix[0] + suffix[1]
+		}
+	}
+	return text
+}

@@ -1,0 +1,190 @@
+// Package strictjson reads the JSON files that people edit and merge. Where
+// encoding/json would pass over an unknown, repeated or wrongly cased key, it
+// fails, and every error names its line.
+package strictjson
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/skillpm/skillpm/pkg/suggest"
+)
+
+// An Error is a fault on one line of a file.
+type Error struct {
+	Line int
+	Err  error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Text returns a file's bytes as UTF-8, without a byte order mark.
+func Text(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	if err != nil {
+		return nil, &Error{lineAt(text, len(text)), errors.New("the text is not UTF-8; save the file as UTF-8")}
+	}
+	return text, nil
+}
+
+// A Document is a JSON object, with its layout.
+type Document struct {
+	Root hujson.Value
+	text []byte
+}
+
+// Parse reads text, which must be one JSON object.
+func Parse(text []byte) (*Document, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, &Error{1, errors.New("the file is empty")}
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+		return nil, explain(text, syntax)
+	}
+	root, err := hujson.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	d := &Document{root, text}
+	if root.Value.Kind() != '{' {
+		return nil, d.Errorf(&root, "the file must hold a JSON object")
+	}
+	return d, nil
+}
+
+func explain(text []byte, syntax *json.SyntaxError) error {
+	at := max(int(syntax.Offset)-1, 0)
+	cause := error(syntax)
+	switch rest := string(text[at:]); {
+	case strings.HasPrefix(rest, "<<<<<<<"):
+		cause = errors.New("a merge conflict is unresolved")
+	case strings.HasPrefix(rest, "/"), strings.HasPrefix(rest, "#"):
+		cause = errors.New("JSON has no comments")
+	case strings.HasPrefix(rest, "'"), strings.HasPrefix(rest, "“"), strings.HasPrefix(rest, "”"):
+		cause = errors.New(`JSON strings take straight double quotes (")`)
+	case strings.ContainsAny(rest[:1], "]}") && bytes.HasSuffix(bytes.TrimSpace(text[:at]), []byte(",")):
+		at, cause = bytes.LastIndexByte(text[:at], ','), errors.New("JSON allows no comma after the last item")
+	case rest[0] >= 0x80:
+		cause = fmt.Errorf("unexpected character %+q", []rune(rest)[0])
+	}
+	return &Error{lineAt(text, at), cause}
+}
+
+func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
+
+// Errorf returns an *Error on the line of v.
+func (d *Document) Errorf(v *hujson.Value, format string, args ...any) error {
+	return &Error{lineAt(d.text, v.StartOffset), fmt.Errorf(format, args...)}
+}
+
+// Member returns the value of key in the object v, or nil.
+func Member(v *hujson.Value, key string) *hujson.Value {
+	if object, ok := v.Value.(*hujson.Object); ok {
+		for i := range object.Members {
+			if Key(object.Members[i]) == key {
+				return &object.Members[i].Value
+			}
+		}
+	}
+	return nil
+}
+
+// Members returns the members of v, if it is an object.
+func Members(v *hujson.Value) []hujson.ObjectMember {
+	if v != nil {
+		if object, ok := v.Value.(*hujson.Object); ok {
+			return object.Members
+		}
+	}
+	return nil
+}
+
+// Key returns a member's name.
+func Key(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
+
+// Decode checks v against the shape of T, and stores it in into. A
+// json.RawMessage takes any value.
+func Decode[T any](d *Document, v *hujson.Value, name string, into *T) error {
+	if err := d.check(v, name, reflect.TypeFor[T]()); err != nil {
+		return err
+	}
+	if err := json.Unmarshal(d.text[v.StartOffset:v.EndOffset], into); err != nil {
+		return d.Errorf(v, "%q: %w", name, err)
+	}
+	return nil
+}
+
+func (d *Document) check(v *hujson.Value, name string, t reflect.Type) error {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t == reflect.TypeFor[json.RawMessage]() {
+		return nil
+	}
+	if want, ok := fits(v, t); !ok {
+		return d.Errorf(v, "%q must be %s", name, want)
+	}
+	if array, ok := v.Value.(*hujson.Array); ok {
+		for i := range array.Elements {
+			if err := d.check(&array.Elements[i], fmt.Sprintf("%s[%d]", name, i), t.Elem()); err != nil {
+				return err
+			}
+		}
+	}
+	seen := map[string]bool{}
+	for _, m := range Members(v) {
+		key := Key(m)
+		if seen[key] {
+			return d.Errorf(&m.Name, "the key %q is repeated", key)
+		}
+		seen[key] = true
+		inner, err := memberType(t, key)
+		if err != nil {
+			return d.Errorf(&m.Name, "%w", err)
+		}
+		if err := d.check(&m.Value, key, inner); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fits(v *hujson.Value, t reflect.Type) (want string, ok bool) {
+	switch kind := v.Value.Kind(); t.Kind() {
+	case reflect.String:
+		return "a string", kind == '"'
+	case reflect.Bool:
+		return "true or false", kind == 't' || kind == 'f'
+	case reflect.Int:
+		return "a whole number", kind == '0' && !bytes.ContainsAny(v.Value.(hujson.Literal), ".eE")
+	case reflect.Slice:
+		return "a list", kind == '['
+	default:
+		return "an object", kind == '{'
+	}
+}
+
+func memberType(t reflect.Type, key string) (reflect.Type, error) {
+	if t.Kind() == reflect.Map {
+		return t.Elem(), nil
+	}
+	keys := make([]string, t.NumField())
+	for i := range keys {
+		keys[i], _, _ = strings.Cut(t.Field(i).Tag.Get("json"), ",")
+	}
+	if i := slices.Index(keys, key); i >= 0 {
+		return t.Field(i).Type, nil
+	}
+	return nil, fmt.Errorf("unknown key %q; the nearest known key is %q", key, suggest.Nearest(key, keys)[0])
+}
