@@ -84,7 +84,7 @@ func (c Command) Run(ctx context.Context) ([]byte, error) {
 
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = &ExitError{Status: exit.ExitCode(), Stderr: redact(stderr.String())}
+		err = &ExitError{Status: exit.ExitCode(), Stderr: Redact(stderr.String())}
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -97,7 +97,8 @@ func (c Command) Run(ctx context.Context) ([]byte, error) {
 	return stdout.Bytes(), err
 }
 
-// redact removes credentials that an insteadOf or proxy setting put in a URL.
-func redact(text string) string {
+// Redact removes credentials from the URLs in text, such as those that an
+// insteadOf or proxy setting put there.
+func Redact(text string) string {
 	return regexp.MustCompile(`(https?://)[^/\s]+@`).ReplaceAllString(text, "$1")
 }

@@ -82,7 +82,7 @@ func (r *Repo) loadRefs(ctx context.Context) (*Refs, error) {
 func (r *Repo) FetchCommits(ctx context.Context, ids ...ID) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	ids = distinct(ids, func(id ID) bool { return r.withTrees[id] || r.has(id) && r.hasHistory(noBlobs) })
+	ids = distinct(ids, func(id ID) bool { return r.withTrees[id] || r.Has(id) && r.hasHistory(noBlobs) })
 	err := r.fetch(ctx, request{ids, noBlobs, true}, false)
 	if errors.Is(err, errRefused) {
 		err = r.fetchHistory(ctx, noBlobs)
@@ -91,7 +91,7 @@ func (r *Repo) FetchCommits(ctx context.Context, ids ...ID) error {
 		return err
 	}
 	for _, id := range ids {
-		r.withTrees[id] = r.has(id)
+		r.withTrees[id] = r.Has(id)
 	}
 	return r.require("commit", ids)
 }
@@ -116,7 +116,7 @@ func (r *Repo) FetchTrees(ctx context.Context, ids []ID, withFiles bool) (bool, 
 func (r *Repo) FetchBlobs(ctx context.Context, ids []ID, commits ...ID) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	ids = distinct(ids, r.has)
+	ids = distinct(ids, r.Has)
 	err := r.fetch(ctx, request{wants: ids, filter: noBlobs}, false)
 	if errors.Is(err, errRefused) {
 		err = r.fetch(ctx, request{distinct(commits, func(ID) bool { return false }), everything, true}, false)
@@ -179,7 +179,7 @@ func (r *Repo) fetch(ctx context.Context, req request, lastResort bool) error {
 		if err := b.fetch(ctx, req, r.store.Load()); err != nil {
 			return err
 		}
-		if !lastResort && len(distinct(req.wants, r.has)) > 0 {
+		if !lastResort && len(distinct(req.wants, r.Has)) > 0 {
 			return errRefused
 		}
 		return nil
@@ -223,13 +223,14 @@ func (r *Repo) try(ctx context.Context, lastResort bool, op func(backend) error)
 	return err
 }
 
-func (r *Repo) has(id ID) bool {
+// Has reports whether an object has been fetched.
+func (r *Repo) Has(id ID) bool {
 	_, ok := r.store.Load().find(id)
 	return ok
 }
 
 func (r *Repo) require(what string, ids []ID) error {
-	if missing := distinct(ids, r.has); len(missing) > 0 {
+	if missing := distinct(ids, r.Has); len(missing) > 0 {
 		return fail.New(fail.ContentGone, "%s does not have the %s %s", r.remote, what, missing[0].Short())
 	}
 	return nil

@@ -89,7 +89,9 @@ func (s *system) fetch(ctx context.Context, req request, into *store) error {
 	return err
 }
 
-func isLocal(remote string) bool { return strings.HasPrefix(remote, "file://") || filepath.IsAbs(remote) }
+func isLocal(remote string) bool {
+	return strings.HasPrefix(remote, "file://") || filepath.IsAbs(remote)
+}
 
 func (s *system) emptyRepository(digits int) (string, error) {
 	scratch, err := s.client.Scratch()

@@ -172,4 +172,3 @@ func (m *Manifest) readSkills(skills *hujson.Value) error {
 
 // Names lists the manifest's skills in order.
 func (m *Manifest) Names() []string { return slices.Sorted(maps.Keys(m.Skills)) }
-

@@ -121,7 +121,9 @@ func looksLikeRange(word string) bool {
 
 func (s *Source) readShorthand(text string) error {
 	parts := strings.SplitN(strings.TrimSuffix(text, "/"), "/", 3)
-	odd := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r) }
+	odd := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
+	}
 	if len(parts) < 2 || strings.ContainsFunc(parts[0]+parts[1], odd) || strings.Trim(parts[1], ".") == "" {
 		return errors.New("write owner/repo, a git URL or ./folder, with @ before a range and # before a branch")
 	}
