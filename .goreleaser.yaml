@@ -38,3 +38,7 @@ checksum:
 
 changelog:
   disable: true
+
+# Nothing is published: the module has no public home.
+release:
+  disable: true
