@@ -19,13 +19,24 @@ const useSkillTool = "use_skill"
 
 // part is how both loading tools ask for less than the whole.
 type part struct {
-	Section string `json:"section,omitempty" jsonschema:"load only the section with this title or number"`
-	TOC     bool   `json:"toc,omitempty" jsonschema:"list the sections and their cost instead"`
-	Budget  uint32 `json:"budget,omitempty" jsonschema:"the most tokens to return"`
+	Section section `json:"section,omitempty" jsonschema:"load only the section with this title or number"`
+	TOC     bool    `json:"toc,omitempty" jsonschema:"list the sections and their cost instead"`
+	Budget  uint32  `json:"budget,omitempty" jsonschema:"the most tokens to return"`
+}
+
+// A section is a title or a number. Models send a number bare as often as quoted.
+type section string
+
+func (s *section) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, new(uint)) == nil && string(data) != "null" {
+		*s = section(data)
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(s))
 }
 
 func (p part) options(file string) catalog.LoadOptions {
-	return catalog.LoadOptions{File: file, Section: p.Section, Contents: p.TOC, Budget: int(p.Budget)}
+	return catalog.LoadOptions{File: file, Section: string(p.Section), Contents: p.TOC, Budget: int(p.Budget)}
 }
 
 type useSkillArgs struct {

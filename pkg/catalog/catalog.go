@@ -11,12 +11,14 @@ import (
 
 // A Catalog is the skills of one folder, as their SKILL.md files were when it
 // was opened. Their other files are read on demand. It holds nothing open,
-// and is safe for concurrent use.
+// and is safe for concurrent use. The zero value has no skills.
 type Catalog struct {
 	skills   []*Skill         // sorted by name
 	withheld map[string]error // why each other skill is not served
 	problems []*Problem
-	ranker   func() *ranker
+
+	rankOnce sync.Once
+	ranker   *ranker
 }
 
 // A Skill is one skill of a Catalog.
@@ -24,12 +26,6 @@ type Skill struct {
 	Entry
 	Document *skill.Document
 	FS       fs.FS // its folder, which no path or symlink leaves
-}
-
-func newCatalog() *Catalog {
-	c := &Catalog{withheld: map[string]error{}}
-	c.ranker = sync.OnceValue(func() *ranker { return newRanker(c.entries()) })
-	return c
 }
 
 // Skills lists the skills that the catalog serves, by name.

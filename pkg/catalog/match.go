@@ -34,8 +34,9 @@ type MatchOptions struct {
 // the task's words with each skill's name, description and when_to_use, and
 // knows English word forms and Chinese. It needs no network or model.
 func (c *Catalog) Match(task string) []Match {
+	c.rankOnce.Do(func() { c.ranker = newRanker(c.entries()) })
 	var matches []Match
-	for i, score := range c.ranker().scores(task) {
+	for i, score := range c.ranker.scores(task) {
 		if score > 0 && !c.skills[i].DisableModelInvocation {
 			matches = append(matches, Match{c.skills[i].Entry, math.Ceil(score*1000) / 1000})
 		}

@@ -51,7 +51,7 @@ func OpenFS(fsys fs.FS, opts Options) (*Catalog, error) {
 }
 
 func read(entries []fs.DirEntry, opts Options, folder func(name string) fs.FS) *Catalog {
-	c := newCatalog()
+	c := &Catalog{withheld: map[string]error{}}
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case strings.HasPrefix(name, ".") || skill.IsDropping(name):

@@ -48,4 +48,6 @@ func wordSet(words string) map[string]bool {
 
 // isParticle reports whether r is a Chinese particle or pronoun that is
 // seldom part of a longer word.
-func isParticle(r rune) bool { return strings.ContainsRune("的了吗呢吧啊我你您他她它们把", r) }
+func isParticle(r rune) bool {
+	return strings.ContainsRune("的了吗呢吧啊我你您他她它们把", r)
+}
