@@ -27,6 +27,10 @@ func (s *session) commands() []*cli.Command {
 		// Keeping up.
 
 		// Reading.
+		s.indexCommand(),
+		s.showCommand(),
+		s.matchCommand(),
+		s.mcpCommand(),
 
 		// Writing.
 

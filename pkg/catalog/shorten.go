@@ -47,7 +47,7 @@ func shorten(s string, width int) string {
 			cut = i
 		}
 		if width -= runeWidth(r); width < 0 {
-			kept := strings.TrimRight(s[:cut], " \t\r\n,;:-–—(，、；：（")
+			kept := strings.TrimRight(s[:cut], " \t\r\n.,;:-–—(。，、；：（")
 			if kept == "" {
 				return ""
 			}

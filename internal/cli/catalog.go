@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/pkg/catalog"
+)
+
+// What index, show, match and mcp share.
+
+func budgetFlag() cli.Flag {
+	return &cli.IntFlag{Name: "budget", Usage: "print at most `N` tokens", DefaultText: "none", Action: positive("budget")}
+}
+
+func briefFlag() cli.Flag { return switchFlag("brief", "one short line a skill") }
+
+func positive(name string) func(*cli.Context, int) error {
+	return func(c *cli.Context, n int) error {
+		if n < 1 {
+			return usagef(c, "--%s must be at least 1", name)
+		}
+		return nil
+	}
+}
+
+func (s *session) catalogFormat() catalog.Format {
+	if s.out.json {
+		return catalog.JSON
+	}
+	return catalog.Markdown
+}
+
+// reportSkills names each faulty skill, and says if there are no skills at all.
+func (s *session) reportSkills(skills *catalog.Catalog) {
+	for _, problem := range skills.Problems() {
+		if problem.Recovered {
+			s.out.Warnf("%v", problem)
+		} else {
+			s.out.Warnf("%s is left out: %v", problem.Skill, problem)
+		}
+	}
+	if len(skills.Skills()) == 0 {
+		s.out.Notef("No skills are available here.")
+		s.out.Hintf("install one with `skillpm add`, or name a folder of skills with -C")
+	}
+}
+
+// printCatalog prints a result of the catalog. Its budget was counted over
+// these bytes, and both ways out leave them as they are.
+func (s *session) printCatalog(text string, err error) error {
+	if err != nil {
+		return catalogError(err)
+	}
+	if s.out.json {
+		return json.Unmarshal([]byte(text), &s.out.object)
+	}
+	s.out.Text(text)
+	return nil
+}
+
+// catalogError gives an error of the catalog its code and next step.
+func catalogError(err error) error {
+	if over, ok := errors.AsType[*catalog.BudgetError](err); ok {
+		return fail.New(fail.OverBudget, "%w", err).WithHint("pass --budget %d or more", over.Minimum)
+	}
+	if missing, ok := errors.AsType[*catalog.NotFoundError](err); ok {
+		if missing.Kind == catalog.KindSkill {
+			return fail.New(fail.SkillNotFound, "%w", err).WithHint("see every skill with `skillpm index --brief`")
+		}
+		return fail.New(fail.NotFound, "%w", err)
+	}
+	if _, ok := errors.AsType[*catalog.Problem](err); ok {
+		return fail.New(fail.InvalidSkill, "%w", err).WithHint("see what is wrong with `skillpm lint`")
+	}
+	switch {
+	case errors.Is(err, catalog.ErrDisabled):
+		return fail.New(fail.SkillNotFound, "%w", err).WithHint("bring it back with `skillpm enable`")
+	case errors.Is(err, catalog.ErrUnsafePath):
+		return fail.New(fail.UnsafePath, "%w", err)
+	}
+	return err
+}

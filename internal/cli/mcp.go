@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/mcpserver"
+	"github.com/skillpm/skillpm/pkg/catalog"
+)
+
+func (s *session) mcpCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "mcp",
+		Usage: "serve the skills to an agent over MCP, on stdin and stdout",
+		Description: `Offers the tools use_skill, find_skills and read_skill_file, and the MCP skills
+extension. The index is the description of use_skill. Skills that are added,
+edited, disabled or enabled are seen without a restart. In a client's settings:
+
+   {"command": "skillpm", "args": ["mcp", "-C", "/path/to/project"]}`,
+		Flags: []cli.Flag{
+			briefFlag(),
+			&cli.IntFlag{Name: "budget", Usage: "keep the index within `N` tokens", DefaultText: "none", Action: positive("budget")},
+		},
+		Action: s.mcp,
+	}
+}
+
+func (s *session) mcp(c *cli.Context) error {
+	if err := wantArgs(c, 0, 0); err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		return usagef(c, "mcp does not take --json: its output is the protocol")
+	}
+	read := func() (*catalog.Catalog, catalog.IndexOptions, error) {
+		shelf, err := s.findShelf()
+		if err != nil {
+			return nil, catalog.IndexOptions{}, err
+		}
+		// The client's folder is unknown, so paths are absolute.
+		skills, err := shelf.open(catalog.Options{Location: shelf.dir})
+		return skills, catalog.IndexOptions{Brief: c.Bool("brief"), Budget: cmp.Or(c.Int("budget"), shelf.budget)}, err
+	}
+	config := mcpserver.Config{Version: version(), Read: read, Warn: func(err error) { s.out.Warnf("%v", err) }}
+	return catalogError(mcpserver.Serve(c.Context, config, &mcp.StdioTransport{}))
+}
