@@ -1,0 +1,151 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A Pin is a skill as some lock has it.
+type Pin struct {
+	Name string
+	lockfile.Entry
+}
+
+// Loaded is a pin's verified files, or why they cannot be had.
+type Loaded struct {
+	Files skill.Files
+	Err   error
+}
+
+// Options set up a Plan.
+type Options struct {
+	Dir    string // the name of the skills folder
+	Vendor bool   // installed skills are committed
+
+	// Load gets content. It is called with all that is needed at once, and
+	// only for what the disk does not already have.
+	Load func(context.Context, []Pin) []Loaded
+
+	// Force moves to a backup whatever would otherwise be a reason to refuse.
+	Force bool
+
+	// Sweep makes it a failure, not a warning, if a skill that has left the
+	// lock cannot be removed.
+	Sweep bool
+
+	// Survey makes a plan that is only to be read. It refuses nothing and
+	// does without content that Load cannot give.
+	Survey bool
+}
+
+// A Plan is a set of changes to the disk. Build it with Skills first, then
+// Links, then the methods for text files.
+type Plan struct {
+	Options
+	disk *Disk
+	dir  string // the place of Dir
+
+	state, next state
+	rawState    []byte
+
+	managed  []*folderJob
+	departed map[string]*folderJob // by folder name
+	served   []servedFolder
+	hasIndex bool
+
+	mu  sync.Mutex
+	ops []*op
+
+	// Drift lists the links, copies and generated files that are not as they
+	// should be, and which the plan mends if it can.
+	Drift []Edit
+	// Notes are things that the user should know of.
+	Notes []string
+}
+
+// An EditKind says how a path differs from what skillpm would have there.
+type EditKind string
+
+// The kinds. The first three are the user's work.
+const (
+	Modified  EditKind = "modified"
+	Added     EditKind = "added"
+	InTheWay  EditKind = "in-the-way" // added where a file of the skill must go
+	Missing   EditKind = "missing"
+	WrongMode EditKind = "mode"
+	LineEnds  EditKind = "line-ends"
+	Stale     EditKind = "stale"
+)
+
+// An Edit is one path that differs.
+type Edit struct {
+	Kind EditKind `json:"kind"`
+	Path string   `json:"path"`
+}
+
+func (e Edit) String() string { return fmt.Sprintf("%-9s %s", e.Kind, e.Path) }
+
+// NewPlan starts an empty plan.
+func (d *Disk) NewPlan(opts Options) (*Plan, error) {
+	p := &Plan{Options: opts, disk: d, departed: map[string]*folderJob{}}
+	var damage, err error
+	if p.dir, err = d.resolve(opts.Dir); err != nil {
+		return nil, err
+	}
+	if p.state, p.rawState, damage, err = d.loadState(); err != nil {
+		return nil, err
+	}
+	if damage != nil {
+		p.notef("ignoring %s, which is damaged: %v", d.Show(path.Join(StateDir, stateFile)), damage)
+	}
+	p.next = p.state
+	return p, nil
+}
+
+// IsEmpty reports whether the plan changes nothing that the user can see.
+func (p *Plan) IsEmpty() bool { return len(p.ops) == 0 }
+
+func (p *Plan) add(ops ...*op) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.ops = append(p.ops, ops...)
+}
+
+func (p *Plan) notef(format string, args ...any) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+func (p *Plan) drift(kind EditKind, name string) {
+	p.Drift = append(p.Drift, Edit{kind, p.disk.Show(name)})
+}
+
+func evictOp(place string, before stamp, backup bool) *op {
+	return &op{step: step{Verb: evict, Place: place, Before: before}, backup: backup}
+}
+
+func putOp(place string) *op { return &op{step: step{Verb: put, Place: place}} }
+
+// each runs work on every item, on all processors.
+func each[T any](ctx context.Context, items []T, work func(T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, item := range items {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return work(item)
+		})
+	}
+	return group.Wait()
+}
