@@ -40,7 +40,7 @@ func TestExtensionListsEveryFileWithItsDigest(t *testing.T) {
 		for _, r := range e.Resources {
 			uris = append(uris, r.URI)
 			contents := must(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: r.URI})).Contents[0]
-			data := append(contents.Blob, contents.Text...)
+			data := slices.Concat(contents.Blob, []byte(contents.Text))
 			if got := (resource{r.URI, fmt.Sprintf("sha256:%x", sha256.Sum256(data)), int64(len(data))}); got != r {
 				t.Errorf("read %+v, but %+v was listed", got, r)
 			}

@@ -37,7 +37,7 @@ func (e Entry) summary() string {
 	return oneLine(e.Description + " When to use: " + e.WhenToUse)
 }
 
-// width is the least that shortened leaves the entry whole for.
+// width is that of all the text that shortened can cut.
 func (e Entry) width() int { return textWidth(e.Description) + textWidth(e.WhenToUse) }
 
 // shortened cuts the description and when to use the skill to width in all.

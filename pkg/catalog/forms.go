@@ -1,0 +1,113 @@
+package catalog
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// mostListed bounds the files listed after a skill's instructions. Some skills
+// have over a thousand.
+const mostListed = 100
+
+// forms returns the ways to give what opts asks for, the fullest first. Each
+// is made only when the one before has proved too long.
+func (s *Skill) forms(opts LoadOptions) (iter.Seq[page], error) {
+	if opts.File == "" && (opts.Section != "" || opts.Contents) {
+		return textForms(page{Name: s.Name, Body: s.Document.Body}, s.Document.Body, opts)
+	}
+	files, err := skill.ReadFolder(s.FS)
+	if err != nil {
+		return nil, err
+	}
+	if opts.File != "" {
+		return s.fileForms(files, opts)
+	}
+	whole := page{Name: s.Name, Folder: s.folder(), Body: s.Document.Body}
+	return func(yield func(page) bool) {
+		for p := range listingForms(whole, resources(files, "."), mostListed) {
+			if !yield(p) {
+				return
+			}
+		}
+		if yield(whole) {
+			contentsForms(whole, contentsOf(whole.Body), overBudget)(yield)
+		}
+	}, nil
+}
+
+func (s *Skill) fileForms(files skill.Files, opts LoadOptions) (iter.Seq[page], error) {
+	name, err := cleanPath(opts.File)
+	if err != nil {
+		return nil, err
+	}
+	f, isFile := files.Find(name)
+	within := resources(files, name)
+	switch {
+	case !isFile && len(within) == 0 && name != ".":
+		return nil, notFound(KindFile, name, files.Paths())
+	case !f.IsMarkdown() && (opts.Section != "" || opts.Contents):
+		return nil, fmt.Errorf("%s has no sections: it is not a Markdown file", name)
+	case !isFile:
+		return listingForms(page{Name: s.Name, Folder: s.folder()}, within, len(within)), nil
+	}
+	p, err := s.filePage(f)
+	if err != nil {
+		return nil, err
+	}
+	if !f.IsMarkdown() {
+		return slices.Values([]page{p}), nil
+	}
+	return textForms(p, withoutFrontmatter(p.Body), opts)
+}
+
+// listingForms gives p with ever fewer of the files, down to none.
+func listingForms(p page, files []skill.File, most int) iter.Seq[page] {
+	return func(yield func(page) bool) {
+		for n := min(most, len(files)); yield(p.listing(files, n)) && n > 0; {
+			n /= 2
+		}
+	}
+}
+
+// textForms gives the part of p that opts asks for, and then its contents.
+func textForms(p page, markdown string, opts LoadOptions) (iter.Seq[page], error) {
+	sections := contentsOf(markdown)
+	if opts.Section != "" {
+		var err error
+		if sections, err = sections.section(opts.Section); err != nil {
+			return nil, err
+		}
+		p.Body = sections[0].text
+	}
+	if opts.Contents {
+		if len(sections) == 0 {
+			return slices.Values([]page{{Name: p.Name, File: p.File, Note: "It has no headings, so load it whole."}}), nil
+		}
+		return contentsForms(p, sections, ""), nil
+	}
+	return func(yield func(page) bool) {
+		if yield(p) && len(sections) > 1 {
+			contentsForms(p, sections, overBudget)(yield)
+		}
+	}, nil
+}
+
+const overBudget = "Over the budget. Load a section by its number or title:"
+
+// contentsForms gives the table of contents in place of p's text, with ever
+// fewer levels of headings.
+func contentsForms(p page, sections contents, note string) iter.Seq[page] {
+	return func(yield func(page) bool) {
+		p.Body, p.Note = "", note
+		for shown := sections.priced(); len(shown) > 0; {
+			if p.Sections = shown; !yield(p) {
+				return
+			}
+			deepest := slices.MaxFunc(shown, func(a, b heading) int { return a.Depth - b.Depth }).Depth
+			shown = shown.matching(func(h heading) bool { return h.Depth < deepest })
+		}
+	}
+}
