@@ -62,7 +62,7 @@ func Serve(ctx context.Context, config Config, transport mcp.Transport) error {
 	defer stop()
 	watcher.Go(func() { s.watch(watching) })
 
-	if err := s.mcp.Run(ctx, transport); ctx.Err() == nil {
+	if err := s.mcp.Run(ctx, drainingTransport{transport}); ctx.Err() == nil {
 		return err
 	}
 	return nil // a signal is how many clients say goodbye
