@@ -33,6 +33,7 @@ type Report struct {
 	Name     string // the frontmatter's, or else the folder's
 	Tokens   skill.Tokens
 	Findings []Finding // by file and position
+	Document *skill.Document `json:"-"` // nil if SKILL.md cannot be parsed
 
 	nameAt, descriptionAt position
 }
@@ -105,7 +106,7 @@ func (c *checker) check() error {
 		c.checkSyntax(data)
 	}
 	if c.doc != nil {
-		c.report.Name, c.report.Tokens = cmp.Or(c.doc.Name, c.folder), c.doc.Tokens()
+		c.report.Name, c.report.Tokens, c.report.Document = cmp.Or(c.doc.Name, c.folder), c.doc.Tokens(), c.doc
 		c.checkName()
 		c.checkDescription()
 		c.checkKeys()
