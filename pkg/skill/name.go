@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -48,14 +49,35 @@ func Rename(data []byte, name string) ([]byte, error) {
 		return data, nil
 	}
 	text := string(data)
-	for _, renamed := range d.renamings(text, name) {
-		// Parsing again is what tells a right edit from a wrong one.
-		if after, err := Parse([]byte(renamed)); err == nil && after.Name == name && sameButForName(d, after) {
-			return []byte(renamed), nil
+	var names []Field
+	for _, f := range Fields(d.Root) {
+		if f.Key.Value == "name" {
+			names = append(names, f)
 		}
 	}
-	return nil, fmt.Errorf("cannot change the name in %s without changing its other keys", FileName)
+	if len(names) == 0 {
+		names = []Field{{}}
+	}
+	// Agents differ on which of two equal keys counts, so each is changed.
+	// Going backwards keeps the positions of the earlier ones.
+	for _, f := range slices.Backward(names[max(0, len(names)-maxRepeatedNames):]) {
+		edits := d.renamings(text, f, QuoteIfNeeded(name))
+		// Parsing again is what tells a right edit from a wrong one.
+		i := slices.IndexFunc(edits, func(edit string) bool {
+			after, err := Parse([]byte(edit))
+			return err == nil && after.Name == name && sameButForName(d, after)
+		})
+		if i >= 0 {
+			text = edits[i]
+		}
+	}
+	if text == string(data) {
+		return nil, fmt.Errorf("cannot change the name in %s without changing its other keys", FileName)
+	}
+	return []byte(text), nil
 }
+
+const maxRepeatedNames = 8
 
 // writtenValues match the ways that a value may be written, from its start.
 var writtenValues = []*regexp.Regexp{
@@ -64,15 +86,9 @@ var writtenValues = []*regexp.Regexp{
 	regexp.MustCompile(`^[^,}\r\n]*[^,}\s]`), // within { }
 }
 
-// renamings returns the edits that might rename text, the smallest first.
-func (d *Document) renamings(text, name string) []string {
-	value := QuoteIfNeeded(name)
-	var key Field
-	for _, f := range Fields(d.Root) {
-		if f.Key.Value == "name" {
-			key = f
-		}
-	}
+// renamings returns the edits that might give key the value, the smallest
+// first. A zero key is one to add.
+func (d *Document) renamings(text string, key Field, value string) []string {
 	var edits []string
 	if key.Key != nil {
 		start := Offset(text, key.Value.Line, key.Value.Column)

@@ -29,6 +29,7 @@ const (
 type vocabulary struct {
 	seed  maphash.Seed
 	slots [slotCount]uint32
+	pairs [256][256]rank // the tokens of two bytes, which every merge starts from; 0 for none
 }
 
 var loadVocabulary = sync.OnceValue(newVocabulary)
@@ -36,7 +37,12 @@ var loadVocabulary = sync.OnceValue(newVocabulary)
 func newVocabulary() *vocabulary {
 	v := &vocabulary{seed: maphash.MakeSeed()}
 	for at := uint32(1); int(at) < len(packed); at += uint32(packed[at-1]) + 1 {
-		i, tag := v.hash(tokenAt(at))
+		token := tokenAt(at)
+		if len(token) == 2 {
+			v.pairs[token[0]][token[1]] = rank(at)
+			continue
+		}
+		i, tag := v.hash(token)
 		for v.slots[i] != 0 {
 			i = (i + 1) % slotCount
 		}
@@ -53,6 +59,12 @@ func (v *vocabulary) hash(token string) (slot, tag uint32) {
 }
 
 func (v *vocabulary) rank(token string) rank {
+	if len(token) == 2 {
+		if r := v.pairs[token[0]][token[1]]; r != 0 {
+			return r
+		}
+		return noRank
+	}
 	for i, tag := v.hash(token); v.slots[i] != 0; i = (i + 1) % slotCount {
 		if s := v.slots[i]; s&^offsetMask == tag && tokenAt(s&offsetMask) == token {
 			return rank(s & offsetMask)
