@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/skillpm/skillpm/pkg/skill"
 	"github.com/skillpm/skillpm/pkg/tokens"
@@ -12,14 +13,29 @@ import (
 
 const maxBodyLines = 500
 
-func (c *checker) checkBody() {
-	at := position{skill.FileName, c.doc.BodyLine, 1}
+// guessBody returns the body of a SKILL.md that cannot be parsed, and its first
+// line, so that one run reports all that is wrong.
+func guessBody(text string) (string, int) {
+	body := strings.TrimLeft(text, "\uFEFF \t\n")
+	if !utf8.ValidString(body) {
+		return "", 0
+	}
+	if strings.HasPrefix(body, "---") {
+		_, body, _ = strings.Cut(body, "\n---\n")
+		body = strings.TrimLeft(body, " \t\n")
+	}
+	return strings.TrimSpace(body), 1 + strings.Count(text[:len(text)-len(body)], "\n")
+}
+
+func (c *checker) checkBody(body string, line int) {
+	c.checkLinks(skill.FileName, c.text[skill.Offset(c.text, line, 1):], line)
+	at := position{skill.FileName, line, 1}
 	limit := cmp.Or(c.cfg.MaxBodyTokens, DefaultMaxBodyTokens)
 	if count := c.report.Tokens.Body; count > limit && c.cfg.severity(BodyTokens) != Off {
 		c.add(BodyTokens, at, "the body has %d tokens (o200k_base), over the limit of %d: move detail into files under references/%s",
-			count, limit, heaviestSections(c.doc.Body))
+			count, limit, heaviestSections(body))
 	}
-	if lines := 1 + strings.Count(c.doc.Body, "\n"); lines > maxBodyLines {
+	if lines := 1 + strings.Count(body, "\n"); lines > maxBodyLines {
 		c.add(BodyLines, at, "the body has %d lines, over the advised %d: move detail into files under references/", lines, maxBodyLines)
 	}
 }

@@ -1,8 +1,8 @@
 package lint
 
 import (
-	"bytes"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -43,7 +43,7 @@ func (c *checker) checkFile(f skill.File) error {
 	hasLinks := f.IsMarkdown() && f.Size <= skill.MaxDocumentSize
 	first := true
 	err := f.ScanText(func(piece []byte, line int) {
-		if first && !f.Executable && (bytes.HasPrefix(piece, []byte("#!/")) || bytes.HasPrefix(piece, []byte("#! /"))) {
+		if first && !f.Executable && shebang.Match(piece[:min(len(piece), 8)]) && !c.runsThroughInterpreter(f.Path) {
 			c.add(ScriptNotExecutable, startOf(f.Path), "this script has a shebang but cannot be run directly: `chmod +x` it, or drop the shebang")
 		}
 		first = false
@@ -54,4 +54,26 @@ func (c *checker) checkFile(f skill.File) error {
 	})
 	c.checkLinks(f.Path, markdown.String(), 1)
 	return err
+}
+
+var (
+	shebang     = regexp.MustCompile(`^#! ?/`)
+	interpreter = regexp.MustCompile(`\b(?:python[\d.]*|(?:ba|z)?sh|node|ruby|perl|php|bun|tsx|ts-node|source|run) +(?:-\S+ +)*\S*$`)
+	directly    = regexp.MustCompile(`(?:^|[\s\x60])\./\S*$`)
+)
+
+// runsThroughInterpreter reports whether SKILL.md has the script run as in
+// "python script", and never as in "./script". Then its mode does not matter.
+func (c *checker) runsThroughInterpreter(script string) bool {
+	found := false
+	mentions := strings.Split(c.text, path.Base(script))
+	for _, before := range mentions[:len(mentions)-1] {
+		before = before[max(strings.LastIndexByte(before, '\n')+1, len(before)-200):]
+		if interpreter.MatchString(before) {
+			found = true
+		} else if directly.MatchString(before) {
+			return false
+		}
+	}
+	return found
 }

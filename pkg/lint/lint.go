@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
 // A Finding is one breach of a rule. Its File and Message may hold text from
@@ -32,7 +33,7 @@ type Finding struct {
 type Report struct {
 	Name     string // the frontmatter's, or else the folder's
 	Tokens   skill.Tokens
-	Findings []Finding // by file and position
+	Findings []Finding       // by file and position
 	Document *skill.Document `json:"-"` // nil if SKILL.md cannot be parsed
 
 	nameAt, descriptionAt position
@@ -110,8 +111,10 @@ func (c *checker) check() error {
 		c.checkName()
 		c.checkDescription()
 		c.checkKeys()
-		c.checkBody()
-		c.checkLinks(skill.FileName, c.doc.Body, c.doc.BodyLine)
+		c.checkBody(c.doc.Body, c.doc.BodyLine)
+	} else if body, line := guessBody(c.text); body != "" {
+		c.report.Tokens.Body = tokens.Count(body)
+		c.checkBody(body, line)
 	}
 	for _, f := range c.files {
 		if err := c.checkFile(f); err != nil {

@@ -34,7 +34,7 @@ var pipePattern = sync.OnceValue(func() *regexp.Regexp {
 		shell    = `(?:(?:ba|z|da|k|fi|pw)?sh|iex|IEX|Invoke-Expression)(?:$|[^\w.-]|\.(?:$|\s))`
 		language = `(?:python3?|node|perl|ruby)(?: +-(?:$|\s)| *(?:$|[\x60"');]))`
 	)
-	return regexp.MustCompile(source + `[^\x60]*?\|\s*` + wrapper + `(?:` + shell + `|` + language + `)` +
+	return regexp.MustCompile(source + `(?:[^\x60]*?[^\x60|])?\|\s*` + wrapper + `(?:` + shell + `|` + language + `)` +
 		`|\b(?:(?:ba|z)?sh|eval|source|iex|IEX) +(?:-\w+ +)*["']?[$<]?\([^)]*?` + source)
 })
 
