@@ -1,0 +1,123 @@
+package linter
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/skillpm/skillpm/pkg/lint"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/tokens"
+)
+
+// The corpus is other people's skills, so it is kept outside the repository.
+const corpus = "../../../shared/corpus"
+
+// unpackCorpus writes up to most of the corpus's SKILL.md files below a new folder.
+func unpackCorpus(t testing.TB, most int) (dir string, files []string) {
+	t.Helper()
+	archive, err := os.Open(filepath.Join(corpus, "skills.tar.gz"))
+	if err != nil {
+		t.Skip("no corpus")
+	}
+	defer archive.Close()
+	unzipped, err := gzip.NewReader(archive)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir = t.TempDir()
+	for r := tar.NewReader(unzipped); len(files) < most; {
+		header, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		if file := filepath.Join(dir, header.Name); filepath.Base(file) == "SKILL.md" && filepath.IsLocal(header.Name) {
+			data, err := io.ReadAll(r)
+			if err := errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o644)); err != nil {
+				t.Fatal(err)
+			}
+			files = append(files, file)
+		}
+	}
+	return dir, files
+}
+
+func lintTree(t testing.TB, dir string) []Skill {
+	t.Helper()
+	project := Project{Root: dir, SkillsDir: filepath.Join(dir, "skills"), Manifest: manifest.New(), Lock: lockfile.New()}
+	skills, err := Run(t.Context(), project, Options{Dir: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return skills
+}
+
+// The reference validator also refuses extra keys and flow-style YAML, which are legal.
+var reallyInvalid = regexp.MustCompile(`Directory name|Skill name|Description exceeds|Missing required|must start with|mapping values|cannot start any token`)
+
+func TestCorpusAgreesWithReferences(t *testing.T) {
+	dir, _ := unpackCorpus(t, 10_000)
+	expected, err := os.ReadFile(filepath.Join(corpus, "expected.tsv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	byPath := map[string]Skill{}
+	for _, s := range lintTree(t, dir) {
+		byPath[s.Path+"/SKILL.md"] = s
+	}
+	for _, row := range strings.Split(strings.TrimRight(string(expected), "\n"), "\n")[1:] {
+		cells := strings.Split(row, "\t")
+		file, wantTokens, accepted, complaints := cells[0], cells[1], cells[2] == "true", cells[3]
+		s, ok := byPath[file]
+		if !ok { // an agent's copy of another skill
+			s = lintTree(t, filepath.Dir(filepath.Join(dir, file)))[0]
+		}
+		var errs []lint.Rule
+		for _, f := range s.Findings {
+			if f.Severity == lint.Error && f.Rule != lint.DuplicateName {
+				errs = append(errs, f.Rule)
+			}
+		}
+		want, _ := strconv.Atoi(wantTokens)
+		if s.Tokens.Body != want || slices.Contains(errs, lint.BodyTokens) != (want > 5000) {
+			t.Errorf("%s: %d tokens and %v, want %d", file, s.Tokens.Body, errs, want)
+		}
+		errs = slices.DeleteFunc(errs, func(r lint.Rule) bool { return r == lint.BodyTokens })
+		if accepted && len(errs) > 0 || reallyInvalid.MatchString(complaints) && len(errs) == 0 {
+			t.Errorf("%s: got %v, and the reference says %q", file, errs, complaints)
+		}
+	}
+}
+
+// BenchmarkCorpus compares linting 1,000 skills with only reading and counting
+// them. Run it with -cpu 1,2.
+func BenchmarkCorpus(b *testing.B) {
+	dir, files := unpackCorpus(b, 1000)
+	b.Run("count", func(b *testing.B) {
+		for b.Loop() {
+			for _, file := range files {
+				data, err := os.ReadFile(file)
+				if err != nil {
+					b.Fatal(err)
+				}
+				tokens.Count(string(data))
+			}
+		}
+	})
+	b.Run("lint", func(b *testing.B) {
+		for b.Loop() {
+			lintTree(b, dir)
+		}
+	})
+}

@@ -1,0 +1,190 @@
+package linter
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A search finds the skills on disk.
+type search struct {
+	*run
+	top        string          // the work tree around the project, or else the project
+	gitIgnored map[string]bool // absolute paths
+	found      map[string]*folder
+}
+
+func (r *run) readDisk(ctx context.Context) ([]*folder, error) {
+	s := &search{run: r, top: r.Root, found: map[string]*folder{}}
+	starts := r.Paths
+	if len(starts) == 0 {
+		starts = []string{r.Root}
+	}
+	if top, ok := WorkTree(r.Root); ok {
+		s.top = top
+		s.loadGitIgnored(ctx, starts)
+	}
+	for _, start := range starts {
+		if err := s.start(start); err != nil {
+			return nil, err
+		}
+	}
+	var outermost []*folder
+	for _, f := range s.found {
+		outermost = append(outermost, f)
+	}
+	err := inParallel(ctx, outermost, func(f *folder) (err error) {
+		f.files, err = skill.ReadFolder(&folderFS{FS: os.DirFS(f.dir), dir: f.dir, within: f.within, skips: s.skips})
+		return err
+	})
+	folders := slices.Clone(outermost)
+	for _, f := range outermost {
+		for _, inner := range r.nested(f) {
+			if s.found[inner.dir] == nil {
+				s.found[inner.dir], folders = inner, append(folders, inner)
+			}
+		}
+	}
+	return folders, err
+}
+
+// loadGitIgnored asks git what it ignores. Without an answer, nothing is ignored.
+func (s *search) loadGitIgnored(ctx context.Context, starts []string) {
+	args := []string{"--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"}
+	rel, _ := below(s.top, s.Root)
+	if !slices.ContainsFunc(starts, func(start string) bool { return isBelow(s.Root, resolved(start)) }) {
+		return
+	}
+	out, _ := git.Command{Dir: s.top, Args: append(args, rel)}.Run(ctx)
+	s.gitIgnored = map[string]bool{}
+	for _, p := range splitNUL(out) {
+		s.gitIgnored[filepath.Join(s.top, filepath.FromSlash(p))] = true
+	}
+}
+
+func splitNUL(out []byte) []string {
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+}
+
+// skips reports whether git ignores file. The project's skills count even so,
+// since "vendor": false keeps them out of git.
+func (s *search) skips(file string) bool {
+	return s.gitIgnored[file] && !isBelow(file, s.SkillsDir) && filepath.Dir(file) != s.SkillsDir && !s.inManaged(file)
+}
+
+// start takes a skill, a file or folder in one, or a tree to search.
+func (s *search) start(typed string) error {
+	info, err := os.Stat(typed)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fail.New(fail.SkillNotFound, "there is no %s", s.display(typed))
+	} else if err != nil {
+		return err
+	}
+	dir := resolved(typed)
+	if !info.IsDir() {
+		dir = resolved(filepath.Dir(typed))
+	}
+	within := dir
+	if isBelow(s.top, dir) {
+		within = s.top
+	} else if top, ok := WorkTree(dir); ok {
+		within = top
+	}
+
+	wholeProject := s.HasManifest && len(s.Paths) == 0
+	if info.IsDir() && (wholeProject || !hasDocument(dir)) {
+		if found, err := s.walk(dir, within); err != nil || found || wholeProject {
+			return err
+		}
+	}
+	for ; ; dir = filepath.Dir(dir) {
+		if hasDocument(dir) {
+			if !isBelow(within, dir) {
+				within = dir
+			}
+			s.add(dir, within).named = true
+			return nil
+		}
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == filepath.Dir(dir) {
+			return nil
+		}
+	}
+}
+
+func (s *search) add(dir, within string) *folder {
+	if s.found[dir] == nil {
+		s.found[dir] = &folder{dir: dir, within: within}
+	}
+	return s.found[dir]
+}
+
+func hasDocument(dir string) bool {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be listed is no skill
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() && strings.EqualFold(e.Name(), skill.FileName) })
+}
+
+// walk adds the outermost skills at or below dir, and reports whether there were any.
+func (s *search) walk(dir, within string) (found bool, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return false, err
+	}
+	for _, e := range entries {
+		if e.IsDir() || !strings.EqualFold(e.Name(), skill.FileName) {
+			continue
+		}
+		read := func() ([]byte, error) { return os.ReadFile(filepath.Join(dir, e.Name())) }
+		if s.marksSkill(dir, e.Name(), e.Type().IsRegular(), read) {
+			s.add(dir, within)
+			return true, nil
+		}
+	}
+	for _, e := range entries {
+		child := filepath.Join(dir, e.Name())
+		switch {
+		case e.Type().IsRegular() || e.Name() == ".git" || e.Name() == ".skillpm" || skill.IsDropping(e.Name()) || s.skips(child) || s.ignores(child):
+		case e.IsDir():
+			more, err := s.walk(child, within)
+			if err != nil {
+				return false, err
+			}
+			found = found || more
+		case e.Type() == fs.ModeSymlink:
+			target := resolved(child)
+			if info, err := os.Lstat(filepath.Join(target, skill.FileName)); err == nil && info.Mode().IsRegular() && !s.ignores(target) && !isBelow(target, dir) {
+				if found = true; isBelow(within, target) {
+					s.add(target, within)
+				} else {
+					s.add(target, target)
+				}
+			}
+		}
+	}
+	return found, nil
+}
+
+// marksSkill reports whether a file in dir, named SKILL.md in some letter case,
+// was meant to make dir a skill. Outside the project's own folder of skills, a
+// link is only an alias, and a skill.md with no frontmatter is only a page.
+func (p policy) marksSkill(dir, name string, regular bool, read func() ([]byte, error)) bool {
+	if filepath.Dir(dir) == p.SkillsDir || regular && name == skill.FileName {
+		return true
+	}
+	if !regular {
+		return false
+	}
+	data, err := read()
+	if err != nil {
+		return false
+	}
+	doc, err := skill.Parse(data)
+	return err == nil && doc.Name != "" && doc.Description != ""
+}

@@ -1,0 +1,42 @@
+package linter
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// A folderFS shows a skill's folder as it would be installed: without what git
+// ignores, and with each link that stays within the repository as its target.
+type folderFS struct {
+	fs.FS
+	dir, within string
+	skips       func(file string) bool
+}
+
+func (f *folderFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	dir := filepath.Join(f.dir, filepath.FromSlash(name))
+	entries, err := os.ReadDir(dir)
+	for i, e := range entries {
+		file := filepath.Join(dir, e.Name())
+		switch {
+		case e.Name() == ".skillpm" || f.skips(file):
+			entries[i] = nil
+		case e.Type() == fs.ModeSymlink:
+			entries[i] = f.follow(file)
+		}
+	}
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e == nil }), err
+}
+
+// follow returns what a link stands for, or nil. A link to a folder is not
+// followed from within another, so that none can loop.
+func (f *folderFS) follow(link string) fs.DirEntry {
+	target, dir := resolved(link), filepath.Dir(link)
+	info, err := os.Stat(link)
+	if err != nil || !isBelow(f.within, target) || info.IsDir() && (resolved(dir) != dir || isBelow(target, dir)) {
+		return nil
+	}
+	return fs.FileInfoToDirEntry(info)
+}

@@ -1,0 +1,158 @@
+package linter
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// An index reads git's index: the one that GIT_INDEX_FILE names, during
+// `git commit -a` or `git commit PATH`.
+type index struct {
+	top     string
+	entries []indexEntry // files and links, sorted by path
+	sizes   map[string]int64
+	small   map[string][]byte // the blobs worth holding in memory
+}
+
+type indexEntry struct{ mode, id, path string }
+
+func (e indexEntry) isLink() bool { return e.mode == "120000" }
+
+func (x *index) abs(p string) string { return filepath.Join(x.top, filepath.FromSlash(p)) }
+
+func (x *index) git(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
+	return git.Command{Dir: x.top, Args: args, Stdin: stdin, InHook: true}.Run(ctx)
+}
+
+func (x *index) blob(ctx context.Context, id string) ([]byte, error) {
+	return x.git(ctx, nil, "cat-file", "blob", id)
+}
+
+func (x *index) list(ctx context.Context) error {
+	out, err := x.git(ctx, nil, "ls-files", "--stage", "-z")
+	for _, record := range splitNUL(out) {
+		info, file, _ := strings.Cut(record, "\t")
+		const submodule, merged = "160000", "0"
+		if f := strings.Fields(info); len(f) == 3 && f[0] != submodule && f[2] == merged {
+			x.entries = append(x.entries, indexEntry{f[0], f[1], file})
+		}
+	}
+	return err
+}
+
+func (x *index) search(p string) (int, bool) {
+	return slices.BinarySearchFunc(x.entries, p, func(e indexEntry, p string) int { return strings.Compare(e.path, p) })
+}
+
+func (x *index) find(p string) (indexEntry, bool) {
+	if i, ok := x.search(p); ok {
+		return x.entries[i], true
+	}
+	return indexEntry{}, false
+}
+
+func (x *index) below(dir string) []indexEntry {
+	prefix := strings.TrimPrefix(dir+"/", "./")
+	start, _ := x.search(prefix)
+	var inside []indexEntry
+	for _, e := range x.entries[start:] {
+		rel, ok := strings.CutPrefix(e.path, prefix)
+		if !ok {
+			break
+		}
+		if !skill.IsDropping(rel) {
+			inside = append(inside, indexEntry{e.mode, e.id, rel})
+		}
+	}
+	return inside
+}
+
+// filesOf lists the regular files below dir, with each link replaced by the
+// regular files that it points at.
+func (x *index) filesOf(ctx context.Context, dir string) []indexEntry {
+	var files []indexEntry
+	for _, e := range x.below(dir) {
+		if !e.isLink() {
+			files = append(files, e)
+			continue
+		}
+		text, err := x.blob(ctx, e.id)
+		target := path.Join(dir, path.Dir(e.path), string(text))
+		if err != nil || path.IsAbs(string(text)) || isBelow(x.abs(target), x.abs(path.Join(dir, e.path))) {
+			continue
+		}
+		targets := x.below(target)
+		if file, ok := x.find(target); ok {
+			targets = []indexEntry{{file.mode, file.id, ""}}
+		}
+		for _, t := range slices.DeleteFunc(targets, indexEntry.isLink) {
+			files = append(files, indexEntry{t.mode, t.id, path.Join(e.path, t.path)})
+		}
+	}
+	return files
+}
+
+// load learns the size of each entry, and reads the small ones, in two runs of git.
+func (x *index) load(ctx context.Context, entries []indexEntry) error {
+	x.sizes, x.small = map[string]int64{}, map[string][]byte{}
+	var all, small bytes.Buffer
+	for _, e := range entries {
+		all.WriteString(e.id + "\n")
+	}
+	out, err := x.git(ctx, &all, "cat-file", "--batch-check=%(objectname) %(objectsize)")
+	if err != nil {
+		return err
+	}
+	var order []string
+	for line := range strings.Lines(string(out)) {
+		id, digits, _ := strings.Cut(strings.TrimSpace(line), " ")
+		size, err := strconv.ParseInt(digits, 10, 64)
+		if err != nil {
+			return fmt.Errorf("git's index names the object %s, which git does not have", id)
+		}
+		if _, seen := x.sizes[id]; !seen && size <= skill.MaxDocumentSize {
+			order = append(order, id)
+			small.WriteString(id + "\n")
+		}
+		x.sizes[id] = size
+	}
+	if out, err = x.git(ctx, &small, "cat-file", "--batch"); err != nil {
+		return err
+	}
+	for _, id := range order {
+		_, rest, _ := bytes.Cut(out, []byte("\n"))
+		if int64(len(rest)) <= x.sizes[id] {
+			return fmt.Errorf("git cut the object %s short", id)
+		}
+		x.small[id], out = rest[:x.sizes[id]], rest[x.sizes[id]+1:]
+	}
+	return nil
+}
+
+// file returns a loaded entry as a file of a skill.
+func (x *index) file(ctx context.Context, e indexEntry) skill.File {
+	data, held := x.small[e.id]
+	f := skill.NewFile(e.path, data, e.mode == "100755")
+	if !held {
+		f.Size = x.sizes[e.id]
+		f.Open = func() (io.ReadCloser, error) {
+			r, w := io.Pipe()
+			go func() {
+				_, err := git.Command{Dir: x.top, Args: []string{"cat-file", "blob", e.id}, Stdout: w, InHook: true}.Run(ctx)
+				w.CloseWithError(err)
+			}()
+			return r, nil
+		}
+	}
+	return f
+}

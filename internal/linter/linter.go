@@ -1,0 +1,199 @@
+// Package linter applies pkg/lint to the skills in a folder tree or in git's
+// index, under a project's settings.
+package linter
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/pkg/catalog"
+	"github.com/skillpm/skillpm/pkg/lint"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// Options say what to check, and how.
+type Options struct {
+	Dir    string   // absolute; paths in the result are relative to it
+	Paths  []string // absolute skills, files in skills, or trees; none is the whole project
+	Staged bool     // check what the next commit touches, as git's index has it
+	Strict bool     // errors in managed skills stay errors
+	Spec   bool     // refuse what is beyond the letter of the specification
+	Fix    bool
+	DryRun bool // with Fix, report the repairs and write nothing
+}
+
+// A Skill is the result for one folder.
+type Skill struct {
+	Name     string       `json:"name"`
+	Path     string       `json:"path"` // the folder, with slashes
+	Managed  bool         `json:"managed"`
+	Tokens   skill.Tokens `json:"tokens"`
+	Findings []Finding    `json:"findings"`
+	Fixed    []lint.Rule  `json:"fixed,omitempty"`
+	NotFixed string       `json:"not_fixed,omitempty"` // why Fix had to leave it alone
+	Dir      string       `json:"-"`                   // the folder, absolute
+}
+
+// A Finding is a lint.Finding with what it takes to show it.
+type Finding struct {
+	lint.Finding
+	Excerpt  Excerpt `json:"-"`
+	Softened bool    `json:"-"` // an error, were the skill not managed
+}
+
+// A folder is one skill on its way through a run.
+type folder struct {
+	dir    string // absolute, without links
+	named  bool   // a path named this skill, and not a tree around it
+	within string // links may lead anywhere below this
+	files  skill.Files
+	config lint.Config
+	report lint.Report
+	entry  *catalog.Entry // nil if an index would not list it
+	result Skill
+}
+
+type run struct {
+	policy
+	Options
+}
+
+// Run checks the skills, in parallel, and returns them sorted by path. Finding
+// none is an error, except with Staged.
+func Run(ctx context.Context, project Project, opts Options) ([]Skill, error) {
+	r := &run{newPolicy(project, opts.Spec), opts}
+	r.Dir = resolved(r.Dir)
+
+	var folders, untouched []*folder
+	var err error
+	if opts.Staged {
+		folders, untouched, err = r.readStaged(ctx)
+	} else {
+		folders, err = r.readDisk(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	all := r.withoutCopies(slices.Concat(folders, untouched))
+	folders = slices.DeleteFunc(folders, func(f *folder) bool { return !all[f] })
+	untouched = slices.DeleteFunc(untouched, func(f *folder) bool { return !all[f] })
+	if len(folders) == 0 && !opts.Staged {
+		return nil, r.noSkills()
+	}
+	slices.SortFunc(folders, func(a, b *folder) int { return strings.Compare(a.dir, b.dir) })
+
+	if err := inParallel(ctx, folders, r.check); err != nil {
+		return nil, err
+	}
+	if err := r.checkTogether(folders, untouched); err != nil {
+		return nil, err
+	}
+	checked := make(map[string]bool, len(folders))
+	for _, f := range folders {
+		checked[f.dir] = true
+	}
+	if err := inParallel(ctx, folders, func(f *folder) error { return r.finish(f, checked) }); err != nil {
+		return nil, err
+	}
+	skills := make([]Skill, len(folders))
+	for i, f := range folders {
+		skills[i] = f.result
+	}
+	return skills, nil
+}
+
+func inParallel(ctx context.Context, folders []*folder, do func(*folder) error) error {
+	queue := make(chan *folder, len(folders))
+	for _, f := range folders {
+		queue <- f
+	}
+	close(queue)
+	group, ctx := errgroup.WithContext(ctx)
+	for range runtime.GOMAXPROCS(0) {
+		group.Go(func() error {
+			for f := range queue {
+				if err := cmp.Or(ctx.Err(), do(f)); err != nil {
+					return fmt.Errorf("cannot check %s: %w", f.dir, err)
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (r *run) noSkills() error {
+	where := strings.Join(r.Paths, ", ")
+	return fail.New(fail.SkillNotFound, "no skills in %s", cmp.Or(where, r.Root)).
+		WithHint("a skill is a folder with a SKILL.md; start one with `skillpm new NAME`")
+}
+
+func (r *run) check(f *folder) (err error) {
+	f.config = r.configFor(f.dir)
+	if runtime.GOOS == "windows" && !r.Staged { // only git knows the modes there
+		f.config.Allow = append(f.config.Allow, lint.ScriptNotExecutable)
+	}
+	if doc, ok := f.files.Find(skill.FileName); ok && doc.Size <= skill.MaxDocumentSize {
+		data, err := doc.Bytes()
+		if err == nil && r.Fix {
+			data, err = r.fix(f, data)
+		}
+		if err != nil {
+			return err
+		}
+		f.files = f.files.With(skill.NewFile(doc.Path, data, doc.Executable))
+	}
+	f.report, err = lint.Check(filepath.Base(f.dir), f.files, f.config)
+	if doc := f.report.Document; doc != nil && doc.Description != "" {
+		name := filepath.Base(f.dir)
+		f.entry = new(catalog.NewEntry(name, doc, filepath.Base(filepath.Dir(f.dir))+"/"+name+"/"+skill.FileName))
+	}
+	return err
+}
+
+// finish turns the report into the result.
+func (r *run) finish(f *folder, checked map[string]bool) error {
+	isManaged := r.isManaged(f.dir)
+	f.result.Name, f.result.Tokens, f.result.Managed = f.report.Name, f.report.Tokens, isManaged
+	f.result.Dir, f.result.Path, f.result.Findings = f.dir, r.display(f.dir), []Finding{}
+
+	soften := isManaged && !f.named && !r.Strict &&
+		slices.ContainsFunc(f.report.Findings, func(found lint.Finding) bool { return found.Severity == lint.Error })
+	if soften {
+		var err error
+		if soften, err = r.matchesLock(filepath.Base(f.dir), f.files); err != nil {
+			return err
+		}
+	}
+	for _, found := range f.report.Findings {
+		file := filepath.Join(f.dir, filepath.FromSlash(found.File))
+		if r.ignores(file) || found.Rule != lint.NestedSkill && inOther(f.dir, file, checked) {
+			continue
+		}
+		shown := Finding{Finding: found}
+		shown.Fixable = found.Fixable && !isManaged
+		if soften && found.Severity == lint.Error {
+			shown.Severity, shown.Softened = lint.Warning, true
+		}
+		f.result.Findings = append(f.result.Findings, shown)
+	}
+	return addExcerpts(f.result.Findings, f.files)
+}
+
+// inOther reports whether file lies in a skill below dir that is checked too.
+func inOther(dir, file string, checked map[string]bool) bool {
+	for p := filepath.Dir(file); len(p) > len(dir); p = filepath.Dir(p) {
+		if checked[p] {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,94 @@
+package linter
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/lint"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A Project is the place where a run happens.
+type Project struct {
+	Root, SkillsDir string // absolute
+	HasManifest     bool
+	Manifest        *manifest.Manifest // the defaults, if there is none
+	Lock            *lockfile.Lock
+}
+
+// A policy is what a project's manifest and lock say about linting.
+type policy struct {
+	Project
+	config  lint.Config
+	sources map[string]string // names of managed skills, by the local folder that each is copied from
+}
+
+func newPolicy(p Project, spec bool) policy {
+	p.Root, p.SkillsDir = resolved(p.Root), resolved(p.SkillsDir)
+	cfg := lint.Config{MaxBodyTokens: p.Manifest.Lint.MaxBodyTokens, Spec: spec, Severities: map[lint.Rule]lint.Severity{}}
+	for rule, severity := range p.Manifest.Lint.Rules {
+		cfg.Severities[lint.Rule(rule)] = lint.Severity(severity)
+	}
+	sources := map[string]string{}
+	for name, e := range p.Lock.Skills {
+		if dir := filepath.Join(string(e.Source), e.Path); e.IsFolder() && filepath.IsAbs(dir) {
+			sources[resolved(dir)] = name
+		} else if e.IsFolder() {
+			sources[resolved(filepath.Join(p.Root, dir))] = name
+		}
+	}
+	return policy{p, cfg, sources}
+}
+
+func (p policy) isManaged(dir string) bool {
+	return filepath.Dir(dir) == p.SkillsDir && p.inManaged(dir)
+}
+
+// inManaged reports whether file is, or lies in, a managed skill.
+func (p policy) inManaged(file string) bool {
+	rel, inside := below(p.SkillsDir, file)
+	name, _, _ := strings.Cut(rel, "/")
+	_, ok := p.Lock.Skills[name]
+	return inside && ok
+}
+
+// matchesLock reports whether files are the locked content of a managed skill,
+// apart from line ends and the files that it writes for itself.
+func (p policy) matchesLock(name string, files skill.Files) (bool, error) {
+	locked, keep := p.Lock.Skills[name], p.Manifest.Skills[name].Keep
+	for _, candidate := range []skill.Files{files, files.Filter(func(f skill.File) bool { return !keep.Match(f.Path) })} {
+		hash, err := candidate.Hash()
+		if err == nil && hash != locked.Hash {
+			if candidate, err = source.RestoreLineEnds(candidate, locked.CRLF); err == nil {
+				hash, err = candidate.Hash()
+			}
+		}
+		if err != nil || hash == locked.Hash {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+func (p policy) configFor(dir string) lint.Config {
+	name := p.sources[dir]
+	if filepath.Dir(dir) == p.SkillsDir {
+		name = filepath.Base(dir)
+	}
+	cfg := p.config
+	for _, rule := range p.Manifest.Skills[name].Allow {
+		cfg.Allow = append(cfg.Allow, lint.Rule(rule))
+	}
+	return cfg
+}
+
+func (p policy) ignores(file string) bool {
+	if len(p.Manifest.Lint.Ignore) == 0 {
+		return false
+	}
+	rel, inside := below(p.Root, file)
+	return inside && rel != "." && p.Manifest.Lint.Ignore.Match(rel)
+}

@@ -1,0 +1,91 @@
+package linter
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/pkg/catalog"
+	"github.com/skillpm/skillpm/pkg/lint"
+	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/pkg/tokens"
+)
+
+// checkTogether applies the rules about several skills. Of the untouched ones
+// only the names count.
+func (r *run) checkTogether(folders, untouched []*folder) error {
+	for _, f := range untouched {
+		f.report.Name = filepath.Base(f.dir)
+		if doc, err := f.files.Document(); err == nil && doc.Name != "" {
+			f.report.Name = doc.Name
+		}
+	}
+	member := func(f *folder) lint.Member {
+		return lint.Member{Path: r.display(f.dir), Report: &f.report, Config: f.config}
+	}
+	var named []lint.Member
+	for _, f := range slices.Concat(folders, untouched) {
+		if _, isSource := r.sources[f.dir]; !isSource {
+			named = append(named, member(f))
+		}
+	}
+	lint.CheckNames(named)
+
+	// An agent lists the skills of one folder, so each has an index of its own.
+	members, entries := map[string][]lint.Member{}, map[string][]catalog.Entry{}
+	for _, f := range folders {
+		if parent := filepath.Dir(f.dir); f.entry != nil && !f.entry.DisableModelInvocation {
+			members[parent], entries[parent] = append(members[parent], member(f)), append(entries[parent], *f.entry)
+		}
+	}
+	for parent, listed := range entries {
+		index, err := catalog.FormatIndex(listed, catalog.IndexOptions{})
+		if err != nil {
+			return err
+		}
+		lint.CheckIndex(members[parent], tokens.Count(index), r.Manifest.Index.Budget)
+	}
+	return nil
+}
+
+// withoutCopies returns the folders that are not an agent's copy of a skill
+// that is there under its own path.
+func (p policy) withoutCopies(folders []*folder) map[*folder]bool {
+	kept := make(map[*folder]bool, len(folders))
+	byName := map[string][]*folder{}
+	var inAgentFolder []*folder
+	for _, f := range folders {
+		parent := filepath.Dir(f.dir)
+		if !f.named && parent != p.SkillsDir && filepath.Base(parent) == "skills" && strings.HasPrefix(filepath.Base(filepath.Dir(parent)), ".") {
+			inAgentFolder = append(inAgentFolder, f)
+			continue
+		}
+		kept[f], byName[filepath.Base(f.dir)] = true, append(byName[filepath.Base(f.dir)], f)
+	}
+	for _, f := range inAgentFolder {
+		name := filepath.Base(f.dir)
+		if !slices.ContainsFunc(byName[name], func(original *folder) bool { return p.isCopy(f, original) }) {
+			kept[f], byName[name] = true, append(byName[name], f)
+		}
+	}
+	return kept
+}
+
+func (p policy) isCopy(f, original *folder) bool {
+	if p.HasManifest && filepath.Dir(original.dir) == p.SkillsDir {
+		return true // even if it is out of date, which is for verify to say
+	}
+	a, b := documentOf(f), documentOf(original)
+	return a != nil && bytes.Equal(a, b)
+}
+
+// documentOf returns the folder's SKILL.md, or nil if it cannot be read.
+func documentOf(f *folder) []byte {
+	if doc, ok := f.files.Find(skill.FileName); ok && doc.Size <= skill.MaxDocumentSize {
+		if data, err := doc.Bytes(); err == nil {
+			return data
+		}
+	}
+	return nil
+}

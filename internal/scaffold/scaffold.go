@@ -1,0 +1,79 @@
+// Package scaffold starts a new skill.
+package scaffold
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/atomicfile"
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/pkg/lint"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+const (
+	placeholder = "Say what this skill does, and when an agent should use it."
+	template    = `---
+name: %s
+description: %s
+---
+
+# %s
+
+Tell the agent how to do the task, step by step. Keep this file short: move
+detail into files under references/, and link to them from here.
+`
+)
+
+// Document returns the SKILL.md of a new skill. It refuses a name or a
+// description that would not pass `lint --strict`.
+func Document(name, description string) ([]byte, error) {
+	if err := cmp.Or(skill.CheckName(name), skill.CheckFolderName(name)); err != nil {
+		return nil, fail.New(fail.Usage, "%q cannot name a skill: %w", name, err).WithHint("use lower-case words joined by hyphens, such as release-notes")
+	}
+	title := strings.ToUpper(name[:skill.Offset(name, 1, 2)]) + strings.ReplaceAll(name[skill.Offset(name, 1, 2):], "-", " ")
+	data := fmt.Appendf(nil, template, skill.QuoteIfNeeded(name), strconv.Quote(cmp.Or(description, placeholder)), title)
+	report, err := lint.Check(name, skill.Files{skill.NewFile(skill.FileName, data, false)}, lint.Config{})
+	if err == nil && len(report.Findings) > 0 {
+		err = fail.New(fail.Usage, "%s", report.Findings[0].Message)
+	}
+	return data, err
+}
+
+// CheckFree reports whether something in the folder dir of root has the name,
+// in any letter case.
+func CheckFree(root *os.Root, dir, name string) error {
+	entries, err := fs.ReadDir(root.FS(), dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, e := range entries {
+		if skill.Fold(e.Name()) == skill.Fold(name) {
+			return fail.New(fail.Occupied, "%s is already there", path.Join(dir, e.Name())).WithHint("choose another name")
+		}
+	}
+	return err
+}
+
+// Create makes the folder name in dir, with document as its SKILL.md. It fails
+// if that folder exists.
+func Create(root *os.Root, dir, name string, document []byte) error {
+	folder := path.Join(dir, name)
+	if err := root.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	if err := root.Mkdir(folder, 0o755); err != nil {
+		return err
+	}
+	err := atomicfile.Write(root, path.Join(folder, skill.FileName), document, 0o644)
+	if err != nil {
+		_ = root.Remove(folder) // the first error is the one to report
+	}
+	return err
+}
