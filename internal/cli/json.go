@@ -21,7 +21,7 @@ type jsonError struct {
 }
 
 func newJSONError(err error) *jsonError {
-	j := &jsonError{Code: fail.Failed, Message: err.Error()}
+	j := &jsonError{Code: fail.CodeOf(err), Message: err.Error()}
 	if e, ok := errors.AsType[*fail.Error](err); ok {
 		j.Code, j.Details, j.Hint = e.Code, e.Details, e.Hint
 	}

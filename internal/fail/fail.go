@@ -5,6 +5,8 @@ package fail
 import (
 	"errors"
 	"fmt"
+
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // A Code names a kind of failure. Codes appear in JSON output and never
@@ -56,6 +58,7 @@ type Error struct {
 	Code    Code
 	Details []string
 	Hint    string
+	Skills  []string // those at fault, so that a bulk command can go on without them
 	err     error
 }
 
@@ -76,6 +79,17 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 	return e
 }
 
+// About returns err as the failure of the named skill, which its message then
+// starts with.
+func About(name string, err error) *Error {
+	about := New(CodeOf(err), "%s: %w", name, err)
+	if inner, ok := errors.AsType[*Error](err); ok {
+		about.Details, about.Hint = inner.Details, inner.Hint
+	}
+	about.Skills = []string{name}
+	return about
+}
+
 func (e *Error) Error() string { return e.err.Error() }
 func (e *Error) Unwrap() error { return e.err }
 
@@ -83,6 +97,9 @@ func (e *Error) Unwrap() error { return e.err }
 func CodeOf(err error) Code {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e.Code
+	}
+	if _, ok := errors.AsType[*skill.LimitError](err); ok {
+		return Limit
 	}
 	return Failed
 }

@@ -51,7 +51,7 @@ func (c *Client) Open(remote string) *Repo {
 		if c.repos == nil {
 			c.repos = map[string]*Repo{}
 		}
-		c.repos[remote] = &Repo{client: c, remote: remote, withTrees: map[ID]bool{}}
+		c.repos[remote] = &Repo{client: c, remote: remote, asked: map[ID]bool{}}
 	}
 	return c.repos[remote]
 }

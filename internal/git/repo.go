@@ -49,12 +49,12 @@ type Repo struct {
 	remote string
 	store  atomic.Pointer[store]
 
-	mu        sync.Mutex
-	backends  []backend
-	broken    error // why the remote cannot be reached, once that is known
-	refs      *Refs
-	withTrees map[ID]bool // commits whose trees have all arrived
-	history   []filter    // with which all history has been fetched
+	mu       sync.Mutex
+	backends []backend
+	broken   error // why the remote cannot be reached, once that is known
+	refs     *Refs
+	asked    map[ID]bool // commits that have arrived with their trees, or that the remote lacks
+	history  []filter    // with which all history has been fetched
 }
 
 // Refs lists the remote's branches and tags, as they were when first asked.
@@ -82,16 +82,16 @@ func (r *Repo) loadRefs(ctx context.Context) (*Refs, error) {
 func (r *Repo) FetchCommits(ctx context.Context, ids ...ID) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	ids = distinct(ids, func(id ID) bool { return r.withTrees[id] || r.Has(id) && r.hasHistory(noBlobs) })
-	err := r.fetch(ctx, request{ids, noBlobs, true}, false)
+	wants := distinct(ids, func(id ID) bool { return r.asked[id] || r.Has(id) && r.hasHistory(noBlobs) })
+	err := r.fetch(ctx, request{wants, noBlobs, true}, false)
 	if errors.Is(err, errRefused) {
 		err = r.fetchHistory(ctx, noBlobs)
 	}
 	if err != nil {
 		return err
 	}
-	for _, id := range ids {
-		r.withTrees[id] = r.Has(id)
+	for _, id := range wants {
+		r.asked[id] = true
 	}
 	return r.require("commit", ids)
 }

@@ -193,7 +193,7 @@ func (p *Plan) refusal(jobs []*folderJob) error {
 		if j.obstacle == occupied {
 			err := fail.New(fail.Occupied, "the skill %s cannot go to %s: %s is there already, and is not skillpm's",
 				j.Name, p.disk.Show(j.name), p.disk.Show(cmp.Or(j.namesake, j.name)))
-			if j.Entry != nil {
+			if err.Skills = []string{j.Name}; j.Entry != nil {
 				err.Details = []string{"wanted from " + string(j.Entry.Source)}
 			}
 			if j.namesake != "" || j.Entry == nil {

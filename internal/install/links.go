@@ -130,7 +130,7 @@ func (l *linker) expose(ctx context.Context, folder *servedFolder, skillName str
 	name, place := path.Join(folder.name, skillName), path.Join(folder.place, skillName)
 	source := path.Join(l.dir, skillName)
 	l.wanted[place] = true
-	found, err := l.disk.scan(place)
+	found, err := l.scan(place)
 	if err != nil {
 		return err
 	}
@@ -173,9 +173,9 @@ func (l *linker) expose(ctx context.Context, folder *servedFolder, skillName str
 		l.drift(InTheWay, name)
 		return nil
 	default:
-		return fail.New(fail.Occupied, "the link to %s cannot go to %s: something that is not skillpm's is there",
+		return fail.About(skillName, fail.New(fail.Occupied, "the link to %s cannot go to %s: something that is not skillpm's is there",
 			l.disk.Show(path.Join(l.Dir, skillName)), l.disk.Show(name)).
-			WithHint("move it away, or pass --force to move it to %s/backup", StateDir)
+			WithHint("move it away, or pass --force to move it to %s/backup", StateDir))
 	}
 	folder.links = append(folder.links, skillName)
 	l.next.Links = append(l.next.Links, name)
@@ -218,7 +218,7 @@ func (l *linker) withdraw() error {
 			continue
 		}
 		place, err := l.disk.locate(name)
-		if err != nil || l.wanted[place] || path.Dir(place) == l.dir {
+		if err != nil || l.wanted[place] || l.cleared[place] || path.Dir(place) == l.dir {
 			continue
 		}
 		l.wanted[place] = true

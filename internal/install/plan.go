@@ -13,26 +13,14 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// A Pin is a skill as some lock has it.
-type Pin struct {
-	Name string
-	lockfile.Entry
-}
-
-// Loaded is a pin's verified files, or why they cannot be had.
-type Loaded struct {
-	Files skill.Files
-	Err   error
-}
-
 // Options set up a Plan.
 type Options struct {
 	Dir    string // the name of the skills folder
 	Vendor bool   // installed skills are committed
 
-	// Load gets content. It is called with all that is needed at once, and
+	// Load gets each pin's verified files, or an error. It is called with all that is needed at once, and
 	// only for what the disk does not already have.
-	Load func(context.Context, []Pin) []Loaded
+	Load func(context.Context, []lockfile.Pin) ([]skill.Files, []error)
 
 	// Force moves to a backup whatever would otherwise be a reason to refuse.
 	Force bool
@@ -60,6 +48,7 @@ type Plan struct {
 	departed map[string]*folderJob // by folder name
 	served   []servedFolder
 	hasIndex bool
+	cleared  map[string]bool // places that Displace empties
 
 	mu  sync.Mutex
 	ops []*op
@@ -95,7 +84,7 @@ func (e Edit) String() string { return fmt.Sprintf("%-9s %s", e.Kind, e.Path) }
 
 // NewPlan starts an empty plan.
 func (d *Disk) NewPlan(opts Options) (*Plan, error) {
-	p := &Plan{Options: opts, disk: d, departed: map[string]*folderJob{}}
+	p := &Plan{Options: opts, disk: d, departed: map[string]*folderJob{}, cleared: map[string]bool{}}
 	var damage, err error
 	if p.dir, err = d.resolve(opts.Dir); err != nil {
 		return nil, err

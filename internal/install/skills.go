@@ -139,7 +139,7 @@ func (p *Plan) findNamesakes(jobs []*folderJob, byPlace map[string]*folderJob) e
 func (p *Plan) investigate(ctx context.Context, jobs []*folderJob) error {
 	err := each(ctx, jobs, func(j *folderJob) (err error) {
 		if j.found == nil {
-			if j.found, err = p.disk.scan(j.place); err != nil {
+			if j.found, err = p.scan(j.place); err != nil {
 				return err
 			}
 		}
@@ -174,18 +174,19 @@ func (p *Plan) investigate(ctx context.Context, jobs []*folderJob) error {
 
 func (p *Plan) loadWanted(ctx context.Context, jobs []*folderJob) error {
 	var waiting []*folderJob
-	var pins []Pin
+	var pins []lockfile.Pin
 	for _, j := range jobs {
 		staysEdited := len(j.edits()) > 0 && !(p.Force && j.Reset) && len(j.otherVersions()) == 0
 		if j.Entry != nil && j.content == nil && !staysEdited && !(p.Survey && j.found.isAbsent()) {
-			waiting, pins = append(waiting, j), append(pins, Pin{j.Name, *j.Entry})
+			waiting, pins = append(waiting, j), append(pins, lockfile.Pin{Name: j.Name, Entry: *j.Entry})
 		}
 	}
-	for i, loaded := range p.Load(ctx, pins) {
-		if loaded.Err != nil && !p.Survey {
-			return loaded.Err
+	contents, errs := p.Load(ctx, pins)
+	for i, j := range waiting {
+		if errs[i] != nil && !p.Survey {
+			return errs[i]
 		}
-		waiting[i].content = loaded.Files
+		j.content = contents[i]
 	}
 	return nil
 }
@@ -194,7 +195,7 @@ func (p *Plan) loadWanted(ctx context.Context, jobs []*folderJob) error {
 // Content that cannot be had explains nothing, so such files stay the user's.
 func (p *Plan) consultEarlier(ctx context.Context, jobs []*folderJob) error {
 	var waiting []*folderJob
-	var pins []Pin
+	var pins []lockfile.Pin
 	learn := func(j *folderJob, hash string, files skill.Files) error {
 		r, err := recordOf(hash, files)
 		j.earlier = append(j.earlier, r)
@@ -206,16 +207,17 @@ func (p *Plan) consultEarlier(ctx context.Context, jobs []*folderJob) error {
 			if files != nil {
 				err = learn(j, entry.Hash, files)
 			} else if !j.Release {
-				waiting, pins = append(waiting, j), append(pins, Pin{j.Name, entry})
+				waiting, pins = append(waiting, j), append(pins, lockfile.Pin{Name: j.Name, Entry: entry})
 			}
 			if err != nil {
 				return err
 			}
 		}
 	}
-	for i, loaded := range p.Load(ctx, pins) {
-		if loaded.Err == nil {
-			if err := learn(waiting[i], pins[i].Hash, loaded.Files); err != nil {
+	contents, _ := p.Load(ctx, pins)
+	for i, files := range contents {
+		if files != nil {
+			if err := learn(waiting[i], pins[i].Hash, files); err != nil {
 				return err
 			}
 		}
@@ -239,7 +241,8 @@ func (p *Plan) Remember(ctx context.Context, specs []Spec) error {
 			}
 			var files skill.Files
 			if files, err = j.matching(entry.Hash); files == nil && j.record.Hash == "" && j.listed && p.Vendor {
-				files = p.Load(ctx, []Pin{{j.Name, entry}})[0].Files
+				contents, _ := p.Load(ctx, []lockfile.Pin{{Name: j.Name, Entry: entry}})
+				files = contents[0]
 			}
 			if files != nil {
 				p.next.Skills[j.name], err = recordOf(entry.Hash, files)

@@ -2,6 +2,7 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -95,15 +96,10 @@ func (p *Plan) block(name string, c comment, body string) error {
 	return p.generate(name, place, old, text, false)
 }
 
-// Index plans the index file, and the marked block in each of into. render
-// returns the index with locations relative to the given folder.
-func (p *Plan) Index(into []string, render func(from string) (string, error)) error {
+// Index plans the index file, and the marked block in each of into.
+func (p *Plan) Index(index string, into []string) error {
 	name := path.Join(p.Dir, IndexFile)
 	place, old, err := p.readText(name)
-	if err != nil {
-		return err
-	}
-	body, err := render(p.Dir)
 	if err != nil {
 		return err
 	}
@@ -112,8 +108,8 @@ func (p *Plan) Index(into []string, render func(from string) (string, error)) er
 		return fail.New(fail.Occupied, "%s was not written by skillpm, and the index goes there", p.disk.Show(name)).
 			WithHint("rename it, or pass --force to move it to %s/backup", StateDir)
 	}
-	if p.hasIndex = old != nil || body != ""; p.hasIndex {
-		if err := p.generate(name, place, old, indexHeader+"\n"+body, !isOurs); err != nil {
+	if p.hasIndex = old != nil || index != ""; p.hasIndex {
+		if err := p.generate(name, place, old, indexHeader+"\n"+index, !isOurs); err != nil {
 			return err
 		}
 	}
@@ -125,15 +121,11 @@ func (p *Plan) Index(into []string, render func(from string) (string, error)) er
 		if done[place] || err != nil && !wanted {
 			continue
 		}
-		if done[place], body = true, ""; err == nil && wanted {
-			// A blank line keeps the markers there while there are no skills.
-			body, err = render(path.Dir(name))
-			body = strings.TrimSuffix(body, "\n") + "\n"
+		body := ""
+		if done[place] = true; wanted {
+			body = cmp.Or(index, "\n") // a blank line keeps the markers there while there are no skills
 		}
-		if err == nil {
-			err = p.block(name, htmlComment, body)
-		}
-		if err != nil {
+		if err := p.block(name, htmlComment, body); err != nil {
 			return err
 		}
 	}

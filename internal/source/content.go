@@ -70,6 +70,7 @@ func (r *Repo) Fetch(ctx context.Context, wants []Want) []Content {
 // fetchFolders gets each skill's tree by its id where it can, and clears the
 // Tree of those that it had to get by commit.
 func (r *Repo) fetchFolders(ctx context.Context, wants []Want) error {
+	locked := slices.Clone(wants)
 	for _, withFiles := range []bool{true, false} {
 		var group []*Want
 		var trees []git.ID
@@ -94,7 +95,14 @@ func (r *Repo) fetchFolders(ctx context.Context, wants []Want) error {
 			commits = append(commits, w.Commit)
 		}
 	}
-	return r.git.FetchCommits(ctx, commits...)
+	err := r.git.FetchCommits(ctx, commits...)
+	// A rewritten history may have lost the commit, but kept the folder.
+	for i, w := range locked {
+		if !r.git.Has(w.Commit) && r.git.Has(w.Tree) {
+			wants[i].Tree = w.Tree
+		}
+	}
+	return err
 }
 
 func (r *Repo) layOutWant(ctx context.Context, w Want) (layout, error) {

@@ -91,3 +91,22 @@ func parseTag(name string) (family string, version *semver.Version) {
 	}
 	return "", nil
 }
+
+// TagAt returns the tag by which a skill with the given names knows commit:
+// ref, if that is a tag, or else its highest release there. The Version is nil
+// if it has none, and then the Name may be empty too.
+func (r *Repo) TagAt(ctx context.Context, commit git.ID, ref string, names ...string) (Tag, error) {
+	refs, err := r.git.Refs(ctx)
+	if err != nil {
+		return Tag{}, err
+	}
+	if ref = strings.TrimPrefix(ref, "refs/tags/"); refs.Tags[ref] == commit {
+		_, version := parseTag(ref)
+		return Tag{ref, version, commit}, nil
+	}
+	tags, _, err := r.Tags(ctx, names...)
+	if i := slices.IndexFunc(tags, func(t Tag) bool { return t.Commit == commit }); i >= 0 {
+		return tags[i], nil
+	}
+	return Tag{}, err
+}

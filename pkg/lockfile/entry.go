@@ -43,6 +43,12 @@ type Entry struct {
 	Tokens       skill.Tokens           `json:"tokens"` // for the reader; never makes a lock stale
 }
 
+// A Pin is an entry and its name.
+type Pin struct {
+	Name string
+	Entry
+}
+
 // Requested says how a version is chosen. Empty, it is the default branch.
 type Requested struct {
 	Version string `json:"version,omitempty"`

@@ -1,0 +1,217 @@
+package pin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/patch"
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// build makes the entries for the chosen versions, fetching the content of
+// those that the lock does not have as they are wanted.
+func (r *Resolver) build(ctx context.Context, m *manifest.Manifest, chosen map[string]*candidate) (*Result, error) {
+	names := slices.Sorted(maps.Keys(chosen))
+	pins, errs := make([]lockfile.Pin, len(names)), make([]error, len(names))
+	var missing []int
+	for i, name := range names {
+		c, want := chosen[name], m.Skills[name]
+		if c.built != nil && r.fits(c.built.Entry, want) || c.locked && !c.disputed && r.fits(c.Entry, want) {
+			continue
+		}
+		pins[i], c.built = r.pinToFetch(c, want), nil
+		if c.locked && slices.Equal(c.Exclude, want.Exclude) {
+			if base, ok := r.library.recall(baseKey(c.Entry)); ok {
+				c.built, errs[i] = r.finish(ctx, c, want, base)
+				continue
+			}
+		}
+		missing = append(missing, i)
+	}
+	r.library.download(ctx, pins, missing, false, func(i int, got source.Content) {
+		c := chosen[names[i]]
+		c.built, errs[i] = r.fromUpstream(ctx, c, m.Skills[c.Name], got)
+	})
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+
+	result := &Result{map[string]lockfile.Entry{}, map[string]*Built{}}
+	for _, name := range names {
+		e := chosen[name].Entry
+		if built := chosen[name].built; built != nil {
+			e, result.Built[name] = built.Entry, built
+		}
+		if e.Requested = nil; m.Skills[name].Source.Location != "" {
+			e.Requested = lockfile.RequestedBy(m.Skills[name].Source)
+		}
+		result.Skills[name] = e
+	}
+	var failures Failures
+	for i, err := range errs {
+		if err != nil {
+			failures = append(failures, result.Blame(fail.About(names[i], err)))
+		}
+	}
+	if failures != nil {
+		return nil, failures
+	}
+	return result, nil
+}
+
+// Blame adds to the skills at fault in err those that require them.
+func (r *Result) Blame(err *fail.Error) *fail.Error {
+	lock := lockfile.Lock{Skills: r.Skills}
+	for i := 0; i < len(err.Skills); i++ {
+		for _, parent := range lock.RequiredBy(err.Skills[i]) {
+			if !slices.Contains(err.Skills, parent) {
+				err.Skills = append(err.Skills, parent)
+			}
+		}
+	}
+	return err
+}
+
+// fits reports whether e was made with the exclusions and patch that are wanted.
+func (r *Resolver) fits(e lockfile.Entry, want manifest.Entry) bool {
+	if !slices.Equal(e.Exclude, want.Exclude) || e.Patch == nil {
+		return slices.Equal(e.Exclude, want.Exclude) && want.Patch == ""
+	}
+	_, hash, err := r.library.patchFile(e.Patch.File)
+	return err == nil && e.Patch.File == want.Patch && e.Patch.Hash == hash
+}
+
+// pinToFetch gives a local folder what the lock knows of its line ends and modes.
+func (r *Resolver) pinToFetch(c *candidate, want manifest.Entry) lockfile.Pin {
+	pin := c.Pin
+	for _, old := range r.locked[c.Name] {
+		if c.IsFolder() && old.IsFolder() && old.IsAt(c.Source, c.Path) {
+			pin = old.Pin
+		}
+	}
+	pin.Exclude = want.Exclude
+	return pin
+}
+
+func (r *Resolver) fromUpstream(ctx context.Context, c *candidate, want manifest.Entry, got source.Content) (*Built, error) {
+	if c.locked && slices.Equal(c.Exclude, want.Exclude) {
+		base, err := r.library.confirmBase(c.Pin, got)
+		if err != nil {
+			return nil, err
+		}
+		return r.finish(ctx, c, want, base)
+	}
+	if got.Err != nil {
+		return nil, got.Err
+	}
+	base, upstreamName, err := r.library.rename(c.Pin, got.Files)
+	if err != nil {
+		return nil, err
+	}
+	built, err := r.finish(ctx, c, want, base)
+	if err != nil {
+		return nil, err
+	}
+	if built.Warnings, built.Entry.Tree = got.Warnings, string(got.Tree); upstreamName != c.Name {
+		built.Entry.UpstreamName = upstreamName
+	}
+	if c.IsFolder() {
+		built.Entry.CRLF, err = source.WithCRLF(got.Files)
+	}
+	return built, err
+}
+
+// finish patches base, which is excluded and renamed already, and describes
+// the result.
+func (r *Resolver) finish(ctx context.Context, c *candidate, want manifest.Entry, base skill.Files) (*Built, error) {
+	b := &Built{Entry: c.Entry, Files: base}
+	e := &b.Entry
+	hash, err := base.Hash()
+	if err != nil {
+		return nil, err
+	}
+	if e.Hash, e.Exclude, e.Patch = hash, want.Exclude, nil; want.Patch != "" {
+		if err := r.applyPatch(ctx, c.Name, want.Patch, b); err != nil {
+			return nil, err
+		}
+	}
+	doc, err := b.Files.Document()
+	if err != nil {
+		return nil, fail.New(fail.InvalidSkill, "%w", err)
+	}
+	found, err := b.Files.Inspect()
+	if err != nil {
+		return nil, err
+	}
+	b.Triggers, e.Capabilities, e.Executables, e.Tokens = found.Triggers, found.Capabilities, b.Files.Executables(), doc.Tokens()
+	r.library.keep(*e, base, b.Files)
+	return b, nil
+}
+
+// applyPatch patches b, whose files and hash are the base's so far.
+func (r *Resolver) applyPatch(ctx context.Context, name, file string, b *Built) error {
+	text, hash, err := r.library.patchFile(file)
+	if err != nil {
+		return err
+	}
+	base, baseHash := b.Files, b.Entry.Hash
+	var oldBase skill.Files
+	for _, old := range r.locked[name] {
+		if old.Patch != nil && old.Patch.Hash == hash && old.Patch.Base != baseHash {
+			// Without it, the patch may still apply as it is.
+			oldBase, _ = r.library.Base(ctx, old.Pin)
+		}
+	}
+	if oldBase == nil {
+		b.Files, err = patch.Apply(base, text)
+	} else if err = r.carryPatch(ctx, name, text, oldBase, b); err == nil {
+		b.Patch, err = patch.Diff(base, b.Files)
+		b.PatchMoved, hash = !bytes.Equal(b.Patch, text), patchHash(b.Patch)
+	}
+	if errors.Is(err, patch.ErrMismatch) {
+		return fail.New(fail.PatchConflict, "%s does not apply: %w", file, err).
+			WithHint(`mend the patch, or remove "patch" from the entry in %s and make the edits again`, manifest.FileName)
+	} else if err != nil {
+		return err
+	}
+	if err := source.CheckFiles(b.Files); err != nil || b.PatchMoved && len(b.Patch) == 0 {
+		return err
+	}
+	b.Entry.Patch = &lockfile.Patch{File: file, Hash: hash, Base: baseHash}
+	b.Entry.Hash, err = b.Files.Hash()
+	return err
+}
+
+// carryPatch merges the changes that text made to oldBase into b.Files.
+func (r *Resolver) carryPatch(ctx context.Context, name string, text []byte, oldBase skill.Files, b *Built) error {
+	ours, err := patch.Apply(oldBase, text)
+	if err != nil {
+		return err
+	}
+	scratch, err := r.library.Cache.Scratch()
+	if err != nil {
+		return err
+	}
+	merged, err := patch.Merge(ctx, oldBase, ours, b.Files, scratch)
+	if b.Files, b.PatchLost = merged.Files, len(merged.Conflicts) > 0; err != nil || !b.PatchLost || r.TakeUpstream {
+		return err
+	}
+	conflict := fail.New(fail.PatchConflict, "its patch conflicts with %s", cmp.Or(b.Entry.Version, "the changes to its folder"))
+	for _, c := range merged.Conflicts {
+		conflict.Details = append(conflict.Details, c.Path+":")
+		for line := range strings.Lines(c.Hunks) {
+			conflict.Details = append(conflict.Details, "  "+strings.TrimRight(line, "\r\n"))
+		}
+	}
+	return conflict.WithHint("`skillpm update %s --force` takes upstream's side of these hunks, keeps the rest of the patch and backs it up; "+
+		"then make the edit again and run `skillpm patch %[1]s`", name)
+}

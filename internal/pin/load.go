@@ -1,0 +1,230 @@
+package pin
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/cache"
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/patch"
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+const relockHint = "if you did not expect this, find out who changed the lock; to lock it anew, delete its entry from " +
+	lockfile.FileName + " and run `skillpm install`"
+
+func finalKey(e lockfile.Entry) cache.Key { return cache.Key{Hash: e.Hash, Executables: e.Executables} }
+
+// baseKey names the content without its patch.
+func baseKey(e lockfile.Entry) cache.Key {
+	if e.Patch == nil {
+		return finalKey(e)
+	}
+	return cache.Key{Hash: e.Patch.Base, Executables: append([]string{e.Patch.Hash}, e.Executables...)}
+}
+
+func memoKey(k cache.Key) string { return k.Hash + "\n" + strings.Join(k.Executables, "\n") }
+
+func (l *Library) recall(k cache.Key) (skill.Files, bool) {
+	l.mu.Lock()
+	files, ok := l.content[memoKey(k)]
+	l.mu.Unlock()
+	if !ok {
+		if files, ok = l.Cache.Get(k); ok {
+			l.note(k, files)
+		}
+	}
+	return files, ok
+}
+
+func (l *Library) note(k cache.Key, files skill.Files) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.content == nil {
+		l.content = map[string]skill.Files{}
+	}
+	l.content[memoKey(k)] = files
+}
+
+// keep stores verified content. The run goes on if the cache will not have it.
+func (l *Library) keep(e lockfile.Entry, base, final skill.Files) {
+	l.note(baseKey(e), base)
+	l.note(finalKey(e), final)
+	err := l.Cache.Put(finalKey(e), final)
+	if err == nil && e.Patch != nil {
+		err = l.Cache.Put(baseKey(e), base)
+	}
+	if err != nil {
+		l.cacheOnce.Do(func() { l.Warn(fmt.Errorf("cannot write to the cache, so nothing is kept for next time: %w", err)) })
+	}
+}
+
+// Cached is Load without the sources.
+func (l *Library) Cached(ctx context.Context, pins []lockfile.Pin) ([]skill.Files, []error) {
+	contents, errs := make([]skill.Files, len(pins)), make([]error, len(pins))
+	InParallel(ctx, indexes(pins), func(i int) {
+		if files, ok := l.recall(finalKey(pins[i].Entry)); ok && slices.Equal(files.Executables(), pins[i].Executables) {
+			contents[i] = files
+		}
+	})
+	for i, pin := range pins {
+		if contents[i] == nil {
+			errs[i] = cmp.Or(ctx.Err(), error(fail.About(pin.Name, fail.New(fail.Offline, "it is not in the cache"))))
+		}
+	}
+	return contents, errs
+}
+
+// Load returns each pin's files, checked against it, or why it cannot.
+func (l *Library) Load(ctx context.Context, pins []lockfile.Pin) ([]skill.Files, []error) {
+	contents, errs := l.Cached(ctx, pins)
+	missing := slices.DeleteFunc(indexes(pins), func(i int) bool { return contents[i] != nil })
+	l.download(ctx, pins, missing, true, func(i int, got source.Content) {
+		if _, contents[i], errs[i] = l.confirm(pins[i], got); errs[i] != nil {
+			errs[i] = fail.About(pins[i].Name, errs[i])
+		}
+	})
+	return contents, errs
+}
+
+// Base returns a pin's files without its patch.
+func (l *Library) Base(ctx context.Context, pin lockfile.Pin) (base skill.Files, err error) {
+	if files, ok := l.recall(baseKey(pin.Entry)); ok {
+		return files, nil
+	}
+	l.download(ctx, []lockfile.Pin{pin}, []int{0}, true, func(_ int, got source.Content) { base, err = l.confirmBase(pin, got) })
+	return base, cmp.Or(ctx.Err(), err)
+}
+
+func indexes[T any](items []T) []int {
+	all := make([]int, len(items))
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// download gets the upstream files of the chosen pins, repositories in
+// parallel, and hands each to done. With trustTrees, it skips the commits.
+func (l *Library) download(ctx context.Context, pins []lockfile.Pin, chosen []int, trustTrees bool, done func(int, source.Content)) {
+	byRepo(chosen, func(i int) manifest.Location { return pins[i].Source }, func(location manifest.Location, group []int) {
+		var inGit []int
+		var wants []source.Want
+		for _, i := range group {
+			if pins[i].IsFolder() {
+				files, err := l.readFolder(ctx, pins[i])
+				done(i, source.Content{Files: files, Err: err})
+				continue
+			}
+			want := source.Want{Commit: git.ID(pins[i].Commit), Path: pins[i].Path, Exclude: pins[i].Exclude}
+			if trustTrees {
+				want.Tree = git.ID(pins[i].Tree)
+			}
+			inGit, wants = append(inGit, i), append(wants, want)
+		}
+		if len(wants) > 0 {
+			contents := l.Repo(location).Fetch(ctx, wants)
+			InParallel(ctx, indexes(inGit), func(n int) { done(inGit[n], contents[n]) })
+		}
+	})
+}
+
+// confirm checks upstream's files against the pin, and keeps them.
+func (l *Library) confirm(pin lockfile.Pin, got source.Content) (base, final skill.Files, err error) {
+	if base, err = l.confirmBase(pin, got); err != nil {
+		return nil, nil, err
+	}
+	if final = base; pin.Patch != nil {
+		text, _, err := l.patchFile(pin.Patch.File)
+		if err == nil {
+			final, err = patch.Apply(base, text)
+		}
+		if err == nil {
+			err = checkHash(final, pin.Hash)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	if !slices.Equal(final.Executables(), pin.Executables) {
+		return nil, nil, fail.New(fail.HashMismatch, "its executables are not those that the lock lists").
+			WithDetails("locked  "+strings.Join(pin.Executables, ", "), "actual  "+strings.Join(final.Executables(), ", ")).WithHint(relockHint)
+	}
+	l.keep(pin.Entry, base, final)
+	return base, final, nil
+}
+
+func (l *Library) confirmBase(pin lockfile.Pin, got source.Content) (skill.Files, error) {
+	switch fail.CodeOf(got.Err) {
+	case fail.ContentGone:
+		return nil, fail.New(fail.ContentGone, "neither the server nor the cache has the locked content any more: %w", got.Err).
+			WithHint("move to what upstream has now with `skillpm update %s`", pin.Name)
+	case fail.Offline:
+		return nil, fail.New(fail.Offline, "it is not in the cache, or is damaged there: %w", got.Err).WithHint("run once without --offline")
+	}
+	if got.Err != nil {
+		return nil, got.Err
+	}
+	base, _, err := l.rename(pin, got.Files)
+	if err == nil {
+		err = checkHash(base, baseKey(pin.Entry).Hash)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return base, nil
+}
+
+func checkHash(files skill.Files, want string) error {
+	got, err := files.Hash()
+	if err == nil && got != want {
+		return fail.New(fail.HashMismatch, "its content does not match the hash in the lock").
+			WithDetails("locked  "+want, "actual  "+got).WithHint(relockHint)
+	}
+	return err
+}
+
+// rename rewrites the name in SKILL.md, if the skill is installed under one
+// that is neither upstream's nor its folder's. It returns upstream's too.
+func (l *Library) rename(pin lockfile.Pin, files skill.Files) (skill.Files, string, error) {
+	doc, err := files.Document()
+	if err != nil {
+		return nil, "", fail.New(fail.InvalidSkill, "%w", err)
+	}
+	rootName := pin.Source.Name()
+	if pin.Source.IsLocal() {
+		rootName = manifest.Location(strings.ReplaceAll(l.Path(pin.Source), `\`, "/")).Name()
+	}
+	upstream := source.Skill{Folder: source.FolderName(pin.Path, rootName), Doc: doc}
+	if pin.Name == doc.Name || pin.Name == upstream.Folder {
+		return files, upstream.Label(), nil
+	}
+	file, _ := files.Find(skill.FileName)
+	data, err := file.Bytes()
+	if err == nil {
+		data, err = skill.Rename(data, pin.Name)
+	}
+	return files.With(skill.NewFile(skill.FileName, data, file.Executable)), upstream.Label(), err
+}
+
+// patchFile reads a patch, and returns its hash as the lock has it.
+func (l *Library) patchFile(file string) (text []byte, hash string, err error) {
+	if text, err = l.ReadPatch(file); errors.Is(err, fs.ErrNotExist) {
+		return nil, "", fail.New(fail.InvalidManifest, "its patch %s is missing", file).
+			WithHint(`restore the file, or remove "patch" from the entry in %s`, manifest.FileName)
+	}
+	text = patch.Normalize(text)
+	return text, patchHash(text), err
+}
+
+func patchHash(text []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(text)) }

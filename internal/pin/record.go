@@ -1,0 +1,130 @@
+package pin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A Choice is a skill to add, and the name to install it under.
+type Choice struct {
+	Name  string
+	Skill source.Skill
+}
+
+// A Recording is a choice as the manifest is to have it.
+type Recording struct {
+	Source manifest.Source
+	Err    error
+
+	// Release is a range that would follow releases, where Source follows
+	// the default branch because that differs from them.
+	Release  string
+	Warnings []string
+}
+
+// Record works out the manifest's source for each choice.
+func (o *Offer) Record(ctx context.Context, choices []Choice) []Recording {
+	recordings := make([]Recording, len(choices))
+	for i, c := range choices {
+		rec := &recordings[i]
+		if o.snapshot == nil {
+			rec.Source.Location = o.Source.Location.Join(c.Skill.Path)
+			continue
+		}
+		rec.Source = manifest.Source{Location: o.Source.Location, Path: c.Skill.Path, Version: o.Source.Version, Ref: o.Source.Ref}
+		if o.Source.Path == "" && o.isFoundByName(ctx, c) {
+			rec.Source.Path, o.resolver.hints[c.Name] = "", c.Skill.Path
+		}
+	}
+	if o.snapshot != nil && o.Source.Version+o.Source.Ref == "" {
+		o.preferReleases(ctx, choices, recordings)
+	}
+	for i, c := range choices {
+		if o.Source.Version == manifest.Latest {
+			o.pinLatest(ctx, c, &recordings[i])
+		}
+	}
+	return recordings
+}
+
+func (o *Offer) isFoundByName(ctx context.Context, c Choice) bool {
+	listing, _ := o.listAll(ctx)
+	found, err := listing.Pick(c.Name)
+	return c.Name == c.Skill.Name() && (err == nil && found.Path == c.Skill.Path || isAbsent(err))
+}
+
+// preferReleases records a range for each skill that the default branch has
+// just as the highest stable release does.
+func (o *Offer) preferReleases(ctx context.Context, choices []Choice, recordings []Recording) {
+	repo := o.resolver.library.Repo(o.Source.Location)
+	stable := make([][]source.Tag, len(choices))
+	var commits []git.ID
+	for i, c := range choices {
+		tags, _, _ := repo.Tags(ctx, c.Skill.Label(), c.Skill.Folder, c.Skill.Path)
+		if stable[i] = slices.DeleteFunc(slices.Clone(tags), func(t source.Tag) bool { return !t.Stable() }); len(stable[i]) > 0 {
+			commits = append(commits, stable[i][0].Commit)
+		}
+	}
+	_ = repo.Prefetch(ctx, commits, false) // At meets any error again
+	for i, c := range choices {
+		if len(stable[i]) == 0 {
+			continue
+		}
+		highest := stable[i][0]
+		release, err := repo.At(ctx, highest.Commit)
+		switch {
+		case fail.CodeOf(err) == fail.ContentGone: // the tag is not on a commit
+		case err != nil:
+			recordings[i].Err = err
+		case o.isReleased(ctx, c.Skill, release, map[string]bool{}):
+			recordings[i].Source.Version = "^" + highest.Version.String()
+		default:
+			// A higher tag that is not on the branch's tip may be another project's, inherited by a fork.
+			onTip := slices.IndexFunc(stable[i], func(t source.Tag) bool { return t.Commit == o.snapshot.Commit })
+			recordings[i].Release = "^" + stable[i][max(onTip, 0)].Version.String()
+		}
+	}
+}
+
+// isReleased reports whether release has s, and the siblings that it requires,
+// just as the default branch does.
+func (o *Offer) isReleased(ctx context.Context, s source.Skill, release *source.Snapshot, seen map[string]bool) bool {
+	if seen[s.Path] || release == o.snapshot {
+		return true
+	}
+	seen[s.Path] = true
+	return o.snapshot.FolderID(s.Path) == release.FolderID(s.Path) && o.snapshot.SameSkill(ctx, s.Path, release, s.Path, nil) &&
+		!slices.ContainsFunc(s.Doc.Requires, func(name string) bool {
+			if skill.CheckFolderName(name) != nil {
+				return false
+			}
+			found, err := o.resolver.locate(ctx, requirement{name: name, kind: sibling, from: s.Path}, o.snapshot)
+			return err == nil && !o.isReleased(ctx, found, release, seen)
+		})
+}
+
+func (o *Offer) pinLatest(ctx context.Context, c Choice, rec *Recording) {
+	req := requirement{name: c.Name, source: rec.Source}
+	req.source.Location = req.source.Location.Full()
+	latest, err := o.resolver.first(ctx, req)
+	if rec.Err = err; err != nil {
+		return
+	}
+	rec.Source.Version = "^" + latest.Version
+	repo := o.resolver.library.Repo(o.Source.Location)
+	head, err := repo.Head(ctx)
+	if err != nil || head == git.ID(latest.Commit) {
+		return
+	}
+	history, err := repo.History(ctx, head, false)
+	if rec.Err = err; !slices.Contains(history, git.ID(latest.Commit)) {
+		rec.Warnings = append(rec.Warnings, fmt.Sprintf("the highest tag of %s, %s, is not an ancestor of its default branch, so it may not be the latest release", repo, latest.Tag))
+	}
+}

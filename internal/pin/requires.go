@@ -1,0 +1,129 @@
+package pin
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/resolve"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// needsOf lists what c requires. For a fresh candidate, it reads that from
+// SKILL.md into c.Requires first.
+func (r *Resolver) needsOf(ctx context.Context, c *candidate) ([]need, error) {
+	if !c.locked {
+		c.Requires = map[string]lockfile.Requirement{}
+		for _, text := range c.upstream.Doc.Requires {
+			name, req, err := r.readRequirement(ctx, c, text)
+			if other, twice := c.Requires[name]; err == nil && twice && other != req {
+				err = fail.New(fail.InvalidSkill, "it requires %s twice, in two ways", name)
+			}
+			if err != nil {
+				return nil, err
+			}
+			if name != c.Name && name != c.upstream.Label() {
+				c.Requires[name] = req
+			}
+		}
+	}
+	var needs []need
+	for _, name := range slices.Sorted(maps.Keys(c.Requires)) {
+		wanted := c.Requires[name]
+		req := requirement{name: name, kind: declared, locked: c.locked}
+		req.source = manifest.Source{Location: wanted.Source, Path: wanted.Path, Version: wanted.Version, Ref: wanted.Ref}
+		if wanted.Source == "" {
+			req.kind, req.source.Location, req.from, req.commit, req.tree = sibling, c.Source, c.Path, git.ID(c.Commit), git.ID(wanted.Tree)
+		}
+		needs = append(needs, need{Name: name, Req: req})
+	}
+	return needs, nil
+}
+
+// readRequirement turns one item of a skill's list into a name and what the
+// lock records of it.
+func (r *Resolver) readRequirement(ctx context.Context, c *candidate, text string) (string, lockfile.Requirement, error) {
+	bare, selector := text, ""
+	if at := strings.IndexAny(text, "@#"); at > 0 {
+		bare, selector = text[:at], text[at:]
+	}
+	isBare := skill.CheckFolderName(bare) == nil && !strings.ContainsAny(selector, ":/")
+	switch {
+	case isBare && c.IsFolder():
+		text = "../" + bare
+	case isBare && selector == "":
+		return r.readSibling(ctx, c, bare)
+	case isBare:
+		text = string(c.Source) + "@" + bare + selector
+	}
+	src, err := manifest.ParseSource(text)
+	switch {
+	case err != nil:
+		return "", lockfile.Requirement{}, fail.New(fail.InvalidSkill, "one of its requirements is unreadable: %w", err)
+	case src.Page != "":
+		return "", lockfile.Requirement{}, fail.New(fail.InvalidSkill, "it requires a web page, %s; a requirement is written REPO//PATH#REF", src)
+	case !c.MayRequire(src.Location) && !isBare:
+		return "", lockfile.Requirement{}, fail.New(fail.UnsafePath, "it requires the local path %s, which a remote skill may not", src.Location).
+			WithHint("ask its author to name a repository")
+	case c.IsFolder() && strings.HasPrefix(string(src.Location), "."):
+		src.Location = c.Source.Join(path.Join(c.Path, string(src.Location)))
+	}
+	src.Location = src.Location.Full()
+	name, dir, err := r.nameOf(ctx, src)
+	return name, lockfile.Requirement{Source: src.Location, Path: dir, Version: src.Version, Ref: src.Ref}, err
+}
+
+// nameOf returns the name that src installs under, and the path to record.
+func (r *Resolver) nameOf(ctx context.Context, src manifest.Source) (name, dir string, err error) {
+	if src.Path == "" && src.Skill == "" && !r.library.IsFolder(src) {
+		src.Path = "."
+	}
+	guess := cmp.Or(src.Skill, path.Base(strings.TrimPrefix(src.Path, ".")))
+	if guess == "." {
+		guess = src.Location.Name()
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.locked)) {
+		old := r.locked[name][0]
+		if old.UpstreamName == "" && !old.IsFolder() && old.IsAt(src.Location, src.Path) && (src.Path != "" || name == guess) {
+			return name, src.Path, nil
+		}
+	}
+	c, err := r.first(ctx, requirement{name: guess, kind: declared, source: src})
+	switch {
+	case isAbsent(err) && skill.CheckFolderName(guess) == nil:
+		return guess, src.Path, nil // the search says what is wrong, and what led there
+	case err != nil:
+		return "", "", fail.About("it requires "+src.String(), err)
+	case c.locked:
+		return c.Name, src.Path, nil
+	case c.upstream.Name() == "":
+		return "", "", fail.New(fail.InvalidSkill, "it requires %s, which has no name that can be a folder's", src)
+	}
+	return c.upstream.Name(), src.Path, nil
+}
+
+func (r *Resolver) readSibling(ctx context.Context, c *candidate, name string) (string, lockfile.Requirement, error) {
+	snapshot, err := r.library.Repo(c.Source).At(ctx, git.ID(c.Commit))
+	if err != nil {
+		return "", lockfile.Requirement{}, err
+	}
+	found, err := r.locate(ctx, requirement{name: name, kind: sibling, from: c.Path, source: manifest.Source{Location: c.Source}}, snapshot)
+	var tree git.ID
+	if err == nil {
+		tree, err = snapshot.TreeID(ctx, found.Path)
+	}
+	if err != nil {
+		if err = fail.About("it requires "+name, err); isAbsent(err) {
+			err = resolve.DeadEnd{Err: err}
+		}
+		return "", lockfile.Requirement{}, err
+	}
+	return cmp.Or(found.Name(), name), lockfile.Requirement{Tree: string(tree)}, nil
+}
