@@ -87,6 +87,7 @@ func (l *linker) planCopies(ctx context.Context) error {
 			continue
 		}
 		l.Drift = append(l.Drift, j.outcome.Found...)
+		l.EditedCopies = append(l.EditedCopies, j.outcome.Left...)
 		if j.outcome.Status == LeftAlone && j.obstacle == none {
 			l.notef("%s is a copy, and has edits of its own; it is left alone", l.disk.Show(j.name))
 		}

@@ -223,7 +223,7 @@ func (p *Plan) refusal(jobs []*folderJob) error {
 		return err.WithHint("that is a copy: make the edits in %s, and "+orForce, p.disk.Show(path.Join(p.Dir, first.Name)), "these")
 	case first.hash == "":
 		return err.WithHint("see them with `skillpm diff %s`, keep it as your own skill with `skillpm remove %[1]s --keep`, or "+
-			"pass --force to move them to %[2]s/backup", first.Name, StateDir)
+			"pass --force to move them to %[2]s/backup", fail.Quote(first.Name), StateDir)
 	}
-	return err.WithHint("see them with `skillpm diff %s`, keep them with `skillpm patch %[1]s`, or pass --force to move them to %[2]s/backup", first.Name, StateDir)
+	return err.WithHint("see them with `skillpm diff %s`, keep them with `skillpm patch %[1]s`, or pass --force to move them to %[2]s/backup", fail.Quote(first.Name), StateDir)
 }

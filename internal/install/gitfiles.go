@@ -57,11 +57,17 @@ func escapeGlob(name string) string { return strings.ReplaceAll(name, "[", `\[`)
 
 // listedIn returns a test for the names that a folder's .gitattributes has as
 // managed. That file is committed, so it knows them where the state does not.
-func (p *Plan) listedIn(place string) func(name string) bool {
-	data, _ := p.disk.read(path.Join(place, ".gitattributes"))
+func (d *Disk) listedIn(place string) func(name string) bool {
+	data, _ := d.read(path.Join(place, ".gitattributes"))
 	lines := map[string]bool{}
 	for line := range strings.Lines(string(data)) {
 		lines[strings.TrimSpace(line)] = true
 	}
 	return func(name string) bool { return lines[attributeLine(name)] }
+}
+
+// IsCopy reports whether skillpm lists the folder at name as a copy of its own.
+func (d *Disk) IsCopy(name string) bool {
+	place, err := d.resolve(path.Dir(name))
+	return err == nil && d.listedIn(place)(path.Base(name))
 }

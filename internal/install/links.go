@@ -73,7 +73,7 @@ func (p *Plan) Links(ctx context.Context, e Exposure) error {
 			continue
 		}
 		folder := servedFolder{name: t.Folder, place: place}
-		listed := p.listedIn(place)
+		listed := p.disk.listedIn(place)
 		for _, name := range names {
 			if err := l.expose(ctx, &folder, name, t.Copy, listed(name)); err != nil {
 				return err
@@ -225,7 +225,7 @@ func (l *linker) withdraw() error {
 		if !slices.ContainsFunc(l.served, func(f servedFolder) bool { return f.place == path.Dir(place) }) {
 			l.served = append(l.served, servedFolder{name: path.Dir(name), place: path.Dir(place)})
 		}
-		listed := l.listedIn(path.Dir(place))(path.Base(name))
+		listed := l.disk.listedIn(path.Dir(place))(path.Base(name))
 		info, err := l.disk.root.Lstat(place)
 		if err != nil || info.IsDir() && !listed && l.state.Copies[name].Hash == "" {
 			continue

@@ -56,6 +56,8 @@ type Plan struct {
 	// Drift lists the links, copies and generated files that are not as they
 	// should be, and which the plan mends if it can.
 	Drift []Edit
+	// EditedCopies is the part of Drift that is the user's work, and is left.
+	EditedCopies []Edit
 	// Notes are things that the user should know of.
 	Notes []string
 }

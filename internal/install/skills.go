@@ -23,6 +23,10 @@ type Spec struct {
 	Before []lockfile.Entry // the lock's entries before this change: two after a merge conflict
 	Keep   manifest.Globs
 
+	// Absorbed is edited files whose edits Entry now includes, so that they
+	// are no longer the user's alone.
+	Absorbed skill.Files
+
 	Targeted bool // the command is about this skill, and fails if it cannot change it
 	NoAdopt  bool // a folder that is there already is someone else's, even if it is identical
 	Release  bool // with no Entry: leave the files as an own skill
@@ -86,13 +90,20 @@ func (p *Plan) Skills(ctx context.Context, specs []Spec) ([]Outcome, error) {
 }
 
 func (p *Plan) skillJobs(specs []Spec) ([]*folderJob, error) {
-	listed := p.listedIn(p.dir)
+	listed := p.disk.listedIn(p.dir)
 	var jobs []*folderJob
 	byPlace := map[string]*folderJob{}
 	for _, spec := range specs {
 		j := &folderJob{Spec: spec, name: path.Join(p.Dir, spec.Name), place: path.Join(p.dir, spec.Name), listed: listed(spec.Name)}
 		if spec.Entry != nil {
 			j.hash, j.executables = spec.Entry.Hash, spec.Entry.Executables
+		}
+		if spec.Absorbed != nil {
+			r, err := recordOf("absorbed", spec.Absorbed)
+			if err != nil {
+				return nil, err
+			}
+			j.earlier = append(j.earlier, r)
 		}
 		jobs, byPlace[j.place] = append(jobs, j), j
 	}
@@ -103,7 +114,7 @@ func (p *Plan) skillJobs(specs []Spec) ([]*folderJob, error) {
 		}
 		if err == nil && byPlace[place] == nil {
 			base := path.Base(name)
-			byPlace[place] = &folderJob{Spec: Spec{Name: base, Targeted: p.Sweep}, name: name, place: place, listed: p.listedIn(path.Dir(place))(base)}
+			byPlace[place] = &folderJob{Spec: Spec{Name: base, Targeted: p.Sweep}, name: name, place: place, listed: p.disk.listedIn(path.Dir(place))(base)}
 			jobs = append(jobs, byPlace[place])
 		}
 		if err == nil {

@@ -33,8 +33,9 @@ type state struct {
 
 // A record is the content of one folder as it was installed.
 type record struct {
-	Hash  string         `json:"hash"`
-	Files map[string]sum `json:"files"`
+	Hash        string         `json:"hash"`
+	Files       map[string]sum `json:"files"`
+	Executables []string       `json:"executables,omitempty"`
 }
 
 // A sum is a file's SHA-256 with CRLF read as LF, since a change of line ends
@@ -126,7 +127,7 @@ func sumOf(f skill.File) (sum, error) {
 }
 
 func recordOf(hash string, files skill.Files) (record, error) {
-	r := record{hash, make(map[string]sum, len(files))}
+	r := record{hash, make(map[string]sum, len(files)), files.Executables()}
 	for _, f := range files {
 		var err error
 		if r.Files[f.Path], err = sumOf(f); err != nil {
@@ -134,4 +135,10 @@ func recordOf(hash string, files skill.Files) (record, error) {
 		}
 	}
 	return r, nil
+}
+
+// HasInstalled reports whether the state records the named skill in dir.
+func (d *Disk) HasInstalled(dir, name string) bool {
+	s, _, _, _ := d.loadState()
+	return s.Skills[path.Join(dir, name)].Hash != "" && path.Base(name) == name
 }

@@ -115,7 +115,7 @@ func (l *Library) Audit(ctx context.Context, pins []lockfile.Pin) []error {
 				errs[i] = err
 			case !slices.Contains(history, git.ID(pin.Commit)):
 				errs[i] = fail.New(fail.HashMismatch, "the commit %s is on no branch or tag of %s", git.ID(pin.Commit).Short(), repo).
-					WithHint("it may be a fork's, or upstream has rewritten its history; lock it anew with `skillpm update %s`", pin.Name)
+					WithHint("it may be a fork's, or upstream has rewritten its history; lock it anew with `skillpm update %s`", fail.Quote(pin.Name))
 			default:
 				if now, err := repo.Resolve(ctx, "refs/tags/"+pin.Tag); pin.Tag != "" && (err != nil || now != git.ID(pin.Commit)) {
 					l.Warn(fmt.Errorf("%s: the tag %s no longer names the locked commit", pin.Name, pin.Tag))

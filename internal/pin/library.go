@@ -120,14 +120,14 @@ func byRepo[T any](items []T, location func(T) manifest.Location, work func(mani
 	_ = all.Wait()
 }
 
-// InParallel calls work on each item, on all processors, until ctx ends.
-func InParallel[T any](ctx context.Context, items []T, work func(T)) {
+// InParallel calls work with each number below n, on all processors, until ctx ends.
+func InParallel(ctx context.Context, n int, work func(int)) {
 	var all errgroup.Group
 	all.SetLimit(runtime.GOMAXPROCS(0))
-	for _, item := range items {
+	for i := range n {
 		all.Go(func() error {
 			if ctx.Err() == nil {
-				work(item)
+				work(i)
 			}
 			return nil
 		})

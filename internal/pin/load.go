@@ -72,7 +72,7 @@ func (l *Library) keep(e lockfile.Entry, base, final skill.Files) {
 // Cached is Load without the sources.
 func (l *Library) Cached(ctx context.Context, pins []lockfile.Pin) ([]skill.Files, []error) {
 	contents, errs := make([]skill.Files, len(pins)), make([]error, len(pins))
-	InParallel(ctx, indexes(pins), func(i int) {
+	InParallel(ctx, len(pins), func(i int) {
 		if files, ok := l.recall(finalKey(pins[i].Entry)); ok && slices.Equal(files.Executables(), pins[i].Executables) {
 			contents[i] = files
 		}
@@ -134,7 +134,7 @@ func (l *Library) download(ctx context.Context, pins []lockfile.Pin, chosen []in
 		}
 		if len(wants) > 0 {
 			contents := l.Repo(location).Fetch(ctx, wants)
-			InParallel(ctx, indexes(inGit), func(n int) { done(inGit[n], contents[n]) })
+			InParallel(ctx, len(inGit), func(n int) { done(inGit[n], contents[n]) })
 		}
 	})
 }
@@ -168,7 +168,7 @@ func (l *Library) confirmBase(pin lockfile.Pin, got source.Content) (skill.Files
 	switch fail.CodeOf(got.Err) {
 	case fail.ContentGone:
 		return nil, fail.New(fail.ContentGone, "neither the server nor the cache has the locked content any more: %w", got.Err).
-			WithHint("move to what upstream has now with `skillpm update %s`", pin.Name)
+			WithHint("move to what upstream has now with `skillpm update %s`", fail.Quote(pin.Name))
 	case fail.Offline:
 		return nil, fail.New(fail.Offline, "it is not in the cache, or is damaged there: %w", got.Err).WithHint("run once without --offline")
 	}
@@ -223,8 +223,10 @@ func (l *Library) patchFile(file string) (text []byte, hash string, err error) {
 		return nil, "", fail.New(fail.InvalidManifest, "its patch %s is missing", file).
 			WithHint(`restore the file, or remove "patch" from the entry in %s`, manifest.FileName)
 	}
-	text = patch.Normalize(text)
-	return text, patchHash(text), err
+	return patch.Normalize(text), PatchHash(text), err
 }
 
-func patchHash(text []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(text)) }
+// PatchHash returns a patch file's hash as the lock has it.
+func PatchHash(text []byte) string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(patch.Normalize(text)))
+}

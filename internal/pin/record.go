@@ -20,6 +20,7 @@ type Choice struct {
 
 // A Recording is a choice as the manifest is to have it.
 type Recording struct {
+	Choice
 	Source manifest.Source
 	Err    error
 
@@ -34,7 +35,7 @@ func (o *Offer) Record(ctx context.Context, choices []Choice) []Recording {
 	recordings := make([]Recording, len(choices))
 	for i, c := range choices {
 		rec := &recordings[i]
-		if o.snapshot == nil {
+		if rec.Choice = c; o.snapshot == nil {
 			rec.Source.Location = o.Source.Location.Join(c.Skill.Path)
 			continue
 		}

@@ -145,3 +145,15 @@ func (r *Resolver) Latest(ctx context.Context, pin lockfile.Pin) (source.Tag, bo
 	}
 	return source.Tag{}, false, err
 }
+
+// IsHeldBack reports whether upstream has a better version of a chosen skill
+// than the search could take.
+func (r *Resolver) IsHeldBack(ctx context.Context, m *manifest.Manifest, chosen lockfile.Pin) bool {
+	src := m.Skills[chosen.Name].Source
+	if src.Location == "" || chosen.IsFolder() {
+		return false
+	}
+	src.Location = src.Location.Full()
+	best, err := r.first(ctx, requirement{name: chosen.Name, source: src})
+	return err == nil && best.Commit != chosen.Commit && (src.Version == "" || compareVersions(best.Version, chosen.Version) > 0)
+}

@@ -1,0 +1,78 @@
+package install
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// Earlier returns the hash and executables of the version that is in a skill's
+// folder, if that is not the locked one: the lock has moved, by a pull or by
+// `skillpm lock`, and nothing has brought the files along.
+func (p *Plan) Earlier(ctx context.Context, locked lockfile.Pin) (lockfile.Pin, bool) {
+	r := p.state.Skills[path.Join(p.Dir, locked.Name)]
+	earlier := lockfile.Pin{Name: locked.Name, Entry: lockfile.Entry{Hash: r.Hash, Executables: r.Executables}}
+	if r.Hash == "" || r.Hash == locked.Hash {
+		return earlier, false
+	}
+	// Where skills are committed, git brings the files with the lock.
+	gitMoved := slices.ContainsFunc(slices.Sorted(maps.Keys(r.Files)), func(name string) bool {
+		tracked, ok := p.trackedSum(ctx, path.Join(p.dir, locked.Name, name))
+		return ok && tracked != r.Files[name]
+	})
+	return earlier, !gitMoved || locked.Hash == ""
+}
+
+// Overlay returns installed with the user's changes to those files, and the
+// files that the user added. A changed file keeps its mode and its kind of
+// line ends, since what git or an editor does to those is no edit.
+func (p *Plan) Overlay(name string, installed skill.Files) (edited, added skill.Files, err error) {
+	j := &folderJob{}
+	if j.found, err = p.disk.scan(path.Join(p.dir, name)); err != nil {
+		return nil, nil, err
+	}
+	if j.target, err = recordOf("", installed); err != nil {
+		return nil, nil, err
+	}
+	if err := j.compare(p.disk); err != nil {
+		return nil, nil, err
+	}
+	edited = installed
+	for _, e := range j.diffs {
+		now, isFile := j.found.file(e.Path)
+		was, _ := installed.Find(e.Path)
+		switch {
+		case !isFile || skill.IsDropping(e.Path):
+		case e.Kind == Added || e.Kind == InTheWay:
+			added = append(added, now)
+		case e.Kind == Modified:
+			if now, err = withLineEndsOf(was, now); err != nil {
+				return nil, nil, err
+			}
+			edited = edited.With(now)
+		}
+	}
+	return edited, added, nil
+}
+
+func withLineEndsOf(was, now skill.File) (skill.File, error) {
+	old, err := was.Bytes()
+	if err != nil {
+		return now, err
+	}
+	data, err := now.Bytes()
+	crlf, lf := []byte("\r\n"), []byte("\n")
+	switch had := bytes.Count(old, crlf); {
+	case bytes.IndexByte(old, 0) >= 0 || bytes.IndexByte(data, 0) >= 0:
+	case had == 0:
+		data = bytes.ReplaceAll(data, crlf, lf)
+	case had == bytes.Count(old, lf):
+		data = bytes.ReplaceAll(bytes.ReplaceAll(data, crlf, lf), lf, crlf)
+	}
+	return skill.NewFile(was.Path, data, was.Executable), err
+}

@@ -1,0 +1,83 @@
+package pin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/patch"
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// applyPatch patches b, whose files and hash are the base's so far.
+func (r *Resolver) applyPatch(ctx context.Context, name, file string, b *Built) error {
+	text, hash, err := r.library.patchFile(file)
+	if err != nil {
+		return err
+	}
+	base, baseHash := b.Files, b.Entry.Hash
+	var oldBase skill.Files
+	for _, old := range r.locked[name] {
+		if old.Patch != nil && old.Patch.Hash == hash && old.Patch.Base != baseHash {
+			// Without it, the patch may still apply as it is.
+			oldBase, _ = r.library.Base(ctx, old.Pin)
+		}
+	}
+	if oldBase == nil {
+		b.Files, err = patch.Apply(base, text)
+	} else if err = r.carryPatch(ctx, name, text, oldBase, b); err == nil {
+		b.Patch, err = patch.Diff(base, b.Files)
+		b.PatchMoved, hash = !bytes.Equal(b.Patch, text), PatchHash(b.Patch)
+	}
+	if errors.Is(err, patch.ErrMismatch) {
+		return fail.New(fail.PatchConflict, "%s does not apply: %w", file, err).
+			WithHint(`mend the patch, or remove "patch" from the entry in %s and make the edits again`, manifest.FileName)
+	} else if err != nil {
+		return err
+	}
+	if err := source.CheckFiles(b.Files); err != nil || b.PatchMoved && len(b.Patch) == 0 {
+		return err
+	}
+	b.Entry.Patch = &lockfile.Patch{File: file, Hash: hash, Base: baseHash}
+	b.Entry.Hash, err = b.Files.Hash()
+	return err
+}
+
+// carryPatch merges the changes that text made to oldBase into b.Files.
+func (r *Resolver) carryPatch(ctx context.Context, name string, text []byte, oldBase skill.Files, b *Built) error {
+	ours, err := patch.Apply(oldBase, text)
+	if err != nil {
+		return err
+	}
+	var hunks []string
+	b.Files, hunks, err = r.library.Merge(ctx, oldBase, ours, b.Files)
+	if b.PatchLost = hunks != nil; err != nil || !b.PatchLost || r.TakeUpstream {
+		return err
+	}
+	conflict := fail.New(fail.PatchConflict, "its patch conflicts with %s", cmp.Or(b.Entry.Version, "the changes to its folder")).WithDetails(hunks...)
+	return conflict.WithHint("`skillpm update %s --force` takes upstream's side of these hunks, keeps the rest of the patch and backs it up; "+
+		"then make the edit again and run `skillpm patch %[1]s`", fail.Quote(name))
+}
+
+// Merge carries the changes from base to ours onto theirs. Where they
+// conflict it takes theirs, and returns the hunks as lines to show.
+func (l *Library) Merge(ctx context.Context, base, ours, theirs skill.Files) (files skill.Files, hunks []string, err error) {
+	scratch, err := l.Cache.Scratch()
+	if err != nil {
+		return nil, nil, err
+	}
+	merged, err := patch.Merge(ctx, base, ours, theirs, scratch)
+	for _, c := range merged.Conflicts {
+		hunks = append(hunks, c.Path+":")
+		for line := range strings.Lines(c.Hunks) {
+			hunks = append(hunks, "  "+strings.TrimRight(line, "\r\n"))
+		}
+	}
+	return merged.Files, hunks, err
+}

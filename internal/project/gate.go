@@ -1,0 +1,108 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/pin"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// gate shows what in the new lock entries takes effect without anyone
+// choosing it, and fails unless the user approves. What the old entries had
+// was approved when they were locked.
+func (p *Project) gate(ctx context.Context, c change) error {
+	var concerns []string
+	for _, name := range slices.Sorted(maps.Keys(c.resolved.Built)) {
+		concerns = append(concerns, p.concerns(ctx, name, c.resolved.Built[name])...)
+	}
+	needed := fail.New(fail.ApprovalNeeded, "this change needs your approval").WithDetails(concerns...)
+	switch {
+	case len(concerns) == 0:
+		return ctx.Err()
+	case c.Accept:
+		p.ui().Warn(fail.New(fail.ApprovalNeeded, "approved by --accept:").WithDetails(concerns...))
+		return nil
+	case c.DryRun:
+		p.ui().Warn(needed)
+		return nil
+	case !p.ui().Interactive():
+		return needed.WithHint("read the above, and pass --accept if you trust it")
+	}
+	if approved, err := p.ui().Approve(ctx, concerns); err != nil || approved {
+		return err
+	}
+	return fail.New(fail.ApprovalNeeded, "not approved, so nothing was changed")
+}
+
+func (p *Project) concerns(ctx context.Context, name string, built *pin.Built) []string {
+	e, before := built.Entry, p.before(name)
+	if slices.ContainsFunc(before, func(old lockfile.Entry) bool { return old.Hash == e.Hash }) {
+		return nil
+	}
+	var concerns []string
+	approved := map[string]bool{}
+	for _, old := range before {
+		if old.Tag != "" && old.Tag == e.Tag && old.Source.Same(e.Source) && old.Commit != e.Commit {
+			concerns = append(concerns, fmt.Sprintf("%s: the tag %s has moved from %s to %s, and now has other content",
+				name, e.Tag, git.ID(old.Commit).Short(), git.ID(e.Commit).Short()))
+		}
+		if len(built.Triggers) > 0 && slices.ContainsFunc(old.Capabilities, skill.Capability.Gated) {
+			for _, t := range p.triggersOf(ctx, lockfile.Pin{Name: name, Entry: old}) {
+				approved[t.ID] = true
+			}
+		}
+	}
+	for _, t := range built.Triggers {
+		if !approved[t.ID] {
+			concerns = append(concerns, fmt.Sprintf("%s/%s:%d: %s: %s", name, t.File, t.Line, describeTrigger(t.Capability), t.Text))
+		}
+	}
+	return concerns
+}
+
+// triggersOf returns none if the pin's content cannot be had, so that all in
+// the new version is shown.
+func (p *Project) triggersOf(ctx context.Context, old lockfile.Pin) []skill.Trigger {
+	files, ok := p.contentOf(ctx, old)
+	if !ok {
+		return nil
+	}
+	found, _ := files.Inspect()
+	return found.Triggers
+}
+
+// contentOf returns a pin's files from the cache, its installed folder or its source.
+func (p *Project) contentOf(ctx context.Context, old lockfile.Pin) (skill.Files, bool) {
+	if contents, errs := p.library.Cached(ctx, []lockfile.Pin{old}); errs[0] == nil {
+		return contents[0], true
+	}
+	if files, err := skill.ReadFolder(os.DirFS(filepath.Join(p.SkillsDir(), old.Name))); err == nil && files.CheckLimits() == nil {
+		if hash, err := files.Hash(); err == nil && hash == old.Hash {
+			return files, true
+		}
+	}
+	contents, errs := p.library.Load(ctx, []lockfile.Pin{old})
+	return contents[0], errs[0] == nil
+}
+
+func describeTrigger(c skill.Capability) string {
+	switch c {
+	case skill.InlineShell:
+		return "runs a command as it loads"
+	case skill.Hooks:
+		return "has hooks, which run on the agent's events"
+	case skill.Servers:
+		return "has servers, which the agent starts"
+	case skill.HiddenUnicode:
+		return "has hidden Unicode"
+	}
+	return string(c)
+}

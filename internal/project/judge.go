@@ -1,0 +1,59 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/pin"
+)
+
+// judge holds what the plan found against the lock.
+func (p *Project) judge(ctx context.Context, c change, outcomes []install.Outcome, plan *install.Plan) error {
+	if err := cmp.Or(checkClaims(ctx, c.resolved, outcomes)...); err != nil {
+		return err
+	}
+	edited := fail.New(fail.LocalEdits, "the installed skills do not match the lock")
+	for _, o := range outcomes {
+		if len(o.Left) == 0 {
+			continue
+		}
+		hint := editsHint(o.Name)
+		if edited.WithDetails(lines(o.Left)...).Hint = cmp.Or(edited.Hint, hint); !c.strict {
+			p.ui().Warn(fail.New(fail.LocalEdits, "%s has local edits, which are left alone", o.Name).WithDetails(lines(o.Left)...).WithHint("%s", hint))
+		}
+	}
+	if edited.WithDetails(lines(plan.EditedCopies)...); c.strict && len(edited.Details) > 0 {
+		return edited.WithHint("%s", cmp.Or(edited.Hint, "move the edits to "+install.StateDir+"/backup with `skillpm install --force`"))
+	}
+	return nil
+}
+
+// checkClaims returns an error or nil for each outcome. New entries were just
+// derived from their content, so only the others can understate it.
+func checkClaims(ctx context.Context, resolved *pin.Result, outcomes []install.Outcome) []error {
+	errs := make([]error, len(outcomes))
+	pin.InParallel(ctx, len(outcomes), func(i int) {
+		if o := outcomes[i]; o.Verified && resolved.Built[o.Name] == nil {
+			if err := pin.CheckClaims(resolved.Skills[o.Name], o.Files); err != nil {
+				errs[i] = fail.About(o.Name, err)
+			}
+		}
+	})
+	return append(errs, ctx.Err())
+}
+
+func lines(edits []install.Edit) []string {
+	var all []string
+	for _, e := range edits {
+		all = append(all, e.String())
+	}
+	return all
+}
+
+func editsHint(name string) string {
+	return fmt.Sprintf("see the edits with `skillpm diff %s`, keep them with `skillpm patch %[1]s`, "+
+		"or move them to %[2]s/backup with `skillpm install --force`", fail.Quote(name), install.StateDir)
+}

@@ -1,0 +1,173 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/lint"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/suggest"
+)
+
+func (p *Project) readManifest() (err error) {
+	if p.manifestFile, err = p.readOptional(manifest.FileName); err != nil {
+		return err
+	}
+	if p.Manifest = manifest.New(); p.HasManifest() {
+		if p.Manifest, err = manifest.Parse(p.manifestFile); err == nil {
+			err = checkRules(p.Manifest)
+		}
+	}
+	if err != nil {
+		return fail.New(fail.InvalidManifest, "%s: %w", p.disk.Show(manifest.FileName), err).WithHint("mend the file, then run the command again")
+	}
+	p.manifestText = p.Manifest.Bytes()
+	return nil
+}
+
+// checkRules refuses a rule or a severity that the linter does not know.
+func checkRules(m *manifest.Manifest) error {
+	named := slices.Sorted(maps.Keys(m.Lint.Rules))
+	for _, rule := range named {
+		if _, err := lint.ParseSeverity(m.Lint.Rules[rule]); err != nil {
+			return fmt.Errorf("the lint rule %q: %w", rule, err)
+		}
+	}
+	for _, name := range m.Names() {
+		named = append(named, m.Skills[name].Allow...)
+	}
+	var known []string
+	for _, rule := range lint.Rules() {
+		known = append(known, string(rule.ID))
+	}
+	for _, rule := range named {
+		if !slices.Contains(known, rule) {
+			return fmt.Errorf("unknown lint rule %q; the nearest known rule is %q", rule, suggest.Nearest(rule, known)[0])
+		}
+	}
+	return nil
+}
+
+// LintConfig returns the manifest's rules for the named skill.
+func (p *Project) LintConfig(name string) lint.Config {
+	cfg := lint.Config{MaxBodyTokens: p.Manifest.Lint.MaxBodyTokens, Severities: map[lint.Rule]lint.Severity{}}
+	for rule, severity := range p.Manifest.Lint.Rules {
+		cfg.Severities[lint.Rule(rule)] = lint.Severity(severity)
+	}
+	for _, rule := range p.Manifest.Skills[name].Allow {
+		cfg.Allow = append(cfg.Allow, lint.Rule(rule))
+	}
+	return cfg
+}
+
+// Lock returns the lock, which is empty if there is no file. One that is
+// unreadable, or has a merge conflict, is an error.
+func (p *Project) Lock() (*lockfile.Lock, error) {
+	if p.locks == nil && p.lockErr == nil {
+		p.lockErr = p.readLock()
+	}
+	if p.lockErr != nil {
+		return nil, p.lockErr
+	}
+	return p.locks[0], nil
+}
+
+func (p *Project) readLock() (err error) {
+	if p.lockFile, err = p.readOptional(lockfile.FileName); err != nil {
+		return err
+	}
+	lock := lockfile.New()
+	if p.lockFile != nil {
+		lock, err = lockfile.Parse(p.lockFile)
+	}
+	if err == nil {
+		p.locks = []*lockfile.Lock{lock}
+		return nil
+	}
+	broken := fail.New(fail.InvalidLock, "%s: %w", p.disk.Show(lockfile.FileName), err)
+	if conflict, ok := errors.AsType[*lockfile.Conflict](err); ok {
+		p.locks = []*lockfile.Lock{conflict.Ours, conflict.Theirs}
+		return broken.WithHint("`skillpm install` or `skillpm lock` repairs it from both sides")
+	}
+	if _, ok := errors.AsType[*lockfile.VersionError](err); ok {
+		return broken.WithHint("upgrade skillpm")
+	}
+	return broken.WithHint("restore it from git, or delete it and run `skillpm install` to resolve every skill anew")
+}
+
+// A demand is what a verb needs of the project before it starts.
+type demand int
+
+const (
+	mayCreate    demand = iota // no manifest is fine
+	mayRepair                  // a manifest, and a lock that may have a merge conflict
+	needManifest               // a manifest, and a lock that can be read
+)
+
+// begin loads the lock, and returns it as this branch has it.
+func (p *Project) begin(d demand) (*lockfile.Lock, error) {
+	if _, err := p.Lock(); err != nil && (p.locks == nil || d != mayRepair) {
+		return nil, err
+	}
+	lock := p.locks[0]
+	missing := fail.New(fail.NoProject, "there is no %s in %s or above it", manifest.FileName, p.Root)
+	switch {
+	case p.HasManifest(), d == mayCreate && len(lock.Skills) == 0:
+		return lock, nil
+	case len(lock.Skills) > 0:
+		return nil, missing.WithHint("%s lists skills, so restore the manifest, or delete the lock to start afresh", lockfile.FileName)
+	case len(lock.Foreign) > 0:
+		return nil, missing.WithHint("the lock here is from `npx skills`; move over with `skillpm import`")
+	}
+	return nil, missing.WithHint("start one with `skillpm add SOURCE` or `skillpm init`")
+}
+
+// currentLock returns the lock, for a verb that needs it to fit the manifest.
+func (p *Project) currentLock(ctx context.Context) (*lockfile.Lock, []lockfile.Reason, error) {
+	lock, err := p.begin(needManifest)
+	if err != nil {
+		return nil, nil, err
+	}
+	const hint = "run `skillpm install`, or `skillpm lock`, and commit the lock"
+	reasons := p.library.Stale(ctx, p.Manifest, lock)
+	if p.lockFile == nil {
+		return lock, reasons, fail.New(fail.StaleLock, "%s is missing", lockfile.FileName).WithHint(hint)
+	}
+	if len(reasons) == 0 {
+		return lock, nil, nil
+	}
+	stale := fail.New(fail.StaleLock, "%s is stale", lockfile.FileName).WithHint(hint)
+	for _, r := range reasons {
+		stale.Details = append(stale.Details, r.String())
+	}
+	return lock, reasons, stale
+}
+
+func (p *Project) reportForeign(lock *lockfile.Lock) {
+	if names := slices.Sorted(maps.Keys(lock.Foreign)); len(names) > 0 {
+		p.ui().Warn(fail.New(fail.Failed, "the lock has entries from `npx skills`, which are kept but not installed: %s", source.Abridge(names, 8)).
+			WithHint("move them over with `skillpm import`"))
+	}
+}
+
+// pinsOf returns the named entries of lock, or all if no name is given.
+func (p *Project) pinsOf(lock *lockfile.Lock, names []string) ([]lockfile.Pin, error) {
+	if len(names) == 0 {
+		names = lock.Names()
+	}
+	var pins []lockfile.Pin
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		e, ok := lock.Skills[name]
+		if !ok {
+			return nil, p.notManaged(name)
+		}
+		pins = append(pins, lockfile.Pin{Name: name, Entry: e})
+	}
+	return pins, nil
+}

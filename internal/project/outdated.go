@@ -1,0 +1,80 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+)
+
+// A Standing says what sets a skill apart from upstream.
+type Standing string
+
+// The standings.
+const (
+	Behind    Standing = "outdated"
+	TagMoved  Standing = "tag-moved"
+	Vanished  Standing = "vanished"
+	Unchecked Standing = "unchecked"
+)
+
+// A Lag is a skill that is not known to be current.
+type Lag struct {
+	Name     string   `json:"name"`
+	Current  string   `json:"current"`
+	Wanted   string   `json:"wanted"` // what update would take
+	Latest   string   `json:"latest"` // the highest release, for a skill that follows releases
+	Standing Standing `json:"status"`
+}
+
+// Outdated compares the named skills, or all, with upstream. It fetches no
+// file but SKILL.md. If some could not be checked, an error comes with the rest.
+func (p *Project) Outdated(ctx context.Context, names []string) ([]Lag, error) {
+	u, err := p.newUpgrade(names)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := u.resolver.Choose(ctx, p.Manifest)
+	for err != nil && ctx.Err() == nil && u.freeze(err) {
+		chosen, err = u.resolver.Choose(ctx, p.Manifest)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var lags []Lag
+	for _, old := range u.pins {
+		if wanted, ok := chosen[old.Name]; ok && !old.IsFolder() {
+			if lag := u.lag(ctx, old, wanted); lag.Standing != "" {
+				lags = append(lags, lag)
+			}
+		}
+	}
+	u.explainStays(ctx, chosen)
+	return lags, u.failure()
+}
+
+func (u *upgrade) lag(ctx context.Context, old lockfile.Pin, wanted lockfile.Entry) Lag {
+	lag := Lag{Name: old.Name, Current: old.Version, Wanted: wanted.Version, Latest: wanted.Version}
+	followsBranch := old.Requested != nil && old.Requested.Version == "" && (old.Requested.Ref == "" || old.Requested.Ref != old.Tag)
+	if old.Tag != "" && !followsBranch {
+		latest, ok, err := u.resolver.Latest(ctx, old)
+		if err != nil {
+			u.freeze(fail.About(old.Name, err))
+		} else if ok {
+			lag.Latest = latest.Version.String()
+		}
+	}
+	switch {
+	case slices.ContainsFunc(u.stuck, func(s Skipped) bool { return s.Name == old.Name }):
+		lag.Wanted, lag.Latest, lag.Standing = "", "", Unchecked
+	case old.Tag != "" && old.Tag == wanted.Tag && old.Commit != wanted.Commit:
+		lag.Standing = TagMoved
+	case u.resolver.Vanished(old.Name) != nil:
+		lag.Standing = Vanished
+	case wanted.Commit != old.Commit || cmp.Or(lag.Latest, lag.Current) != lag.Current:
+		lag.Standing = Behind
+	}
+	return lag
+}

@@ -1,0 +1,160 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/pin"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+)
+
+// An upgrade is a search for newer versions of some skills. One that cannot
+// move, for whatever reason, stays as it is and does not stop the others.
+type upgrade struct {
+	*Project
+	lock     *lockfile.Lock
+	resolver *pin.Resolver
+	pins     []lockfile.Pin // those that are to move
+	stuck    []Skipped
+	ranges   map[string]manifest.Entry // as they were before widen
+}
+
+func (p *Project) newUpgrade(names []string) (*upgrade, error) {
+	lock, err := p.begin(needManifest)
+	if err != nil {
+		return nil, err
+	}
+	u := &upgrade{Project: p, lock: lock, resolver: p.library.NewResolver(lock), ranges: map[string]manifest.Entry{}}
+	if u.pins, err = p.pinsOf(lock, names); err != nil {
+		return nil, err
+	}
+	// What the named skills need may have to move with them, and what is stale must.
+	free := lock.Closure(names...)
+	for _, r := range lock.Stale(p.Manifest) {
+		free[r.Name] = true
+	}
+	for _, name := range p.Manifest.Names() {
+		if !free[name] {
+			u.resolver.Policy[name] = pin.Hold
+		}
+	}
+	for _, moving := range u.pins {
+		u.resolver.Policy[moving.Name] = pin.Move
+	}
+	return u, nil
+}
+
+// freeze pins the moving skills that err blames, and reports whether there
+// were any.
+func (u *upgrade) freeze(err error) bool {
+	before := len(u.stuck)
+	for _, failure := range failuresOf(err) {
+		// A skill that only came along, such as a new dependency, stops those that require it.
+		culprits := failure.Skills
+		if len(culprits) > 0 && u.resolver.Policy[culprits[0]] == pin.Move {
+			culprits = culprits[:1]
+		}
+		for _, name := range culprits {
+			if u.resolver.Policy[name] == pin.Move && fail.CodeOf(failure) != fail.HashMismatch {
+				u.resolver.Policy[name] = pin.Freeze
+				u.stuck = append(u.stuck, Skipped{name, failure})
+				if want, moved := u.ranges[name]; moved {
+					u.Manifest.Set(name, want)
+				}
+			}
+		}
+	}
+	return len(u.stuck) > before
+}
+
+// widen moves each range that excludes the latest release.
+func (u *upgrade) widen(ctx context.Context) {
+	for _, moving := range u.pins {
+		want := u.Manifest.Skills[moving.Name]
+		if want.Source.Version == "" {
+			continue
+		}
+		latest, ok, err := u.resolver.Latest(ctx, moving)
+		if err != nil {
+			u.freeze(fail.About(moving.Name, err))
+		}
+		if constraints, _ := manifest.ParseRange(want.Source.Version); ok && !constraints.Check(latest.Version) {
+			u.ranges[moving.Name] = want
+			want.Source.Version = "^" + latest.Version.String()
+			u.Manifest.Set(moving.Name, want)
+		}
+	}
+}
+
+func (u *upgrade) resolve(ctx context.Context, latest bool) (*pin.Result, error) {
+	if latest {
+		_, _ = u.resolver.Choose(ctx, u.Manifest) // fetches every repository's refs at once
+		u.widen(ctx)
+	}
+	for {
+		resolved, err := u.resolver.Resolve(ctx, u.Manifest)
+		if err == nil || ctx.Err() != nil || !u.freeze(err) {
+			return resolved, err
+		}
+	}
+}
+
+// explainStays says why a skill did not move, where that is no failure.
+func (u *upgrade) explainStays(ctx context.Context, chosen map[string]lockfile.Entry) {
+	for _, old := range u.pins {
+		now, stays := chosen[old.Name]
+		if err := u.resolver.Vanished(old.Name); err != nil && stays {
+			u.ui().Warn(fail.New(fail.SkillNotFound, "%s has vanished upstream, and keeps its pin at %s: %w", old.Name, now.Version, err).
+				WithHint("if you no longer want it, run `skillpm remove %s`", fail.Quote(old.Name)))
+		} else if stays && u.resolver.Policy[old.Name] == pin.Move && u.resolver.IsHeldBack(ctx, u.Manifest, lockfile.Pin{Name: old.Name, Entry: now}) {
+			u.ui().Warn(u.heldBack(old.Name))
+		}
+	}
+}
+
+func (u *upgrade) heldBack(name string) error {
+	needed := u.lock.Closure(name)
+	others := slices.DeleteFunc(u.Manifest.Names(), func(other string) bool {
+		for dep := range u.lock.Closure(other) {
+			if needed[dep] {
+				return other == name || u.resolver.Policy[other] == pin.Move
+			}
+		}
+		return true
+	})
+	err := fail.New(fail.Conflict, "%s has a newer version, which requirements hold back", name)
+	if len(others) == 0 {
+		return err
+	}
+	return err.WithHint("it is tied to %s; try `skillpm update %s`", strings.Join(others, ", "), fail.Quote(append(others, name)...))
+}
+
+// failure returns the error for the skills that are stuck, or nil.
+func (u *upgrade) failure() error {
+	if len(u.stuck) == 0 {
+		return nil
+	}
+	first := failuresOf(u.stuck[0].Err)[0]
+	err := fail.New(first.Code, "some skills stay as they are")
+	err.Hint = first.Hint
+	for _, s := range u.stuck {
+		failure, verdict := failuresOf(s.Err)[0], "not updated"
+		if IsUnchecked(failure) {
+			verdict = "unchecked"
+		}
+		err.WithDetails(fmt.Sprintf("%s is %s: %s", s.Name, verdict, strings.TrimPrefix(failure.Error(), s.Name+": ")))
+		for _, line := range failure.Details {
+			err.WithDetails("  " + line)
+		}
+	}
+	return err
+}
+
+// IsUnchecked reports whether err means that a source could not be asked.
+func IsUnchecked(err error) bool {
+	return slices.Contains([]fail.Code{fail.Unreachable, fail.AccessDenied, fail.RepoNotFound, fail.Offline}, fail.CodeOf(err))
+}

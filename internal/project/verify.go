@@ -1,0 +1,104 @@
+package project
+
+import (
+	"context"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/pin"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+)
+
+// newSurvey starts to compare the disk with the lock, offline and without writing.
+func (p *Project) newSurvey(lock *lockfile.Lock) (*install.Plan, []install.Spec, error) {
+	plan, err := p.disk.NewPlan(install.Options{Dir: p.Manifest.Dir, Vendor: p.Manifest.Vendor, Load: p.library.Cached, Survey: true})
+	return plan, p.specs(change{resolved: &pin.Result{Skills: lock.Skills}}), err
+}
+
+func (p *Project) surveySkills(ctx context.Context, lock *lockfile.Lock) (*install.Plan, []install.Outcome, error) {
+	plan, specs, err := p.newSurvey(lock)
+	if err != nil {
+		return nil, nil, err
+	}
+	outcomes, err := plan.Skills(ctx, specs)
+	return plan, outcomes, err
+}
+
+// A Verdict is what Verify found wrong with one skill, which may be nothing.
+type Verdict struct {
+	Name     string   `json:"name"`
+	Problems []string `json:"problems"`
+}
+
+// Verify fails unless the manifest, the lock, the files, their modes, the
+// links and the index agree. With remote, each source must also prove its
+// lock entries.
+func (p *Project) Verify(ctx context.Context, remote bool) ([]Verdict, error) {
+	if p.disk.Interrupted() {
+		return nil, errInterrupted()
+	}
+	lock, reasons, err := p.currentLock(ctx)
+	if err != nil && len(reasons) == 0 {
+		return nil, err
+	}
+	p.reportForeign(lock)
+	f := findings{err: fail.New(fail.CheckFailed, "the project does not match its lock"), at: map[string]int{}}
+	for _, name := range lock.Names() {
+		f.add(name, "")
+	}
+	for _, r := range reasons {
+		f.add(r.Name, "run `skillpm install` to bring the lock up to date", r.String())
+	}
+	plan, specs, err := p.newSurvey(lock)
+	if err != nil {
+		return nil, err
+	}
+	outcomes, err := p.planFiles(ctx, plan, specs)
+	if err != nil {
+		return nil, err
+	}
+	const restore = "run `skillpm install` to restore what is missing or out of date"
+	for _, o := range outcomes {
+		if len(o.Left) > 0 {
+			f.add(o.Name, editsHint(o.Name), lines(o.Found)...)
+		} else if len(o.Found) > 0 {
+			f.add(o.Name, restore, lines(o.Found)...)
+		}
+	}
+	errs := checkClaims(ctx, &pin.Result{Skills: lock.Skills}, outcomes)
+	if pins, _ := p.pinsOf(lock, nil); remote {
+		errs = append(errs, p.library.Audit(ctx, pins)...)
+	}
+	for _, err := range errs {
+		for _, failure := range failuresOf(err) {
+			f.add(failure.Skills[0], failure.Hint, append([]string{failure.Error()}, failure.Details...)...)
+		}
+	}
+	f.add("", restore, lines(plan.Drift)...)
+	if len(f.err.Details) == 0 {
+		return f.verdicts, ctx.Err()
+	}
+	return f.verdicts, f.err
+}
+
+// findings gathers problems both by skill and as one error.
+type findings struct {
+	verdicts []Verdict
+	at       map[string]int
+	err      *fail.Error
+}
+
+// add notes problems of the named skill or, with no name, of the project.
+func (f *findings) add(name, hint string, problems ...string) {
+	if f.err.WithDetails(problems...); f.err.Hint == "" && len(problems) > 0 {
+		f.err.Hint = hint
+	}
+	if name == "" {
+		return
+	}
+	if _, ok := f.at[name]; !ok {
+		f.at[name], f.verdicts = len(f.verdicts), append(f.verdicts, Verdict{name, []string{}})
+	}
+	v := &f.verdicts[f.at[name]]
+	v.Problems = append(v.Problems, problems...)
+}
