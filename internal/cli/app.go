@@ -23,8 +23,20 @@ type session struct {
 func (s *session) commands() []*cli.Command {
 	return []*cli.Command{
 		// Installing.
+		s.addCommand(),
+		s.installCommand(),
+		s.lockCommand(),
+		s.removeCommand(),
+		s.listCommand(),
+		s.verifyCommand(),
+		s.enableCommand(),
+		s.disableCommand(),
 
 		// Keeping up.
+		s.outdatedCommand(),
+		s.updateCommand(),
+		s.diffCommand(),
+		s.patchCommand(),
 
 		// Reading.
 		s.indexCommand(),
@@ -35,6 +47,8 @@ func (s *session) commands() []*cli.Command {
 		// Writing.
 
 		// Setting up.
+		s.initCommand(),
+		s.cacheCommand(),
 	}
 }
 

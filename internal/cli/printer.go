@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"sync"
 
 	"golang.org/x/term"
 
@@ -22,7 +21,7 @@ type printer struct {
 	stdout, stderr *stream
 	json           bool       // results are one object, printed by finish
 	object         jsonObject // what JSON has gathered so far
-	mu             sync.Mutex // orders notices from parallel work
+	progress       *progress  // also orders the lines of parallel work
 }
 
 // A stream is stdout or stderr.
@@ -40,7 +39,9 @@ func (s *stream) Write(p []byte) (int, error) {
 }
 
 func newPrinter(stdout, stderr *os.File) *printer {
-	return &printer{stdout: newStream(stdout), stderr: newStream(stderr)}
+	p := &printer{stdout: newStream(stdout), stderr: newStream(stderr)}
+	p.progress = &progress{screen: p.stderr, remotes: map[string]int{}}
+	return p
 }
 
 func newStream(f *os.File) *stream {
@@ -86,7 +87,7 @@ func (s *stream) render(spans ...span) string {
 // Line prints one line of the result.
 func (p *printer) Line(spans ...span) {
 	if !p.json {
-		fmt.Fprintln(p.stdout, p.stdout.render(spans...))
+		p.progress.print(p.stdout, p.stdout.render(spans...)+"\n")
 	}
 }
 
@@ -98,15 +99,13 @@ func (p *printer) Linef(format string, args ...any) {
 // Text prints a result of many lines, such as a skill's body.
 func (p *printer) Text(text string) {
 	if !p.json {
-		fmt.Fprint(p.stdout, skill.PrintableText(text))
+		p.progress.print(p.stdout, skill.PrintableText(text))
 	}
 }
 
 // aside prints one line on stderr.
 func (p *printer) aside(spans ...span) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	fmt.Fprintln(p.stderr, p.stderr.render(spans...))
+	p.progress.print(p.stderr, p.stderr.render(spans...)+"\n")
 }
 
 // Notef tells the user something that is neither a result nor a problem.

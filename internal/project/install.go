@@ -51,15 +51,11 @@ func (p *Project) CheckLock(ctx context.Context) ([]lockfile.Reason, error) {
 	return reasons, err
 }
 
-// Init starts a manifest, unless there is one, and sets its agents if any are
-// given.
+// Init starts a manifest, or adds agents to the one that is there.
 func (p *Project) Init(ctx context.Context, agents []manifest.Agent, opts ChangeOptions) (*Report, error) {
 	lock, err := p.begin(mayCreate)
 	if err != nil {
 		return nil, err
-	}
-	if p.HasManifest() && len(agents) == 0 {
-		return &Report{}, nil
 	}
 	p.addAgents(agents)
 	report, err := p.sync(ctx, change{ChangeOptions: opts})

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/pin"
+	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+func (s *session) addCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "add",
+		Usage:     "add skills to the project, lock them and install them",
+		ArgsUsage: "SOURCE...",
+		Description: `A source is owner/repo on GitHub, any git URL, a folder's web page, or ./folder.
+Follow it with //PATH for one folder, @RANGE for releases, or #REF for a branch,
+tag or commit. With none, you get what the default branch has.
+
+   skillpm add anthropics/skills --list
+   skillpm add obra/superpowers@^6 -s brainstorming
+   skillpm add git@git.example.com:ops/skills.git//prod/deploy#main
+   skillpm add ./handbook/house-style`,
+		Flags:  changeFlags(addFlags()...),
+		Action: s.add,
+	}
+}
+
+func addFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "take the skill `NAME`; may be repeated"},
+		switchFlag("all", "take every skill that can be installed"),
+		&cli.StringFlag{Name: "as", Usage: "install the one skill under another `NAME`"},
+		switchFlag("list", "show the source's skills, and add nothing", "l"),
+		switchFlag("strict", "refuse a skill that has a lint error"),
+		switchFlag("with-linked", "also take the skills that these point at"),
+		agentFlag(),
+	}
+}
+
+func (s *session) add(c *cli.Context) error {
+	agents, err := agentsOf(c)
+	if err = cmp.Or(err, wantArgs(c, 1, -1), exclusive(c, "skill", "all"), exclusive(c, "as", "all")); err != nil {
+		return err
+	}
+	if err := skill.CheckFolderName(c.String("as")); err != nil && c.IsSet("as") {
+		return usagef(c, "%q cannot be a skill's name: %v", c.String("as"), err)
+	}
+	if c.Bool("list") {
+		return s.withProject(c, project.Peek, func(p *project.Project) error {
+			skills, err := p.Offered(c.Context, c.Args().Slice())
+			s.printOffered(c, skills)
+			return err
+		})
+	}
+	req := project.AddRequest{
+		ChangeOptions: changeOptions(c), Sources: c.Args().Slice(), Skills: c.StringSlice("skill"), All: c.Bool("all"),
+		As: c.String("as"), Strict: c.Bool("strict"), WithLinked: c.Bool("with-linked"), Agents: agents,
+	}
+	return s.change(c, func(p *project.Project) (*project.Report, error) {
+		report, skipped, err := p.Add(c.Context, req)
+		if choice, ok := errors.AsType[*project.ChoiceError](err); ok {
+			s.printOffered(c, choice.Skills)
+		}
+		s.printSkipped(skipped)
+		return report, err
+	})
+}
+
+type offeredItem struct {
+	Name        string       `json:"name"`
+	Path        string       `json:"path"`
+	Description string       `json:"description"`
+	Tokens      skill.Tokens `json:"tokens"`
+	Problem     string       `json:"problem,omitempty"`
+}
+
+func offeredItems(ctx context.Context, skills []source.Skill) []offeredItem {
+	items := make([]offeredItem, len(skills))
+	pin.InParallel(ctx, len(skills), func(i int) {
+		sk := skills[i]
+		if items[i] = (offeredItem{Name: sk.Label(), Path: sk.Path, Description: sk.Doc.Description}); sk.Err != nil {
+			items[i].Problem = sk.Err.Error()
+		} else {
+			items[i].Tokens = sk.Doc.Tokens()
+		}
+	})
+	return items
+}
+
+func (s *session) printOffered(c *cli.Context, skills []source.Skill) {
+	if len(skills) == 0 {
+		return
+	}
+	items := offeredItems(c.Context, skills)
+	setJSON(s.out, "skills", items)
+	var rows [][]string
+	for _, item := range items {
+		rows = append(rows, []string{item.Name, number(item.Tokens.Body), item.Path, oneLine(cmp.Or(item.Description, "("+item.Problem+")"))})
+	}
+	s.out.Table([]string{"NAME", "TOKENS", "PATH", "DESCRIPTION"}, rows)
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/project"
+)
+
+func (s *session) initCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "init",
+		Usage: "start a manifest",
+		Description: `Writes skills.json and an empty lock, and links and indexes any skills that
+are in ./skills already. The first add does all this too.
+
+   skillpm init
+   skillpm init --agent claude --agent kiro`,
+		Flags: []cli.Flag{agentFlag(), switchFlag("force", "move whatever is in the way to .skillpm/backup"), dryRunFlag()},
+		Action: func(c *cli.Context) error {
+			agents, err := agentsOf(c)
+			if err = cmp.Or(err, wantArgs(c, 0, 0)); err != nil {
+				return err
+			}
+			return s.withProject(c, project.Write, func(p *project.Project) error {
+				if p.HasManifest() && len(agents) == 0 {
+					s.out.Linef("There is a manifest already, in %s.", p.Root)
+					return nil
+				}
+				report, err := p.Init(c.Context, agents, changeOptions(c))
+				if err == nil {
+					s.printReport(c, report)
+				}
+				return err
+			})
+		},
+	}
+}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/project"
+)
+
+func (s *session) installCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "install",
+		Usage:     "make the skills on disk match the manifest and the lock",
+		ArgsUsage: "[SOURCE...]",
+		Description: `Keeps every pin that still fits skills.json, and resolves only the rest. Your
+own skills and your edits are left alone. With a source, it is the same as add.
+
+   skillpm install
+   skillpm install --locked
+   skillpm install --locked --offline`,
+		Flags:  changeFlags(append([]cli.Flag{switchFlag("locked", "fail if the lock is missing or stale, and never write it", "frozen")}, addFlags()...)...),
+		Action: s.install,
+	}
+}
+
+func (s *session) install(c *cli.Context) error {
+	if c.NArg() > 0 && c.Bool("locked") {
+		return usagef(c, "--locked never writes the lock, so it cannot add a source")
+	} else if c.NArg() > 0 {
+		return s.add(c)
+	}
+	for _, flag := range addFlags() {
+		if name := flag.Names()[0]; c.IsSet(name) {
+			return usagef(c, "--%s needs a source to add from", name)
+		}
+	}
+	return s.change(c, func(p *project.Project) (*project.Report, error) {
+		if c.Bool("locked") {
+			return p.InstallLocked(c.Context, changeOptions(c))
+		}
+		return p.Install(c.Context, changeOptions(c))
+	})
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/project"
+)
+
+func (s *session) listCommand() *cli.Command {
+	return &cli.Command{
+		Name:    "list",
+		Aliases: []string{"ls"},
+		Usage:   "show each skill's version, source, token cost and state",
+		Description: `TOKENS is what a skill's name and description cost, which an agent always
+holds, plus what its body costs when it is used.
+
+   skillpm list
+   skillpm list --json`,
+		Action: func(c *cli.Context) error {
+			if err := wantArgs(c, 0, 0); err != nil {
+				return err
+			}
+			return s.withProject(c, project.Read, func(p *project.Project) error {
+				items, bill, err := p.List(c.Context)
+				if err == nil {
+					s.printList(items, bill)
+				}
+				return err
+			})
+		},
+	}
+}
+
+func (s *session) printList(items []project.Item, bill project.Bill) {
+	setJSON(s.out, "skills", items)
+	setJSON(s.out, "bill", bill)
+	if len(items) == 0 {
+		s.out.Notef("There are no skills here yet.")
+		s.out.Hintf("add one with `skillpm add SOURCE`, or write one with `skillpm new NAME`")
+		return
+	}
+	header := []string{"NAME", "VERSION", "SOURCE", "TOKENS", "STATE", ""}
+	var rows [][]string
+	for _, item := range items {
+		version := shortVersion(item.Version)
+		if item.Declared != "" && item.Declared != version {
+			version = strings.TrimSpace(version + " (says " + item.Declared + ")")
+		}
+		if len(item.RequiredBy) > 0 {
+			header[5] = "REQUIRED BY"
+		}
+		source := "-"
+		if item.Source != "" {
+			source = string(item.Source.Short())
+		}
+		tokens := number(item.Tokens.Metadata) + " + " + number(item.Tokens.Body)
+		rows = append(rows, []string{item.Name, cmp.Or(version, "-"), source, tokens, string(item.State), join(item.RequiredBy)})
+	}
+	s.out.Table(header, rows)
+	s.out.Linef("")
+	s.out.Linef("Always in context: %s tokens. With every body loaded: %s. Saving: %s (%d%%).",
+		number(bill.Always), number(bill.Loaded), number(bill.Saved), 100*bill.Saved/max(bill.Loaded, 1))
+}

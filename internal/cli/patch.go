@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/project"
+)
+
+func (s *session) patchCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "patch",
+		Usage:     "keep your edits to a skill, across installs and updates",
+		ArgsUsage: "NAME [FILE...]",
+		Description: `Saves the edits as a diff under skill-patches/, names it in the manifest and
+hashes it in the lock. A file that you added or deleted counts only if you name it.
+
+   skillpm patch brainstorming
+   skillpm patch brainstorming references/our-style.md`,
+		Flags: changeFlags(),
+		Action: func(c *cli.Context) error {
+			if err := wantArgs(c, 1, -1); err != nil {
+				return err
+			}
+			return s.change(c, func(p *project.Project) (*project.Report, error) {
+				return p.Patch(c.Context, skillNames(c)[0], c.Args().Tail(), changeOptions(c))
+			})
+		},
+	}
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+const (
+	progressDelay = 300 * time.Millisecond // work that is quicker shows nothing
+	progressTick  = 100 * time.Millisecond
+)
+
+// progress keeps one line at the foot of a terminal that says what is being
+// waited for. Elsewhere it is silent.
+type progress struct {
+	screen   *stream
+	received atomic.Int64
+
+	mu      sync.Mutex
+	remotes map[string]int // requests under way
+	timer   *time.Timer    // nil unless started
+	pauses  int
+	frame   int
+	shown   bool
+}
+
+// start shows the line from a moment on, until stop.
+func (p *progress) start() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.screen.width > 0 && os.Getenv("TERM") != "dumb" {
+		p.timer = time.AfterFunc(progressDelay, p.draw)
+	}
+}
+
+func (p *progress) stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.erase(); p.timer != nil {
+		p.timer.Stop()
+		p.timer = nil
+	}
+}
+
+func (p *progress) draw() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.timer == nil {
+		return
+	}
+	if p.timer.Reset(progressTick); p.pauses > 0 {
+		return
+	}
+	status := "Working"
+	if remotes := slices.Sorted(maps.Keys(p.remotes)); len(remotes) > 0 {
+		if status = "Fetching " + remotes[0]; len(remotes) > 1 {
+			status += fmt.Sprintf(" and %d more", len(remotes)-1)
+		}
+		if n := p.received.Load(); n > 0 {
+			status += ", " + megabytes(n)
+		}
+	}
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	p.frame, p.shown = (p.frame+1)%len(spinner), true
+	status = runewidth.Truncate(skill.Printable(status), p.screen.width-3, "…")
+	fmt.Fprint(p.screen, "\r"+p.screen.render(span{cyan, string(spinner[p.frame])}, span{dim, " " + status})+"\x1b[K")
+}
+
+func (p *progress) erase() {
+	if p.shown {
+		p.shown = false
+		fmt.Fprint(p.screen, "\r\x1b[K")
+	}
+}
+
+// print writes without the line in the way.
+func (p *progress) print(to *stream, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	fmt.Fprint(to, text)
+}
+
+func (p *progress) Fetching(remote string) func() {
+	p.count(remote, 1)
+	return func() { p.count(remote, -1) }
+}
+
+func (p *progress) count(remote string, by int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.remotes[remote] += by; p.remotes[remote] == 0 {
+		delete(p.remotes, remote)
+	}
+}
+
+func (p *progress) Received(bytes int) { p.received.Add(int64(bytes)) }
+
+func (p *progress) Pause()  { p.pause(1) }
+func (p *progress) Resume() { p.pause(-1) }
+
+func (p *progress) pause(by int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	p.pauses += by
+}

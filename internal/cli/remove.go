@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/project"
+)
+
+func (s *session) removeCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "remove",
+		Aliases:   []string{"rm", "uninstall"},
+		Usage:     "remove skills, and those that only they required",
+		ArgsUsage: "NAME...",
+		Description: `The manifest, the lock, the files, the links and the index change together. A
+skill that you edited is refused.
+
+   skillpm remove brainstorming
+   skillpm remove brainstorming --keep`,
+		Flags: changeFlags(switchFlag("keep", "leave the files, as your own skill")),
+		Action: func(c *cli.Context) error {
+			if err := wantArgs(c, 1, -1); err != nil {
+				return err
+			}
+			return s.change(c, func(p *project.Project) (*project.Report, error) {
+				return p.Remove(c.Context, skillNames(c), c.Bool("keep"), changeOptions(c))
+			})
+		},
+	}
+}

@@ -1,0 +1,190 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/mod/module"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A changedItem is a skill in the JSON of a command that changes things.
+type changedItem struct {
+	Name         string             `json:"name"`
+	Status       install.Status     `json:"status"`
+	Version      string             `json:"version,omitempty"`
+	Previous     string             `json:"previous,omitempty"`
+	Source       manifest.Location  `json:"source,omitempty"`
+	Commit       string             `json:"commit,omitempty"`
+	Tokens       *skill.Tokens      `json:"tokens,omitempty"`
+	Capabilities []skill.Capability `json:"capabilities,omitempty"`
+}
+
+// printReport says what a command changed: a line a skill, then a summary.
+func (s *session) printReport(c *cli.Context, r *project.Report) {
+	var items []changedItem
+	var marks []span
+	var rows [][]string
+	for _, sk := range r.Skills {
+		item := changedItem{Name: sk.Name, Status: sk.Status}
+		if e := sk.New; e != nil {
+			item.Version, item.Source, item.Commit, item.Tokens, item.Capabilities = e.Version, e.Source, e.Commit, &e.Tokens, e.Capabilities
+		}
+		if sk.Old != nil && sk.Old.Version != item.Version {
+			item.Previous = sk.Old.Version
+		}
+		items = append(items, item)
+		if mark, row := describeChange(sk); row != nil {
+			marks, rows = append(marks, mark), append(rows, row)
+		}
+	}
+	setJSON(s.out, "skills", items)
+	if len(rows) > 0 {
+		for i, line := range layOut(rows, max(s.out.stdout.width-len("+ "), 0)) {
+			s.out.Line(marks[i], span{plain, line})
+		}
+	}
+	s.summarize(c, r, len(rows) > 0)
+}
+
+func describeChange(sk project.SkillReport) (mark span, row []string) {
+	moved := sk.Old != nil && sk.New != nil && (sk.Old.Hash != sk.New.Hash || sk.Old.Version != sk.New.Version)
+	switch {
+	case sk.Status == install.Released:
+		return span{red, "- "}, []string{sk.Name, "", "its files stay, as your own", ""}
+	case sk.New == nil && sk.Status != install.LeftAlone:
+		return span{red, "- "}, []string{sk.Name, versionOf(sk.Old), "", ""}
+	case sk.New == nil:
+		return span{}, nil
+	}
+	row = []string{sk.Name, versionOf(sk.New), string(sk.New.Source.Short()), describeCost(*sk.New)}
+	switch {
+	case moved && versionOf(sk.Old) != row[1]:
+		row[1] = versionOf(sk.Old) + " -> " + row[1]
+		return span{yellow, "~ "}, row
+	case moved || sk.Status == install.Replaced:
+		return span{yellow, "~ "}, row
+	case sk.Old == nil || sk.Status == install.Installed:
+		return span{green, "+ "}, row
+	case sk.Status == install.Restored:
+		row[3] = "restored"
+		return span{yellow, "~ "}, row
+	}
+	return span{}, nil
+}
+
+func (s *session) summarize(c *cli.Context, r *project.Report, skillsChanged bool) {
+	setJSON(s.out, "written", r.Written)
+	managed := 0
+	for _, sk := range r.Skills {
+		if sk.New != nil {
+			managed++
+		}
+	}
+	files := r.Written
+	if !skillsChanged {
+		for _, e := range r.Mended {
+			files = append(files, e.Path)
+		}
+	}
+	switch dry := c.Bool("dry-run"); {
+	case dry && len(files) > 0:
+		s.out.Linef("Would update %s.", source.Abridge(files, 6))
+	case len(files) > 0:
+		s.out.Linef("Updated %s.", source.Abridge(files, 6))
+	case !skillsChanged:
+		s.out.Linef("Nothing to change (%s).", count(managed, "skill"))
+	}
+	if c.Bool("dry-run") {
+		setJSON(s.out, "dryRun", true)
+		s.out.Notef("This was a dry run: nothing was changed.")
+	}
+	if r.Backup != "" {
+		setJSON(s.out, "backup", r.Backup)
+		s.out.Linef("What was displaced is in %s.", r.Backup)
+	}
+}
+
+// versionOf shows a pseudo-version as its commit, which is the part to read.
+func versionOf(e *lockfile.Entry) string {
+	switch {
+	case e == nil:
+		return ""
+	case e.IsFolder():
+		return "local"
+	}
+	return shortVersion(e.Version)
+}
+
+func shortVersion(version string) string {
+	if rev, err := module.PseudoVersionRev(version); err == nil {
+		return rev[:min(len(rev), 7)]
+	}
+	return version
+}
+
+func describeCost(e lockfile.Entry) string {
+	cost := fmt.Sprintf("%s + %s tokens", number(e.Tokens.Metadata), number(e.Tokens.Body))
+	if len(e.Capabilities) > 0 {
+		cost += "; " + join(e.Capabilities)
+	}
+	return cost
+}
+
+// number groups n's digits in threes.
+func number(n int) string {
+	digits := strconv.Itoa(n)
+	for i := len(digits) - 3; i > strings.Count(digits, "-"); i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
+
+// A skippedItem is a skill that a bulk command went on without.
+type skippedItem struct {
+	Name  string     `json:"name"`
+	Error *jsonError `json:"error"`
+}
+
+func (s *session) setSkipped(skipped []project.Skipped) {
+	var items []skippedItem
+	for _, sk := range skipped {
+		items = append(items, skippedItem{sk.Name, newJSONError(sk.Err)})
+	}
+	setJSON(s.out, "skipped", items)
+}
+
+func (s *session) printSkipped(skipped []project.Skipped) {
+	s.setSkipped(skipped)
+	for _, sk := range skipped {
+		e := newJSONError(sk.Err)
+		s.out.problem(span{yellow, "skipped: "}, fail.New(e.Code, "%s: %s", sk.Name, strings.TrimPrefix(e.Message, sk.Name+": ")).WithDetails(e.Details...))
+	}
+}
+
+// change runs a verb that changes the project, and reports on it.
+func (s *session) change(c *cli.Context, verb func(*project.Project) (*project.Report, error)) error {
+	return s.withProject(c, project.Write, func(p *project.Project) error {
+		report, err := verb(p)
+		if err == nil {
+			s.printReport(c, report)
+		}
+		return err
+	})
+}

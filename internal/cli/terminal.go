@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"charm.land/huh/v2"
+	"golang.org/x/term"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/source"
+)
+
+// A terminal is the user as the project's verbs see them.
+type terminal struct {
+	*printer
+	*progress
+}
+
+func (s *session) ui() project.UI { return terminal{s.out, s.out.progress} }
+
+func (t terminal) Warn(err error) { t.problem(span{yellow, "warning: "}, err) }
+
+// Interactive needs a keyboard to read and a screen to ask on. A program that
+// asks for JSON is not a person.
+func (t terminal) Interactive() bool {
+	return t.stderr.width > 0 && !t.json && term.IsTerminal(int(os.Stdin.Fd()))
+}
+
+func (t terminal) Approve(ctx context.Context, concerns []string) (bool, error) {
+	t.problem(span{yellow, "approval needed: "}, fail.New(fail.ApprovalNeeded, "these take effect without anyone choosing them").WithDetails(concerns...))
+	t.Pause()
+	defer t.Resume()
+	fmt.Fprint(t.stderr, t.stderr.render(span{bold, "Go ahead? [y/N] "}))
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case word := <-answer:
+		return word == "y" || word == "yes", nil
+	case <-ctx.Done():
+		fmt.Fprintln(t.stderr)
+		return false, ctx.Err()
+	}
+}
+
+// Choose is the picker.
+func (t terminal) Choose(ctx context.Context, skills []source.Skill) ([]source.Skill, error) {
+	if len(skills) == 0 {
+		return nil, fail.New(fail.InvalidSkill, "none of the skills can be installed").WithHint("see why with --list")
+	}
+	var rows [][]string
+	for _, item := range offeredItems(ctx, skills) {
+		rows = append(rows, []string{item.Name, count(item.Tokens.Body, "token"), oneLine(item.Description)})
+	}
+	const gutter, frame = 8, 5 // what huh draws beside the rows, and above and below them
+	var options []huh.Option[int]
+	for i, line := range layOut(rows, t.stderr.width-gutter) {
+		options = append(options, huh.NewOption(line, i))
+	}
+	_, height, _ := term.GetSize(int(os.Stderr.Fd()))
+	var picked []int
+	field := huh.NewMultiSelect[int]().Title("Which skills do you want?").Options(options...).Value(&picked).
+		Filterable(true).Height(min(len(options)+2, max(height-frame, frame))).
+		Validate(func(picked []int) error {
+			if len(picked) == 0 {
+				return errors.New("pick at least one with space, or leave with ctrl+c")
+			}
+			return nil
+		})
+	t.Pause()
+	defer t.Resume()
+	if err := huh.NewForm(huh.NewGroup(field)).WithOutput(os.Stderr).RunWithContext(ctx); errors.Is(err, huh.ErrUserAborted) {
+		return nil, fail.New(fail.Interrupted, "nothing was chosen")
+	} else if err != nil {
+		return nil, err
+	}
+	slices.Sort(picked)
+	var chosen []source.Skill
+	for _, i := range picked {
+		chosen = append(chosen, skills[i])
+	}
+	return chosen, nil
+}

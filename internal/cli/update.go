@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/patch"
+	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+type updateFormat string
+
+const (
+	updateText     updateFormat = "text"
+	updateMarkdown updateFormat = "md"
+	updateJSON     updateFormat = "json"
+)
+
+func (s *session) updateCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "update",
+		Aliases:   []string{"upgrade"},
+		Usage:     "move skills to the newest versions that their ranges allow",
+		ArgsUsage: "[NAME...]",
+		Description: `Moves only the named skills and what they require, or all if none is named. A
+patch is carried onto the new version. A skill that cannot move stays as it is,
+and the others go ahead. Read the new text first with diff --upstream.
+
+   skillpm update
+   skillpm update brainstorming --latest
+   skillpm update --format md > pull-request.md`,
+		Flags: changeFlags(
+			latestFlag(),
+			&cli.StringFlag{Name: "format", Usage: "`FORMAT` is text, json, or md for a pull request's body", DefaultText: "text"},
+		),
+		Action: s.update,
+	}
+}
+
+func latestFlag() cli.Flag {
+	return switchFlag("latest", "move the ranges too, to the highest releases")
+}
+
+func (s *session) update(c *cli.Context) error {
+	format, err := formatOf(c, updateText, updateMarkdown, updateJSON)
+	if err != nil {
+		return err
+	}
+	return s.withProject(c, project.Write, func(p *project.Project) error {
+		result, err := p.Update(c.Context, skillNames(c), c.Bool("latest"), changeOptions(c))
+		if result == nil {
+			return err
+		}
+		items := updateItems(result.Updates)
+		setJSON(s.out, "skills", items)
+		s.setSkipped(result.Stuck)
+		if format == updateMarkdown {
+			s.out.Text(updatesAsMarkdown(items, result.Stuck))
+			if result.Backup != "" {
+				s.out.Notef("What was displaced is in %s.", result.Backup)
+			}
+			return err
+		}
+		for _, item := range items {
+			s.out.Line(span{bold, item.Name}, span{plain, " " + item.versions()})
+			for _, f := range item.Files {
+				s.out.Linef("  %-9s %s", f.Kind, f.Path)
+			}
+			s.out.Linef("  %-9s %s", "tokens", item.tokenChange())
+			if len(item.Gained) > 0 {
+				s.out.Line(span{yellow, fmt.Sprintf("  %-9s %s", "gains", join(item.Gained))})
+			}
+		}
+		if len(items) > 0 || err == nil {
+			s.summarize(c, result.Report, len(items) > 0)
+		}
+		return err
+	})
+}
+
+type updateItem struct {
+	Name         string             `json:"name"`
+	From         string             `json:"from,omitempty"`
+	To           string             `json:"to,omitempty"`
+	Files        []fileChange       `json:"files"`
+	TokensBefore skill.Tokens       `json:"tokensBefore"`
+	Tokens       skill.Tokens       `json:"tokens"`
+	Gained       []skill.Capability `json:"capabilitiesGained,omitempty"`
+}
+
+type fileChange struct {
+	Path string     `json:"path"`
+	Kind patch.Kind `json:"kind"`
+}
+
+func updateItems(updates []project.Update) []updateItem {
+	var items []updateItem
+	for _, u := range updates {
+		item := updateItem{Name: u.Name, Files: fileChanges(u.Changes), Gained: u.Gained()}
+		if u.Old != nil {
+			item.From, item.TokensBefore = cmp.Or(u.Old.Version, "local"), u.Old.Tokens
+		}
+		if u.New != nil {
+			item.To, item.Tokens = cmp.Or(u.New.Version, "local"), u.New.Tokens
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+func fileChanges(changes []patch.Change) []fileChange {
+	files := []fileChange{}
+	for _, c := range changes {
+		files = append(files, fileChange(c))
+	}
+	return files
+}
+
+func (u updateItem) versions() string {
+	switch {
+	case u.From == "":
+		return shortVersion(u.To) + " (newly required)"
+	case u.To == "":
+		return shortVersion(u.From) + " (no longer required)"
+	}
+	return shortVersion(u.From) + " -> " + shortVersion(u.To)
+}
+
+func (u updateItem) tokenChange() string {
+	before, after := u.TokensBefore.Metadata+u.TokensBefore.Body, u.Tokens.Metadata+u.Tokens.Body
+	return fmt.Sprintf("%s -> %s (%+d)", number(before), number(after), after-before)
+}
+
+func updatesAsMarkdown(items []updateItem, stuck []project.Skipped) string {
+	if len(items)+len(stuck) == 0 {
+		return "Every skill is up to date.\n"
+	}
+	var b strings.Builder
+	b.WriteString("## Skill updates\n")
+	for _, item := range items {
+		fmt.Fprintf(&b, "\n### %s %s\n\n- Tokens: %s\n", codeSpan(item.Name), codeSpan(item.versions()), item.tokenChange())
+		if len(item.Gained) > 0 {
+			fmt.Fprintf(&b, "- **Capabilities gained: %s**\n", join(item.Gained))
+		}
+		fmt.Fprintf(&b, "- Files changed: %d\n", len(item.Files))
+		for _, f := range item.Files {
+			fmt.Fprintf(&b, "  - %s %s\n", f.Kind, codeSpan(f.Path))
+		}
+	}
+	if len(stuck) > 0 {
+		b.WriteString("\n### Not updated\n\n")
+	}
+	for _, s := range stuck {
+		fmt.Fprintf(&b, "- %s\n", codeSpan(s.Err.Error()))
+	}
+	return b.String()
+}
+
+// codeSpan keeps text from being a link, a mention or markup.
+func codeSpan(text string) string {
+	text, fence := skill.Printable(text), "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	if len(fence) > 1 {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/project"
+)
+
+func (s *session) verifyCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "verify",
+		Usage: "check that the manifest, lock, files, links and index agree",
+		Description: `Reads every byte of every installed skill, offline, and changes nothing. With
+--remote, each source must also prove that the locked commit is on one of its
+branches or tags, and holds the locked content.
+
+   skillpm verify
+   skillpm verify --remote`,
+		Flags: []cli.Flag{switchFlag("remote", "also check each lock entry against its source")},
+		Action: func(c *cli.Context) error {
+			if err := wantArgs(c, 0, 0); err != nil {
+				return err
+			}
+			return s.withProject(c, project.Read, func(p *project.Project) error {
+				verdicts, err := p.Verify(c.Context, c.Bool("remote"))
+				if setJSON(s.out, "skills", verdicts); err == nil {
+					s.out.Linef("Verified %s.", count(len(verdicts), "skill"))
+				}
+				return err
+			})
+		},
+	}
+}
