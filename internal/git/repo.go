@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/skillpm/skillpm/internal/fail"
 )
@@ -75,7 +78,27 @@ func (r *Repo) loadRefs(ctx context.Context) (*Refs, error) {
 		}
 		return err
 	})
+	if err == nil && strings.HasSuffix(r.remote, ".bundle") {
+		err = r.peelTags(ctx)
+	}
 	return r.refs, err
+}
+
+// peelTags does for a bundle what a server does itself. A bundle lists an
+// annotated tag by the tag's id, and can only be read whole.
+func (r *Repo) peelTags(ctx context.Context) error {
+	if err := r.fetchHistory(ctx, everything); err != nil {
+		r.refs = nil
+		return err
+	}
+	for name, id := range r.refs.Tags {
+		for tag, err := r.read(id, plumbing.TagObject); err == nil; tag, err = r.read(id, plumbing.TagObject) {
+			line, _, _ := strings.Cut(string(tag), "\n")
+			id = ID(strings.TrimPrefix(line, "object "))
+		}
+		r.refs.Tags[name] = id
+	}
+	return nil
 }
 
 // FetchCommits gets commits and their trees, without files or history.
@@ -101,7 +124,7 @@ func (r *Repo) FetchCommits(ctx context.Context, ids ...ID) error {
 func (r *Repo) FetchTrees(ctx context.Context, ids []ID, withFiles bool) (bool, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	req := request{wants: distinct(ids, func(ID) bool { return false }), filter: noBlobs}
+	req := request{wants: distinct(ids, func(id ID) bool { return r.Has(id) && r.hasHistory(everything) }), filter: noBlobs}
 	if withFiles {
 		req.filter = everything
 	}
