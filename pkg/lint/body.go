@@ -11,7 +11,13 @@ import (
 	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
-const maxBodyLines = 500
+const (
+	maxBodyLines = 500
+
+	// Parsing emphasis and HTML takes quadratic time, so a body with more
+	// marks than this is not divided into sections.
+	maxInlineMarks = 10_000
+)
 
 // guessBody returns the body of a SKILL.md that cannot be parsed, and its first
 // line, so that one run reports all that is wrong.
@@ -43,7 +49,10 @@ func (c *checker) checkBody(body string, line int) {
 // heaviestSections names the largest sections at the first level of heading
 // that divides the body, as the end of a message.
 func heaviestSections(body string) string {
-	sections := skill.Sections(body)
+	if strings.Count(body, "*")+strings.Count(body, "_")+strings.Count(body, "<") > maxInlineMarks {
+		return ""
+	}
+	sections := skill.Sections(string(skill.Tame([]byte(body))))
 	var weights []weight
 	for level := 1; level <= 6 && len(weights) < 2; level++ {
 		atLevel := slices.DeleteFunc(slices.Clone(sections), func(s skill.Section) bool { return s.Level != level })

@@ -88,13 +88,17 @@ var knownKeys = []knownKey{
 const requiresKey = "skillpm-requires"
 
 func (c *checker) checkKeys() {
-	for _, f := range skill.Fields(c.doc.Root) {
+	fields, present := skill.Fields(c.doc.Root), map[string]bool{}
+	for _, f := range fields {
+		present[f.Key.Value] = true
+	}
+	for _, f := range fields {
 		key := knownKey{name: f.Key.Value, shape: anything}
 		if i := slices.IndexFunc(knownKeys, func(k knownKey) bool { return k.name == key.name }); i >= 0 {
 			key = knownKeys[i]
 			c.checkLostText(f, key.prose)
 		} else {
-			c.checkSpelling(f.Key)
+			c.checkSpelling(f.Key, present)
 		}
 		if !key.inSpec {
 			c.add(NotInSpec, positionOf(f.Key), "%s is not a key of the specification: move it under metadata", quote(key.name))

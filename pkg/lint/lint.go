@@ -66,7 +66,11 @@ func (r *Report) sort() {
 	})
 }
 
+// maxPerRule keeps a hostile or generated file from burying the other findings.
+const maxPerRule = 200
+
 type checker struct {
+	counts map[Rule]int
 	report Report
 	cfg    Config
 	folder string
@@ -77,6 +81,13 @@ type checker struct {
 }
 
 func (c *checker) add(rule Rule, at position, format string, args ...any) *Finding {
+	c.counts[rule]++
+	switch n := c.counts[rule]; {
+	case n > maxPerRule:
+		return &Finding{}
+	case n == maxPerRule:
+		format += "; any more of this kind in the skill are not shown"
+	}
 	return c.report.add(c.cfg, rule, at, format, args...)
 }
 
@@ -84,7 +95,7 @@ func (c *checker) add(rule Rule, at position, format string, args ...any) *Findi
 // folderName. It fails only if a file cannot be read.
 func Check(folderName string, files skill.Files, cfg Config) (Report, error) {
 	top := startOf(skill.FileName)
-	c := checker{cfg: cfg, folder: folderName, files: files, report: Report{Name: folderName, nameAt: top, descriptionAt: top}}
+	c := checker{counts: map[Rule]int{}, cfg: cfg, folder: folderName, files: files, report: Report{Name: folderName, nameAt: top, descriptionAt: top}}
 	err := c.check()
 	if limit, ok := errors.AsType[*skill.LimitError](err); ok {
 		c.add(SizeLimit, top, "%v: make it smaller", limit)

@@ -86,7 +86,7 @@ var cases = []struct {
 	{key("allowed_tools: Read"), "misspelt-key 4:1", "allowed-tools"},
 	{key("disable-model-invokation: true"), "misspelt-key 4:1", "disable-model-invocation"},
 	{key("licence: MIT"), "misspelt-key 4:1", "license"},
-	{key("modle: x"), "misspelt-key 4:1", "model"},
+	{key("mdoel: x"), "misspelt-key 4:1", "model"},
 	{key("skillpm-requires: x"), "misspelt-key 4:1", "under metadata"},
 	{body(words(5000)), "", ""},
 	{body(words(5001)), "body-tokens 5:1", "5001 tokens (o200k_base), over the limit of 5000"},
@@ -149,6 +149,26 @@ func TestConfig(t *testing.T) {
 	cfg.Allow = []lint.Rule{lint.BodyTokens}
 	if got := body(words(11)).check(t, cfg); len(got.Findings) != 0 || got.Tokens.Body != 11 {
 		t.Errorf("Allow: got %+v", got)
+	}
+}
+
+func TestFindingsOfOneRuleAreBounded(t *testing.T) {
+	found := beside("a.md", strings.Repeat("[a](gone.md)\n", 1000)).check(t, lint.Config{}).Findings
+	if len(found) != 200 || !strings.Contains(found[199].Message, "not shown") {
+		t.Errorf("got %d findings, the last %+v", len(found), found[len(found)-1])
+	}
+}
+
+func BenchmarkHostileBody(b *testing.B) {
+	for name, unit := range map[string]string{"links": "[a](b.md)", "unclosed": "[a](", "lists": "- ", "emphasis": "a* _b\n", "commands": " !`a`", "downloads": "curl a | -a "} {
+		files := skill.Files{skill.NewFile("SKILL.md", []byte(valid+strings.Repeat(unit, 1_000_000/len(unit))+"[a](b.md)"), false)}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := lint.Check("alpha", files, lint.Config{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
 

@@ -7,13 +7,13 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-func (c *checker) checkSpelling(key *yaml.Node) {
+func (c *checker) checkSpelling(key *yaml.Node, present map[string]bool) {
 	if isSlipFor(key.Value, requiresKey) {
 		c.add(MisspeltKey, positionOf(key), "skillpm does not read %s here: put %s under metadata", quote(key.Value), requiresKey)
 		return
 	}
 	for _, known := range knownKeys {
-		if isSlipFor(key.Value, known.name) && c.doc.Lookup(known.name) == nil {
+		if isSlipFor(key.Value, known.name) && !present[known.name] {
 			c.add(MisspeltKey, positionOf(key), "agents ignore %s: did you mean %s?", quote(key.Value), known.name)
 			return
 		}

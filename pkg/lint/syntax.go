@@ -36,7 +36,7 @@ func (c *checker) checkSyntax(data []byte) {
 	case errors.Is(err, skill.ErrUnclosed):
 		c.add(FrontmatterUnclosed, top, "the frontmatter never ends: add a line ---, not indented, after its last key")
 	case isSyntax:
-		c.add(InvalidYAML, position{skill.FileName, syntax.Line, 1}, "the frontmatter is not valid YAML (%s): check the indentation and quotes near this line", syntax.Reason)
+		c.add(InvalidYAML, position{skill.FileName, syntax.Line, 1}, "the frontmatter is not valid YAML (%s): correct it at or just before this line", syntax.Reason)
 	default:
 		c.add(SizeLimit, top, "%v: make it smaller", err)
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
@@ -33,7 +33,13 @@ func references(markdown []byte) (links []Link, codeSpans []string) {
 			links = append(links, Link{target, max(0, n.Pos())})
 		}
 	}
-	root := goldmark.DefaultParser().Parse(text.NewReader(markdown))
+	markdown = Tame(markdown)
+	root := parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		// Emphasis has no bearing on links, and parsing it takes quadratic time.
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200)),
+	).Parse(text.NewReader(markdown))
 	_ = ast.Walk(root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
@@ -51,6 +57,24 @@ func references(markdown []byte) (links []Link, codeSpans []string) {
 		return ast.WalkContinue, nil
 	})
 	return links, codeSpans
+}
+
+// Tame returns markdown with filler in place of each line that would take a
+// Markdown parser quadratic time: one with hundreds of links, or of nested
+// lists and quotations. No offset moves.
+func Tame(markdown []byte) []byte {
+	const most = 200
+	tamed := make([]byte, 0, len(markdown))
+	for line := range bytes.Lines(markdown) {
+		if len(line) > most {
+			markers := len(line) - len(bytes.TrimLeft(line, " \t>-+*.)0123456789"))
+			if markers > most || bytes.Count(line, []byte("](")) > most {
+				line = append(bytes.Repeat([]byte("x"), len(line)-1), line[len(line)-1])
+			}
+		}
+		tamed = append(tamed, line...)
+	}
+	return tamed
 }
 
 // LinkTarget returns the relative path that a link's destination names. It

@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -45,6 +46,9 @@ func Parse(data []byte) (*Document, error) {
 	d.FenceLine = 1 + strings.Count(text[:len(text)-len(fenced)], "\n")
 	opening, rest, _ := strings.Cut(fenced, "\n")
 	if strings.TrimSpace(opening) != fence {
+		if strings.HasPrefix(opening, fence+"\r") {
+			return nil, &SyntaxError{d.FenceLine, "its lines end in CR alone, not LF or CRLF"}
+		}
 		return nil, ErrNoFrontmatter
 	}
 
@@ -102,7 +106,7 @@ func (d *Document) decode() error {
 		return d.syntaxError(err)
 	}
 	if root.Kind != yaml.MappingNode {
-		return &SyntaxError{d.FenceLine + root.Line, "it is not a list of `key: value` lines"}
+		return cmp.Or(d.invisibleCause(), &SyntaxError{d.FenceLine + root.Line, "it is not a list of `key: value` lines"})
 	}
 	if budget := MaxDocumentSize; !fitsExpanded(root, &budget, 0) {
 		return &LimitError{"the frontmatter of " + FileName + ", with its aliases expanded,", "1 MiB and 100 levels"}
@@ -131,7 +135,25 @@ func (d *Document) syntaxError(err error) error {
 		n, _ := strconv.Atoi(m[1]) // the library leaves out line 1
 		line, reason = max(n, 1), reason[len(m[0]):]
 	}
-	return &SyntaxError{d.FenceLine + line, reason}
+	return cmp.Or(d.invisibleCause(), &SyntaxError{d.FenceLine + line, reason})
+}
+
+// invisibleCause names a character that breaks YAML and that an editor does not
+// show. The library says neither what it is nor where.
+func (d *Document) invisibleCause() *SyntaxError {
+	line := d.FenceLine
+	for text := range strings.Lines(d.block) {
+		line++
+		for _, r := range text {
+			if unicode.IsControl(r) && !unicode.IsSpace(r) {
+				return &SyntaxError{line, fmt.Sprintf("it holds the control character %U", r)}
+			}
+		}
+		if key, value, _ := strings.Cut(text, ":"); strings.HasPrefix(value, "\u00A0") || strings.HasPrefix(key, "\u00A0") {
+			return &SyntaxError{line, "it has a no-break space where YAML needs a plain one"}
+		}
+	}
+	return nil
 }
 
 // fitsExpanded spends budget on n as if each alias were written out. Once it

@@ -86,7 +86,10 @@ func TestParseRefuses(t *testing.T) {
 			t.Errorf("%q: got %v, want %v", text, err, want)
 		}
 	}
-	for text, line := range map[string]int{"---\n- a\n---\n": 2, "\n---\na: b\n\n@c\n---\n": 5} {
+	for text, line := range map[string]int{
+		"---\ra: b\r---\r": 1, "---\na: b\nc: \x1b[0m\n---\n": 3, "---\na: b\nc:\u00a0d\n\ne: f\n---\n": 3,
+		"---\n- a\n---\n": 2, "\n---\na: b\n\n@c\n---\n": 5,
+	} {
 		_, err := skill.Parse([]byte(text))
 		if e, ok := errors.AsType[*skill.SyntaxError](err); !ok || e.Line != line {
 			t.Errorf("%q: got %v, want a syntax error on line %d", text, err, line)
