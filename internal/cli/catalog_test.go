@@ -24,7 +24,8 @@ func TestBudgetCoversAllOfStdout(t *testing.T) {
 			printed := 0
 			for budget := 10; budget < 400; budget += 9 {
 				var stdout, stderr strings.Builder
-				s := &session{out: &printer{stdout: &stream{w: &stdout}, stderr: &stream{w: &stderr}}}
+				s := &session{out: newPrinter(os.Stdout, os.Stderr)}
+				s.out.stdout.w, s.out.stderr.w = &stdout, &stderr
 				args := append(strings.Fields(command+format), "-C", dir, "--budget", strconv.Itoa(budget))
 				switch err := s.out.finish(s.run(t.Context(), args)); {
 				case fail.CodeOf(err) == fail.OverBudget:

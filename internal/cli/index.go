@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/catalog"
 )
 
@@ -12,7 +16,8 @@ func (s *session) indexCommand() *cli.Command {
 		Usage: "print the index of skills that an agent keeps in context",
 		Description: `Lists each skill's name, description and location, after an instruction to load
 a matching skill before acting. A budget shortens the descriptions evenly, and
-never drops a skill.
+never drops a skill. --write and --check work on INDEX.md, and on the files
+that "index": {"into": [...]} names in skills.json.
 
    skillpm index --brief
    skillpm index --format xml --budget 2000
@@ -21,23 +26,72 @@ never drops a skill.
 			&cli.StringFlag{Name: "format", Usage: "`FORMAT` is md, xml or json", DefaultText: "md"},
 			briefFlag(),
 			budgetFlag(),
+			switchFlag("write", "bring the index's files up to date"),
+			switchFlag("check", "fail if the index's files are stale"),
+			dryRunFlag(),
 		},
 		Action: s.index,
 	}
 }
 
 func (s *session) index(c *cli.Context) error {
-	if err := wantArgs(c, 0, 0); err != nil {
+	format, err := formatOf(c, catalog.Markdown, catalog.XML, catalog.JSON)
+	if err := cmp.Or(err, wantArgs(c, 0, 0), exclusive(c, "write", "check")); err != nil {
 		return err
 	}
-	format, err := formatOf(c, catalog.Markdown, catalog.XML, catalog.JSON)
+	if c.Bool("write") || c.Bool("check") {
+		if format == catalog.XML || c.IsSet("brief") || c.IsSet("budget") {
+			return fail.New(fail.Usage, "the index's files take no --format, --brief or --budget").
+				WithHint(`to shorten them, set "index": {"budget": N} in skills.json`)
+		}
+		return s.refreshIndex(c)
+	}
+
+	sh, err := s.findShelf(c.Context)
 	if err != nil {
 		return err
 	}
-	skills, err := s.readSkills(catalog.Options{})
+	skills, err := sh.open(catalog.Options{})
 	if err != nil {
 		return err
 	}
 	s.reportSkills(skills)
-	return s.printCatalog(skills.Index(catalog.IndexOptions{Format: format, Brief: c.Bool("brief"), Budget: c.Int("budget")}))
+	opts := catalog.IndexOptions{Format: format, Brief: c.Bool("brief"), Budget: c.Int("budget")}
+	if format == catalog.Markdown { // which is what the manifest's budget was chosen for
+		opts.Budget = cmp.Or(opts.Budget, sh.budget)
+	}
+	return s.printCatalog(skills.Index(opts))
+}
+
+func (s *session) refreshIndex(c *cli.Context) error {
+	access, verb := project.Write, "Wrote"
+	if c.Bool("check") || c.Bool("dry-run") {
+		access, verb = project.Read, "Would write"
+	}
+	return s.withProject(c, access, func(p *project.Project) error {
+		if s.rootIsShelf(p) {
+			return fail.New(fail.NoProject, "this is a folder of skills, and the index's files belong to a project").
+				WithHint("run it in the folder that holds skills/, or print the index with `skillpm index`")
+		}
+		stale, err := p.RefreshIndex(c.Context, access == project.Read)
+		if err != nil {
+			return err
+		}
+		setJSON(s.out, "files", stale)
+		switch {
+		case len(stale) == 0:
+			s.out.Linef("The index is up to date.")
+		case c.Bool("check"):
+			err := fail.New(fail.CheckFailed, "the index is stale").WithHint("run `skillpm index --write`")
+			for _, file := range stale {
+				err = err.WithDetails(file.String())
+			}
+			return err
+		default:
+			for _, file := range stale {
+				s.out.Linef("%s %s", verb, file.Path)
+			}
+		}
+		return nil
+	})
 }

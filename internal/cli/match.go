@@ -33,7 +33,7 @@ func (s *session) match(c *cli.Context) error {
 	if strings.TrimSpace(task) == "" {
 		return usagef(c, "match needs QUERY")
 	}
-	skills, err := s.readSkills(catalog.Options{})
+	skills, err := s.readSkills(c.Context, catalog.Options{})
 	if err != nil {
 		return err
 	}

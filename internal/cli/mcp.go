@@ -35,7 +35,7 @@ func (s *session) mcp(c *cli.Context) error {
 		return usagef(c, "mcp does not take --json: its output is the protocol")
 	}
 	read := func() (*catalog.Catalog, catalog.IndexOptions, error) {
-		shelf, err := s.findShelf()
+		shelf, err := s.findShelf(c.Context)
 		if err != nil {
 			return nil, catalog.IndexOptions{}, err
 		}

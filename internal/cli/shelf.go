@@ -2,11 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/catalog"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -19,16 +21,32 @@ type shelf struct {
 	budget   int // of the index, from the manifest
 }
 
-func (s *session) findShelf() (shelf, error) {
-	sh := shelf{dir: filepath.Join(s.dir, "skills")}
-	if !holdsSkills(sh.dir) && holdsSkills(s.dir) {
-		sh.dir = s.dir
+// findShelf takes no lock, so that an agent never waits for an install.
+func (s *session) findShelf(ctx context.Context) (shelf, error) {
+	p, err := project.Open(ctx, project.Options{Dir: s.dir, Global: s.global, UI: s.ui()}, project.Peek)
+	if err != nil {
+		return shelf{}, err
 	}
-	sh.location = sh.dir
-	if relative, err := filepath.Rel(s.dir, sh.dir); err == nil && !s.global {
-		sh.location = relative
+	defer p.Close()
+	sh := shelf{dir: p.SkillsDir(), disabled: p.Disabled(), budget: p.Manifest.Index.Budget}
+	if s.rootIsShelf(p) {
+		sh.dir = p.Root
 	}
-	return sh, nil
+	if s.global {
+		sh.location = sh.dir
+		return sh, nil
+	}
+	start, err := filepath.EvalSymlinks(s.dir) // as the project's root is
+	if err == nil {
+		sh.location, err = filepath.Rel(start, sh.dir)
+	}
+	return sh, err
+}
+
+// rootIsShelf reports whether the starting folder is no project, but itself a
+// folder of skills.
+func (s *session) rootIsShelf(p *project.Project) bool {
+	return !p.HasManifest() && !s.global && !holdsSkills(p.SkillsDir()) && holdsSkills(p.Root)
 }
 
 func holdsSkills(dir string) bool {
@@ -46,8 +64,8 @@ func (sh shelf) open(opts catalog.Options) (*catalog.Catalog, error) {
 	return skills, err
 }
 
-func (s *session) readSkills(opts catalog.Options) (*catalog.Catalog, error) {
-	sh, err := s.findShelf()
+func (s *session) readSkills(ctx context.Context, opts catalog.Options) (*catalog.Catalog, error) {
+	sh, err := s.findShelf(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func (s *session) show(c *cli.Context) error {
 	case c.IsSet("section") && opts.Section == "":
 		return usagef(c, "--section needs a title or a number")
 	}
-	skills, err := s.readSkills(catalog.Options{ForUser: true})
+	skills, err := s.readSkills(c.Context, catalog.Options{ForUser: true})
 	if err != nil {
 		return err
 	}
