@@ -60,17 +60,21 @@ func references(markdown []byte) (links []Link, codeSpans []string) {
 }
 
 // Tame returns markdown with filler in place of each line that would take a
-// Markdown parser quadratic time: one with hundreds of links, or of nested
-// lists and quotations. No offset moves.
+// Markdown parser quadratic time: one with hundreds of nested lists or
+// quotations, or with brackets past a paragraph's 500th. No offset moves.
 func Tame(markdown []byte) []byte {
-	const most = 200
+	const mostMarkers, mostBrackets = 200, 500
 	tamed := make([]byte, 0, len(markdown))
+	inParagraph := 0
 	for line := range bytes.Lines(markdown) {
-		if len(line) > most {
-			markers := len(line) - len(bytes.TrimLeft(line, " \t>-+*.)0123456789"))
-			if markers > most || bytes.Count(line, []byte("](")) > most {
-				line = append(bytes.Repeat([]byte("x"), len(line)-1), line[len(line)-1])
-			}
+		if len(bytes.Trim(line, " \t\r\n")) == 0 {
+			inParagraph = 0
+		}
+		brackets := bytes.Count(line, []byte("["))
+		inParagraph += brackets
+		markers := len(line) - len(bytes.TrimLeft(line, " \t>-+*.)0123456789"))
+		if markers > mostMarkers || brackets > 0 && inParagraph > mostBrackets {
+			line = append(bytes.Repeat([]byte("x"), len(line)-1), line[len(line)-1])
 		}
 		tamed = append(tamed, line...)
 	}
