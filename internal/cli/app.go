@@ -45,6 +45,9 @@ func (s *session) commands() []*cli.Command {
 		s.mcpCommand(),
 
 		// Writing.
+		s.newCommand(),
+		s.lintCommand(),
+		s.hookCommand(),
 
 		// Setting up.
 		s.initCommand(),

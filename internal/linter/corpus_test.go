@@ -56,6 +56,7 @@ func unpackCorpus(t testing.TB, most int) (dir string, files []string) {
 func lintTree(t testing.TB, dir string) []Skill {
 	t.Helper()
 	project := Project{Root: dir, SkillsDir: filepath.Join(dir, "skills"), Manifest: manifest.New(), Lock: lockfile.New()}
+	project.Config = func(string) lint.Config { return lint.Config{} }
 	skills, err := Run(t.Context(), project, Options{Dir: dir})
 	if err != nil {
 		t.Fatal(err)

@@ -24,6 +24,9 @@ func (r *run) fix(f *folder, data []byte) ([]byte, error) {
 	case r.inManaged(file):
 		f.result.NotFixed = "it is managed, so the repair belongs upstream or in a patch"
 		return data, nil
+	case r.Lock.Foreign[filepath.Base(f.dir)] != nil && filepath.Base(filepath.Dir(f.dir)) == "skills":
+		f.result.NotFixed = "`npx skills` installed it, so the repair belongs upstream"
+		return data, nil
 	case !ok:
 		f.result.NotFixed = "it is outside the project"
 		return data, nil

@@ -17,21 +17,18 @@ type Project struct {
 	HasManifest     bool
 	Manifest        *manifest.Manifest // the defaults, if there is none
 	Lock            *lockfile.Lock
+	Config          func(name string) lint.Config // the rules for a skill, by its installed name
 }
 
 // A policy is what a project's manifest and lock say about linting.
 type policy struct {
 	Project
-	config  lint.Config
+	spec    bool
 	sources map[string]string // names of managed skills, by the local folder that each is copied from
 }
 
 func newPolicy(p Project, spec bool) policy {
 	p.Root, p.SkillsDir = resolved(p.Root), resolved(p.SkillsDir)
-	cfg := lint.Config{MaxBodyTokens: p.Manifest.Lint.MaxBodyTokens, Spec: spec, Severities: map[lint.Rule]lint.Severity{}}
-	for rule, severity := range p.Manifest.Lint.Rules {
-		cfg.Severities[lint.Rule(rule)] = lint.Severity(severity)
-	}
 	sources := map[string]string{}
 	for name, e := range p.Lock.Skills {
 		if dir := filepath.Join(string(e.Source), e.Path); e.IsFolder() && filepath.IsAbs(dir) {
@@ -40,7 +37,7 @@ func newPolicy(p Project, spec bool) policy {
 			sources[resolved(filepath.Join(p.Root, dir))] = name
 		}
 	}
-	return policy{p, cfg, sources}
+	return policy{p, spec, sources}
 }
 
 func (p policy) isManaged(dir string) bool {
@@ -78,10 +75,8 @@ func (p policy) configFor(dir string) lint.Config {
 	if filepath.Dir(dir) == p.SkillsDir {
 		name = filepath.Base(dir)
 	}
-	cfg := p.config
-	for _, rule := range p.Manifest.Skills[name].Allow {
-		cfg.Allow = append(cfg.Allow, lint.Rule(rule))
-	}
+	cfg := p.Config(name)
+	cfg.Spec = p.spec
 	return cfg
 }
 

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/skillpm/skillpm/internal/linter"
+	"github.com/skillpm/skillpm/pkg/lint"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// findings prints each finding as a compiler would, above the line at fault.
+func (p *printer) findings(skills []linter.Skill) {
+	for _, s := range skills {
+		var waivable []string
+		for _, f := range s.Findings {
+			p.finding(s, f)
+			if rule := `"` + string(f.Rule) + `"`; s.Managed && (f.Softened || f.Severity == lint.Error) && !slices.Contains(waivable, rule) {
+				waivable = append(waivable, rule)
+			}
+		}
+		if len(waivable) > 0 {
+			p.Hintf(`%s is managed; to waive this, add "allow": [%s] to its entry in skills.json`, path.Base(s.Path), join(waivable))
+		}
+	}
+}
+
+func (p *printer) finding(s linter.Skill, f linter.Finding) {
+	colour := yellow
+	if f.Severity == lint.Error {
+		colour = red
+	}
+	p.Line(
+		span{bold, fmt.Sprintf("%s:%d:%d: ", path.Join(s.Path, f.File), f.Line, f.Column)},
+		span{colour, string(f.Severity) + ": "},
+		span{plain, f.Message},
+		span{dim, " [" + string(f.Rule) + "]"},
+	)
+	if f.Excerpt == (linter.Excerpt{}) {
+		return
+	}
+	indent := strings.Repeat(" ", runewidth.StringWidth(skill.Printable(f.Excerpt.Before)))
+	p.Line(span{dim, fmt.Sprintf("%5d | ", f.Line)}, span{plain, f.Excerpt.Before + f.Excerpt.After})
+	p.Line(span{dim, "      | "}, span{colour, indent + "^"})
+}
+
+// repairs says what --fix did.
+func (p *printer) repairs(skills []linter.Skill, dryRun bool) {
+	verb := "Fixed"
+	if dryRun {
+		verb = "Would fix"
+	}
+	for _, s := range skills {
+		file := path.Join(s.Path, skill.FileName)
+		if len(s.Fixed) > 0 {
+			p.Notef("%s %s: %s", verb, file, join(s.Fixed))
+		}
+		if s.NotFixed != "" {
+			p.Warnf("did not fix %s: %s", file, s.NotFixed)
+		}
+	}
+}

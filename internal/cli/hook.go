@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/githook"
+	"github.com/skillpm/skillpm/internal/linter"
+	"github.com/skillpm/skillpm/internal/project"
+)
+
+func (s *session) hookCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "hook",
+		Usage: "lint skills before each commit",
+		Subcommands: []*cli.Command{{
+			Name:  "install",
+			Usage: "run `skillpm lint --staged` from git's pre-commit hook",
+			Description: `Adds a marked block to the hook, ahead of what it already does, and honours
+core.hooksPath. To undo it, delete the block.
+
+   skillpm hook install
+   skillpm hook install --dry-run`,
+			Flags:  []cli.Flag{dryRunFlag()},
+			Action: s.installHook,
+		}},
+	}
+}
+
+func (s *session) installHook(c *cli.Context) error {
+	if err := wantArgs(c, 0, 0); err != nil {
+		return err
+	}
+	if s.global {
+		return usagef(c, "a hook belongs to a repository, so --global does not apply")
+	}
+	var dir string
+	err := s.withProject(c, project.Peek, func(p *project.Project) error {
+		dir = p.Root
+		if top, ok := linter.WorkTree(dir); ok && !p.HasManifest() {
+			dir = top
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	result, err := githook.Install(c.Context, dir, c.Bool("dry-run"))
+	if err != nil {
+		return err
+	}
+	setJSON(s.out, "hook", result)
+	switch {
+	case !result.Changed:
+		s.out.Linef("%s already lints staged skills", result.Path)
+	case c.Bool("dry-run"):
+		s.out.Linef("Would add `skillpm lint --staged` to %s", result.Path)
+	default:
+		s.out.Linef("Added `skillpm lint --staged` to %s", result.Path)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"path/filepath"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/scaffold"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+func (s *session) newCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "new",
+		Usage:     "start a skill of your own",
+		ArgsUsage: "NAME",
+		Description: `Writes skills/NAME/SKILL.md. In a project, it also links the skill for agents
+and adds it to the index.
+
+   skillpm new release-notes
+   skillpm new deploy --description "Ships a release. Use when asked to deploy."`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "description", Aliases: []string{"d"}, Usage: "the `TEXT` that says what it does, and when to use it"},
+			dryRunFlag(),
+		},
+		Action: s.newSkill,
+	}
+}
+
+func (s *session) newSkill(c *cli.Context) error {
+	if err := wantArgs(c, 1, 1); err != nil {
+		return err
+	}
+	name := c.Args().First()
+	document, err := scaffold.Document(name, c.String("description"))
+	if err != nil {
+		return err
+	}
+	// Taking the lock would leave a .skillpm folder where there is no project.
+	access := project.Peek
+	err = s.withProject(c, project.Peek, func(p *project.Project) error {
+		if p.HasManifest() || s.global {
+			access = project.Write
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.withProject(c, access, func(p *project.Project) error {
+		dryRun := c.Bool("dry-run")
+		if err := p.NewSkill(name, document, dryRun); err != nil {
+			return err
+		}
+		dir := filepath.Join(p.SkillsDir(), name)
+		if rel, err := filepath.Rel(s.dir, dir); err == nil && !s.global {
+			dir = rel
+		}
+		setJSON(s.out, "skills", []map[string]string{{"name": name, "path": filepath.ToSlash(dir)}})
+		if dryRun {
+			s.out.Linef("Would create %s", filepath.Join(dir, skill.FileName))
+			return nil
+		}
+		s.out.Linef("Created %s", filepath.Join(dir, skill.FileName))
+		if !p.HasManifest() {
+			command := "skillpm init"
+			if s.global {
+				command += " -g"
+			}
+			s.out.Hintf("`%s` links it for agents and adds it to the index", command)
+			return nil
+		}
+		return p.Refresh(c.Context)
+	})
+}
