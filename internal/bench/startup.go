@@ -29,28 +29,33 @@ func startup(b *bench) error {
 		return err
 	}
 	for _, t := range trials {
-		used, err := b.usesTokenizer(covered, t.job)
+		used, err := b.loadsTokenizer(covered, t.job)
 		if err != nil {
 			return err
 		}
-		b.report.judge(!used, t.name+" runs no code of the tokenizer")
+		b.report.judge(!used, t.name+" does not load the tokenizer")
 	}
-	control := p.trial("lint").job
-	control.MayFail = true
-	used, err := b.usesTokenizer(covered, control)
+	control := p.resolveTrial() // writing a lock counts tokens
+	if err := control.prepare(); err != nil {
+		return err
+	}
+	used, err := b.loadsTokenizer(covered, control.job)
 	if err == nil && !used {
-		err = fmt.Errorf("coverage shows no use of %s even by lint, so it proves nothing", tokenizerPackage)
+		err = fmt.Errorf("coverage shows no use of %s even when counting, so it proves nothing", vocabularyFile)
 	}
 	return err
 }
 
-const tokenizerPackage = module + "/pkg/tokens"
+const (
+	tokenizerPackage = module + "/pkg/tokens"
+	vocabularyFile   = tokenizerPackage + "/vocabulary.go" // none of it runs until the first count
+)
 
 // executedBlock matches a line of a coverage profile whose count is not zero.
-var executedBlock = regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(tokenizerPackage) + `/.* [1-9]\d*$`)
+var executedBlock = regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(vocabularyFile) + `:.* [1-9]\d*$`)
 
-// usesTokenizer runs j with the covered build in place of skillpm.
-func (b *bench) usesTokenizer(covered string, j job) (bool, error) {
+// loadsTokenizer runs j with the covered build in place of skillpm.
+func (b *bench) loadsTokenizer(covered string, j job) (bool, error) {
 	dir, profile := b.path("coverage"), b.path("coverage.txt")
 	if err := emptyDir(dir); err != nil {
 		return false, err
