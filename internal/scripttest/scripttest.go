@@ -89,6 +89,10 @@ func setup(env *testscript.Env) error {
 		return err
 	}
 	env.Defer(func() { removeAll(outside) })
+	root, err := os.Getwd()
+	if err != nil {
+		return err
+	}
 	srv, err := gittest.NewServer(repos)
 	if err != nil {
 		return err
@@ -97,6 +101,7 @@ func setup(env *testscript.Env) error {
 	env.Values[stateKey{}] = &state{server: srv, snapshots: map[string]folderSnapshot{}}
 
 	for name, value := range map[string]string{
+		"ROOT":                    root,
 		"SERVER":                  srv.URL,
 		"REPOS":                   repos,
 		"HOME":                    home,
