@@ -37,6 +37,7 @@ func (s *session) commands() []*cli.Command {
 		s.updateCommand(),
 		s.diffCommand(),
 		s.patchCommand(),
+		s.importCommand(),
 
 		// Reading.
 		s.indexCommand(),
@@ -52,6 +53,7 @@ func (s *session) commands() []*cli.Command {
 		// Setting up.
 		s.initCommand(),
 		s.cacheCommand(),
+		s.completionCommand(),
 	}
 }
 
@@ -78,6 +80,10 @@ func Main(args []string) int {
 
 func (s *session) run(ctx context.Context, args []string) error {
 	app := s.app()
+	if len(args) > 0 && args[0] == completeWord {
+		s.complete(ctx, app, args[1:])
+		return nil
+	}
 	s.out.json = asksForJSON(args)
 	args, err := normalize(app, args)
 	if err != nil {

@@ -3,13 +3,10 @@ package cli
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
-	"charm.land/huh/v2"
 	"golang.org/x/term"
 
 	"github.com/skillpm/skillpm/internal/fail"
@@ -57,36 +54,13 @@ func (t terminal) Choose(ctx context.Context, skills []source.Skill) ([]source.S
 	if len(skills) == 0 {
 		return nil, fail.New(fail.InvalidSkill, "none of the skills can be installed").WithHint("see why with --list")
 	}
-	var rows [][]string
-	for _, item := range offeredItems(ctx, skills) {
-		rows = append(rows, []string{item.Name, count(item.Tokens.Body, "token"), oneLine(item.Description)})
-	}
-	const gutter, frame = 8, 5 // what huh draws beside the rows, and above and below them
-	var options []huh.Option[int]
-	for i, line := range layOut(rows, t.stderr.width-gutter) {
-		options = append(options, huh.NewOption(line, i))
-	}
-	_, height, _ := term.GetSize(int(os.Stderr.Fd()))
-	var picked []int
-	field := huh.NewMultiSelect[int]().Title("Which skills do you want?").Options(options...).Value(&picked).
-		Filterable(true).Height(min(len(options)+2, max(height-frame, frame))).
-		Validate(func(picked []int) error {
-			if len(picked) == 0 {
-				return errors.New("pick at least one with space, or leave with ctrl+c")
-			}
-			return nil
-		})
+	items := offeredItems(ctx, skills)
 	t.Pause()
 	defer t.Resume()
-	if err := huh.NewForm(huh.NewGroup(field)).WithOutput(os.Stderr).RunWithContext(ctx); errors.Is(err, huh.ErrUserAborted) {
-		return nil, fail.New(fail.Interrupted, "nothing was chosen")
-	} else if err != nil {
-		return nil, err
-	}
-	slices.Sort(picked)
+	picked, err := newPicker(t.stderr, items).run(ctx)
 	var chosen []source.Skill
 	for _, i := range picked {
 		chosen = append(chosen, skills[i])
 	}
-	return chosen, nil
+	return chosen, err
 }

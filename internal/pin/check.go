@@ -106,7 +106,7 @@ func (l *Library) Audit(ctx context.Context, pins []lockfile.Pin) []error {
 	inGit := slices.DeleteFunc(indexes(pins), func(i int) bool { return pins[i].IsFolder() })
 	var mu sync.Mutex
 	var reachable []int
-	byRepo(inGit, func(i int) manifest.Location { return pins[i].Source }, func(location manifest.Location, group []int) {
+	ByRepo(inGit, func(i int) manifest.Location { return pins[i].Source }, func(location manifest.Location, group []int) {
 		repo := l.Repo(location)
 		history, err := repo.History(ctx, "", false)
 		for _, i := range group {

@@ -103,8 +103,8 @@ func holds(dir, inner string) bool {
 // maxRemotes is how many repositories are fetched from at once.
 const maxRemotes = 16
 
-// byRepo calls work once for each location, in parallel, with the items there.
-func byRepo[T any](items []T, location func(T) manifest.Location, work func(manifest.Location, []T)) {
+// ByRepo calls work once for each location, in parallel, with the items there.
+func ByRepo[T any](items []T, location func(T) manifest.Location, work func(manifest.Location, []T)) {
 	groups := map[manifest.Location][]T{}
 	for _, item := range items {
 		groups[location(item)] = append(groups[location(item)], item)

@@ -117,7 +117,7 @@ func indexes[T any](items []T) []int {
 // download gets the upstream files of the chosen pins, repositories in
 // parallel, and hands each to done. With trustTrees, it skips the commits.
 func (l *Library) download(ctx context.Context, pins []lockfile.Pin, chosen []int, trustTrees bool, done func(int, source.Content)) {
-	byRepo(chosen, func(i int) manifest.Location { return pins[i].Source }, func(location manifest.Location, group []int) {
+	ByRepo(chosen, func(i int) manifest.Location { return pins[i].Source }, func(location manifest.Location, group []int) {
 		var inGit []int
 		var wants []source.Want
 		for _, i := range group {

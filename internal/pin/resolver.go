@@ -212,7 +212,7 @@ func (r *Resolver) warm(ctx context.Context, roots []need) {
 		return r.library.IsFolder(n.Req.source) || r.Policy[n.Name] == Freeze ||
 			r.Policy[n.Name] != Move && slices.ContainsFunc(r.locked[n.Name], func(c *candidate) bool { return r.wasLockedFor(n.Req, c) })
 	})
-	byRepo(roots, func(n need) manifest.Location { return n.Req.source.Location }, func(location manifest.Location, group []need) {
+	ByRepo(roots, func(n need) manifest.Location { return n.Req.source.Location }, func(location manifest.Location, group []need) {
 		commits := map[git.ID]bool{}
 		for _, n := range group {
 			for _, id := range r.likelyCommits(ctx, n.Req) {

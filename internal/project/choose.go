@@ -37,9 +37,14 @@ func (p *Project) parseSource(typed string) (manifest.Source, error) {
 	if parent, err := filepath.EvalSymlinks(filepath.Dir(abs)); err == nil {
 		abs = filepath.Join(parent, filepath.Base(abs))
 	}
-	rel, err := filepath.Rel(p.Root, abs)
-	src.Location = manifest.Location(".").Join(filepath.ToSlash(rel))
+	src.Location, err = p.relative(abs)
 	return src, err
+}
+
+// relative returns an absolute path as the manifest records it.
+func (p *Project) relative(abs string) (manifest.Location, error) {
+	rel, err := filepath.Rel(p.Root, abs)
+	return manifest.Location(".").Join(filepath.ToSlash(rel)), err
 }
 
 // browse opens every source at once.

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// completeWord is the first argument of a shell's request for completions. The
+// rest are the words typed so far, of which the last may be empty. It is not a
+// command, so no half-typed line can ever run one.
+const completeWord = "__complete"
+
+// Each script offers the lines that skillpm prints, or files if it prints none.
+// None lets the shell expand them, since a skill's name is foreign text.
+var completionScripts = map[string]string{
+	"bash": `_skillpm() {
+  local line
+  COMPREPLY=()
+  while IFS= read -r line; do
+    COMPREPLY+=("$(printf %q "$line")")
+  done < <(skillpm __complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+}
+complete -o default -F _skillpm skillpm
+`,
+	"zsh": `#compdef skillpm
+_skillpm() {
+  local -a found
+  found=(${(f)"$(skillpm __complete "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  if (( $#found )); then compadd -a found; else _files; fi
+}
+if [[ $funcstack[1] == _skillpm ]]; then _skillpm "$@"; else compdef _skillpm skillpm; fi
+`,
+	"fish": `function __skillpm_complete
+  set -l current (commandline -ct)
+  set -l found (skillpm __complete (commandline -opc)[2..] "$current" 2>/dev/null)
+  if set -q found[1]; printf '%s\n' $found; else; __fish_complete_path "$current"; end
+end
+complete -c skillpm -f -a '(__skillpm_complete)'
+`,
+}
+
+func (s *session) completionCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "completion",
+		Usage:     "print a script that completes commands, flags and skills' names",
+		ArgsUsage: "bash|zsh|fish",
+		Description: `Put one of these in the shell's start-up file:
+
+   source <(skillpm completion bash)
+   source <(skillpm completion zsh)
+   skillpm completion fish | source`,
+		Action: func(c *cli.Context) error {
+			if err := wantArgs(c, 1, 1); err != nil {
+				return err
+			}
+			script, ok := completionScripts[c.Args().First()]
+			if !ok {
+				return usagef(c, "unknown shell %q: choose one of bash, zsh, fish", c.Args().First())
+			}
+			setJSON(s.out, "script", script)
+			s.out.Text(script)
+			return nil
+		},
+	}
+}
+
+// complete prints what the last of words could become.
+func (s *session) complete(ctx context.Context, app *cli.App, words []string) {
+	if len(words) == 0 {
+		words = []string{""}
+	}
+	typed := words[len(words)-1]
+	for _, word := range s.completions(ctx, app, words[:len(words)-1], typed) {
+		if strings.HasPrefix(word, typed) {
+			s.out.Linef("%s", word)
+		}
+	}
+}
+
+func (s *session) completions(ctx context.Context, app *cli.App, before []string, typed string) []string {
+	cmd := &cli.Command{Subcommands: app.Commands, Flags: append(commonFlags(), cli.VersionFlag)}
+	s.dir, _ = os.Getwd()
+	var awaiting cli.Flag // a flag whose value comes next
+	operands := 0
+	for _, word := range before {
+		switch flag := findFlag(cmd.Flags, strings.TrimLeft(word, "-")); {
+		case awaiting != nil:
+			if awaiting.Names()[0] == "directory" {
+				s.dir = s.path(word)
+			}
+			awaiting = nil
+		case strings.HasPrefix(word, "-"):
+			s.global = s.global || flag != nil && flag.Names()[0] == "global"
+			if takesValue(flag) {
+				awaiting = flag
+			}
+		case cmd.Command(word) != nil:
+			cmd = cmd.Command(word)
+		default:
+			operands++
+		}
+	}
+	switch {
+	case awaiting != nil:
+		return flagValues(cmd, awaiting)
+	case strings.HasPrefix(typed, "-"):
+		return append(flagNames(cmd.Flags), "--help")
+	case len(cmd.Subcommands) > 0:
+		return commandNames(cmd.Subcommands)
+	case cmd.Name == "completion":
+		return slices.Sorted(maps.Keys(completionScripts))
+	case strings.Contains(cmd.ArgsUsage, "NAME..."), strings.HasPrefix(cmd.ArgsUsage, "NAME ") && operands == 0:
+		return s.installedNames(ctx, cmd.Name == "show")
+	}
+	return nil
+}
+
+func flagValues(cmd *cli.Command, flag cli.Flag) []string {
+	var values []string
+	switch flag.Names()[0] {
+	case "agent":
+		for _, t := range manifest.Targets() {
+			values = append(values, string(t.Agent))
+		}
+	case "format":
+		values = map[string][]string{
+			"index": {"md", "xml", "json"}, "lint": {"text", "json", "github", "sarif"}, "update": {"text", "md", "json"},
+		}[cmd.Name]
+	}
+	return values
+}
+
+// installedNames lists the locked skills and, if asked, the own ones.
+func (s *session) installedNames(ctx context.Context, withOwn bool) []string {
+	p, err := project.Open(ctx, project.Options{Dir: s.dir, Global: s.global, UI: s.ui()}, project.Peek)
+	if err != nil {
+		return nil
+	}
+	defer p.Close()
+	names := p.Manifest.Names()
+	if lock, err := p.Lock(); err == nil {
+		names = append(names, lock.Names()...)
+	}
+	if withOwn {
+		files, _ := fs.Glob(os.DirFS(p.SkillsDir()), "*/"+skill.FileName)
+		for _, file := range files {
+			names = append(names, filepath.Dir(file))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,187 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A picker is a list of skills to choose several from, narrowed by typing.
+type picker struct {
+	screen        *stream
+	items         []offeredItem
+	width, height int
+
+	filter  string
+	visible []int // into items
+	cursor  int   // into visible
+	top     int   // the first of visible that is on the screen
+	picked  map[int]bool
+	ended   bool
+}
+
+func newPicker(screen *stream, items []offeredItem) *picker {
+	p := &picker{screen: screen, items: items, width: screen.width, height: 24, picked: map[int]bool{}}
+	p.setFilter("")
+	return p
+}
+
+// run returns the indexes of the picked items, in order.
+func (p *picker) run(ctx context.Context) ([]int, error) {
+	_, err := tea.NewProgram(p, tea.WithContext(ctx), tea.WithOutput(os.Stderr), tea.WithoutSignalHandler()).Run()
+	if err != nil && !errors.Is(err, tea.ErrProgramKilled) {
+		return nil, err
+	}
+	if len(p.picked) == 0 || err != nil {
+		return nil, fail.New(fail.Interrupted, "nothing was chosen")
+	}
+	return slices.Sorted(maps.Keys(p.picked)), nil
+}
+
+func (p *picker) Init() tea.Cmd { return nil }
+
+func (p *picker) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		p.width, p.height = cmp.Or(msg.Width, p.width), cmp.Or(msg.Height, p.height)
+		p.move(0)
+	case tea.PasteMsg:
+		p.setFilter(p.filter + strings.TrimSpace(msg.Content))
+	case tea.KeyPressMsg:
+		p.press(msg)
+	}
+	if p.ended {
+		return p, tea.Quit
+	}
+	return p, nil
+}
+
+func (p *picker) press(key tea.KeyPressMsg) {
+	switch key.String() {
+	case "up", "ctrl+p":
+		p.move(-1)
+	case "down", "ctrl+n":
+		p.move(1)
+	case "pgup":
+		p.move(-p.rows())
+	case "pgdown":
+		p.move(p.rows())
+	case "space", "tab":
+		p.toggle(p.underCursor())
+	case "ctrl+a":
+		p.toggle(p.visible)
+	case "backspace":
+		runes := []rune(p.filter)
+		p.setFilter(string(runes[:max(len(runes)-1, 0)]))
+	case "ctrl+u":
+		p.setFilter("")
+	case "enter":
+		if len(p.picked) == 0 {
+			p.toggle(p.underCursor())
+		}
+		p.ended = len(p.picked) > 0
+	case "esc", "ctrl+c", "ctrl+d":
+		p.picked, p.ended = nil, true
+	default:
+		if key.Text != "" {
+			p.setFilter(p.filter + key.Text)
+		}
+	}
+}
+
+func (p *picker) underCursor() []int { return p.visible[p.cursor:min(p.cursor+1, len(p.visible))] }
+
+// toggle picks the items or, if all are picked, drops them.
+func (p *picker) toggle(items []int) {
+	pick := slices.ContainsFunc(items, func(i int) bool { return !p.picked[i] })
+	for _, i := range items {
+		if pick {
+			p.picked[i] = true
+		} else {
+			delete(p.picked, i)
+		}
+	}
+}
+
+// setFilter shows the skills that have text in their names, then those that
+// have it in their descriptions.
+func (p *picker) setFilter(text string) {
+	var byName, byDescription []int
+	for i, item := range p.items {
+		if strings.Contains(skill.Fold(item.Name), skill.Fold(text)) {
+			byName = append(byName, i)
+		} else if strings.Contains(skill.Fold(item.Description), skill.Fold(text)) {
+			byDescription = append(byDescription, i)
+		}
+	}
+	p.filter, p.visible, p.cursor, p.top = text, append(byName, byDescription...), 0, 0
+}
+
+const detailLines = 3 // of the description under the list
+
+func (p *picker) rows() int { return min(len(p.items), 15, max(p.height-detailLines-5, 1)) }
+
+func (p *picker) move(by int) {
+	p.cursor = max(min(p.cursor+by, len(p.visible)-1), 0)
+	p.top = max(min(p.top, p.cursor), p.cursor-p.rows()+1)
+}
+
+func (p *picker) View() tea.View {
+	if p.ended {
+		return tea.NewView("")
+	}
+	cost := 0
+	for i := range p.picked {
+		cost += p.items[i].Tokens.Metadata
+	}
+	lines := []string{p.line(span{bold, "Filter: "}, span{plain, p.filter + "▏"},
+		span{dim, fmt.Sprintf("  %d of %d shown, %d picked (%s always in context)", len(p.visible), len(p.items), len(p.picked), count(cost, "token"))})}
+	lines = append(lines, pad(p.list(), p.rows()+1)...)
+	var detail []string
+	for _, i := range p.underCursor() {
+		for line := range strings.Lines(ansi.Wrap(skill.Printable(oneLine(p.items[i].Description)), p.width-1, "")) {
+			detail = append(detail, p.line(span{plain, strings.TrimSuffix(line, "\n")}))
+		}
+	}
+	lines = append(lines, pad(detail, detailLines)...)
+	lines = append(lines, p.line(span{dim, "↑↓ move · space pick · ctrl+a all · enter install · esc cancel"}))
+	return tea.NewView(strings.Join(lines, "\n"))
+}
+
+func (p *picker) list() []string {
+	// Every item is laid out, so that the columns stay put as the list moves.
+	rows := make([][]string, len(p.items))
+	for i, item := range p.items {
+		rows[i] = []string{item.Name, count(item.Tokens.Body, "token"), oneLine(item.Description)}
+	}
+	table := layOut(rows, p.width-len("> [x] ")-1)
+	var lines []string
+	for n := p.top; n < min(p.top+p.rows(), len(p.visible)); n++ {
+		pointer, box, text := span{plain, "  "}, span{dim, "[ ] "}, span{plain, table[p.visible[n]]}
+		if n == p.cursor {
+			pointer, text.style = span{cyan, "> "}, bold
+		}
+		if p.picked[p.visible[n]] {
+			box = span{green, "[x] "}
+		}
+		lines = append(lines, p.line(pointer, box, text))
+	}
+	return lines
+}
+
+func (p *picker) line(spans ...span) string {
+	return ansi.Truncate(p.screen.render(spans...), p.width-1, "…")
+}
+
+func pad(lines []string, n int) []string { return append(lines, make([]string, n)...)[:n] }

@@ -1,0 +1,94 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/npx"
+	"github.com/skillpm/skillpm/internal/pin"
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/manifest"
+)
+
+// An arrival is an entry of `npx skills`, traced to its source.
+type arrival struct {
+	npx.Entry // with the Source that the manifest is to have
+	key       string
+	skill     source.Skill
+	seeds     []pin.Seed // the commits that have it
+	exact     bool       // they have the content that was installed, not just the current one
+	err       error
+}
+
+// trace finds each arrival's content, all repositories at once.
+func (p *Project) trace(ctx context.Context, arrivals []*arrival) {
+	arrivals = slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool { return a.err != nil })
+	pin.ByRepo(arrivals, func(a *arrival) manifest.Location { return a.Source.Location }, func(location manifest.Location, group []*arrival) {
+		if !p.library.IsFolder(group[0].Source) {
+			traceInRepo(ctx, &npx.Search{Repo: p.library.Repo(location)}, group)
+			return
+		}
+		for _, a := range group {
+			a.err = p.traceInFolder(ctx, a)
+		}
+	})
+}
+
+func traceInRepo(ctx context.Context, search *npx.Search, group []*arrival) {
+	tips, allCurrent := make([]source.Place, len(group)), true
+	for i, a := range group {
+		tips[i], a.exact, a.err = search.AtTip(ctx, a.Entry)
+		allCurrent = allCurrent && a.exact
+	}
+	for i, a := range group {
+		places := tips[i : i+1]
+		// Even a skill that is current may need an older commit, to agree with a sibling that is not.
+		if gone := slices.Contains([]fail.Code{fail.SkillNotFound, fail.RefNotFound, fail.ChoiceNeeded}, fail.CodeOf(a.err)); !allCurrent && (a.err == nil || gone) {
+			if found, err := search.InHistory(ctx, a.Entry, tips[i].Path); err != nil || len(found) > 0 {
+				places, a.exact, a.err = found, true, err
+			}
+		}
+		if a.err == nil {
+			a.err = a.settleAt(ctx, places)
+		}
+	}
+}
+
+func (a *arrival) settleAt(ctx context.Context, places []source.Place) (err error) {
+	a.Source.Path = places[0].Path
+	for _, p := range places {
+		if p.Path == a.Source.Path {
+			a.seeds = append(a.seeds, pin.Seed{Commit: p.Snapshot.Commit, Path: p.Path})
+		}
+	}
+	a.skill, err = places[0].Snapshot.Skill(ctx, a.Source.Path)
+	return err
+}
+
+func (p *Project) traceInFolder(ctx context.Context, a *arrival) error {
+	folder, err := p.library.Folder(a.Source.Location)
+	if err != nil {
+		return err
+	}
+	var ok bool
+	if a.skill, ok = folder.Skill(cmp.Or(a.Source.Path, ".")); !ok {
+		listing, err := folder.List(ctx)
+		if err == nil {
+			a.skill, err = listing.Pick(a.Name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	dir := filepath.Join(folder.Dir, a.skill.Path)
+	location, err := p.relative(dir)
+	if err != nil {
+		return err
+	}
+	a.Source = manifest.Source{Location: location}
+	a.exact, err = a.IsIn(dir)
+	return err
+}
