@@ -53,16 +53,15 @@ func heaviestSections(body string) string {
 		return ""
 	}
 	sections := skill.Sections(string(skill.Tame([]byte(body))))
+	var parts []skill.Section
+	for level := 1; level <= 6 && len(parts) < 2; level++ {
+		if atLevel := slices.DeleteFunc(slices.Clone(sections), func(s skill.Section) bool { return s.Level != level }); len(atLevel) > 0 {
+			parts = atLevel
+		}
+	}
 	var weights []weight
-	for level := 1; level <= 6 && len(weights) < 2; level++ {
-		atLevel := slices.DeleteFunc(slices.Clone(sections), func(s skill.Section) bool { return s.Level != level })
-		if len(atLevel) == 0 {
-			continue
-		}
-		weights = weights[:0]
-		for _, s := range atLevel {
-			weights = append(weights, weight{quote(s.Title), tokens.Count(s.Text)})
-		}
+	for _, s := range parts {
+		weights = append(weights, weight{quote(s.Title), tokens.Count(s.Text)})
 	}
 	if len(weights) == 0 {
 		return ""
