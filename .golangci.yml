@@ -17,6 +17,11 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    errcheck:
+      # These return their receiver, for chaining.
+      exclude-functions:
+        - (*github.com/skillpm/skillpm/internal/fail.Error).WithDetails
+        - (*github.com/skillpm/skillpm/internal/fail.Error).WithHint
     nolintlint:
       require-explanation: true
       require-specific: true
