@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 )
 
 // direct is the fast back end: protocol v2 over HTTP, with no git program.
@@ -28,6 +31,21 @@ func (d *direct) refs(ctx context.Context) (refs *Refs, err error) {
 }
 
 func (d *direct) fetch(ctx context.Context, req request, into *store) error {
+	return d.pack(ctx, req, into.unpack)
+}
+
+// isAncestor asks for what commit has that of lacks. The pack's header says
+// whether that is nothing, so the rest goes unread.
+func (d *direct) isAncestor(ctx context.Context, commit, of ID) (is bool, err error) {
+	err = d.pack(ctx, request{wants: []ID{commit}, haves: []ID{of}, filter: onlyCommits}, func(pack io.Reader) error {
+		_, count, err := packfile.NewScanner(pack).Header()
+		is = err == nil && count == 0
+		return err
+	})
+	return is, err
+}
+
+func (d *direct) pack(ctx context.Context, req request, read func(io.Reader) error) error {
 	encode := func() ([]byte, error) {
 		if d.noFilter {
 			req.filter = everything
@@ -39,7 +57,7 @@ func (d *direct) fetch(ctx context.Context, req request, into *store) error {
 		if err != nil {
 			return err
 		}
-		return into.unpack(pack)
+		return read(pack)
 	})
 }
 

@@ -43,6 +43,9 @@ func encodeFetch(req request) ([]byte, error) {
 	for _, id := range req.wants {
 		args = append(args, "want "+string(id))
 	}
+	for _, id := range req.haves {
+		args = append(args, "have "+string(id))
+	}
 	if req.shallow {
 		args = append(args, "deepen 1")
 	}

@@ -18,6 +18,7 @@ import (
 type backend interface {
 	refs(ctx context.Context) (*Refs, error)
 	fetch(ctx context.Context, req request, into *store) error
+	isAncestor(ctx context.Context, commit, of ID) (bool, error)
 }
 
 var (
@@ -29,6 +30,7 @@ var (
 
 type request struct {
 	wants   []ID
+	haves   []ID // commits to leave out, with all behind them
 	filter  filter
 	shallow bool // leave out the wanted commits' history
 }
@@ -52,12 +54,13 @@ type Repo struct {
 	remote string
 	store  atomic.Pointer[store]
 
-	mu       sync.Mutex
-	backends []backend
-	broken   error // why the remote cannot be reached, once that is known
-	refs     *Refs
-	asked    map[ID]bool // commits that have arrived with their trees, or that the remote lacks
-	history  []filter    // with which all history has been fetched
+	mu         sync.Mutex
+	backends   []backend
+	broken     error // why the remote cannot be reached, once that is known
+	refs       *Refs
+	asked      map[ID]bool // commits that have arrived with their trees, or that the remote lacks
+	history    []filter    // with which all history has been fetched
+	unfiltered bool        // files have come that were not asked for
 }
 
 // Refs lists the remote's branches and tags, as they were when first asked.
@@ -106,7 +109,7 @@ func (r *Repo) FetchCommits(ctx context.Context, ids ...ID) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	wants := distinct(ids, func(id ID) bool { return r.asked[id] || r.Has(id) && r.hasHistory(noBlobs) })
-	err := r.fetch(ctx, request{wants, noBlobs, true}, false)
+	err := r.fetch(ctx, request{wants: wants, filter: noBlobs, shallow: true}, false)
 	if errors.Is(err, errRefused) {
 		err = r.fetchHistory(ctx, noBlobs)
 	}
@@ -142,7 +145,7 @@ func (r *Repo) FetchBlobs(ctx context.Context, ids []ID, commits ...ID) error {
 	ids = distinct(ids, r.Has)
 	err := r.fetch(ctx, request{wants: ids, filter: noBlobs}, false)
 	if errors.Is(err, errRefused) {
-		err = r.fetch(ctx, request{distinct(commits, func(ID) bool { return false }), everything, true}, false)
+		err = r.fetch(ctx, request{wants: slices.Compact(slices.Sorted(slices.Values(commits))), shallow: true}, false)
 	}
 	if errors.Is(err, errRefused) {
 		err = r.fetchHistory(ctx, everything)
@@ -199,8 +202,13 @@ func (r *Repo) fetch(ctx context.Context, req request, lastResort bool) error {
 			}
 			r.store.Store(s)
 		}
-		if err := b.fetch(ctx, req, r.store.Load()); err != nil {
+		s := r.store.Load()
+		before := s.blobs
+		if err := b.fetch(ctx, req, s); err != nil {
 			return err
+		}
+		if (req.shallow || lastResort) && s.blobs > before {
+			r.unfiltered = true
 		}
 		if !lastResort && len(distinct(req.wants, r.Has)) > 0 {
 			return errRefused
@@ -244,6 +252,14 @@ func (r *Repo) try(ctx context.Context, lastResort bool, op func(backend) error)
 	}
 	r.broken = err
 	return err
+}
+
+// Filters reports whether every commit so far has come without its files, so
+// that asking for another is cheap.
+func (r *Repo) Filters() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return !r.unfiltered
 }
 
 // Has reports whether an object has been fetched.

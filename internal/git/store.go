@@ -21,9 +21,10 @@ import (
 //
 // One goroutine may add while others read.
 type store struct {
-	file *os.File
-	w    *bufio.Writer
-	end  int64
+	file  *os.File
+	w     *bufio.Writer
+	end   int64
+	blobs int
 
 	mu      sync.RWMutex
 	objects map[ID]object
@@ -79,6 +80,9 @@ func (s *store) add(kind plumbing.ObjectType, size int64, digits int, fill func(
 	}
 	id, obj := ID(hex.EncodeToString(sum.Sum(nil))), object{kind, s.end, size}
 	s.end += size
+	if kind == plumbing.BlobObject {
+		s.blobs++
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.objects[id] = obj

@@ -89,6 +89,9 @@ func (s *system) fetch(ctx context.Context, req request, into *store) error {
 	return err
 }
 
+// isAncestor is a question that git has no command to ask.
+func (*system) isAncestor(context.Context, ID, ID) (bool, error) { return false, errRefused }
+
 func isLocal(remote string) bool {
 	return strings.HasPrefix(remote, "file://") || filepath.IsAbs(remote)
 }

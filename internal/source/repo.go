@@ -112,6 +112,14 @@ func (r *Repo) History(ctx context.Context, tip git.ID, withTrees bool) ([]git.I
 	return r.git.Ancestors(ctx, tip)
 }
 
+// IsAncestor reports whether commit is of, or lies behind it.
+func (r *Repo) IsAncestor(ctx context.Context, commit, of git.ID) (bool, error) {
+	return r.git.IsAncestor(ctx, commit, of)
+}
+
+// Filters reports whether every commit so far has come without its files.
+func (r *Repo) Filters() bool { return r.git.Filters() }
+
 // Prefetch gets several commits in one request and, if they are to be
 // searched, their SKILL.md files in one more.
 func (r *Repo) Prefetch(ctx context.Context, commits []git.ID, search bool) error {
