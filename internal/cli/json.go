@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"unicode/utf16"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -34,7 +31,7 @@ func setJSON[T any](p *printer, key string, value T) {
 	if !p.json {
 		return
 	}
-	data, err := encodeJSON(value)
+	data, err := skill.PrintableJSON(value)
 	if err != nil {
 		panic(err) // only a type that has no JSON form can fail
 	}
@@ -58,31 +55,9 @@ func (p *printer) flushJSON(failure error) error {
 
 // printJSON prints a whole document at once.
 func printJSON[T any](p *printer, value T) error {
-	data, err := encodeJSON(value)
+	data, err := skill.PrintableJSON(value)
 	if err == nil {
 		_, err = p.stdout.Write(data)
 	}
 	return err
-}
-
-// encodeJSON indents value, and escapes the characters that are legal in JSON
-// but that a terminal would obey.
-func encodeJSON[T any](value T) ([]byte, error) {
-	var raw, safe bytes.Buffer
-	enc := json.NewEncoder(&raw)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	if err := enc.Encode(value); err != nil {
-		return nil, err
-	}
-	for _, r := range raw.String() {
-		if r == '\n' || !skill.IsUnprintable(r) {
-			safe.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&safe, `\u%04x`, unit)
-		}
-	}
-	return safe.Bytes(), nil
 }

@@ -22,6 +22,7 @@ type printer struct {
 	json           bool       // results are one object, printed by finish
 	object         jsonObject // what JSON has gathered so far
 	progress       *progress  // also orders the lines of parallel work
+	afterwards     []func()
 }
 
 // A stream is stdout or stderr.
@@ -136,9 +137,15 @@ func (p *printer) problem(label span, err error) {
 	}
 }
 
-// finish prints the command's error and its JSON. It returns err, or else
-// the reason that the result could not be written.
+// later holds back advice until the result has been printed.
+func (p *printer) later(advise func()) { p.afterwards = append(p.afterwards, advise) }
+
+// finish prints the advice, the command's error and its JSON. It returns err,
+// or else the reason that the result could not be written.
 func (p *printer) finish(err error) error {
+	for _, advise := range p.afterwards {
+		advise()
+	}
 	if p.json {
 		err = cmp.Or(err, p.flushJSON(err))
 	}

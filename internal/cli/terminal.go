@@ -24,6 +24,17 @@ func (s *session) ui() project.UI { return terminal{s.out, s.out.progress} }
 
 func (t terminal) Warn(err error) { t.problem(span{yellow, "warning: "}, err) }
 
+func (t terminal) Waiting() {
+	t.printer.Notef("Waiting for another skillpm to finish with this project…")
+}
+
+func (t terminal) Notef(format string, args ...any) {
+	t.later(func() { t.printer.Notef(format, args...) })
+}
+func (t terminal) Hintf(format string, args ...any) {
+	t.later(func() { t.printer.Hintf(format, args...) })
+}
+
 // Interactive needs a keyboard to read and a screen to ask on. A program that
 // asks for JSON is not a person.
 func (t terminal) Interactive() bool {

@@ -22,14 +22,17 @@ func explain(conflict *resolve.Conflict[requirement, *candidate]) error {
 		err = fail.About(first.Name, first.Cause)
 		err.Details = slices.Clone(err.Details)
 	}
+	err.Skills = []string{first.Name}
+	for _, chain := range first.Chains {
+		if len(chain.Via) > 0 {
+			err.Skills = append(err.Skills, chain.Via[0].Name)
+		}
+	}
 	var shown [][]string
 	for _, clash := range conflict.Clashes {
 		var lines []string
 		for _, chain := range clash.Chains {
 			lines = append(lines, describe(chain))
-			if err.Skills = append(err.Skills, clash.Name); len(chain.Via) > 0 {
-				err.Skills = append(err.Skills, chain.Via[0].Name)
-			}
 		}
 		if clash.Cause != nil && (len(shown) > 0 || len(clash.Chains) > 1) {
 			lines = append(lines, "but "+clash.Cause.Error())

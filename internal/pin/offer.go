@@ -21,11 +21,14 @@ type Offer struct {
 	resolver *Resolver
 	folder   source.Folder
 	snapshot *source.Snapshot // nil for a local folder
+
+	ownReleases map[string]source.Tag // by the highest tag
+	ancestors   map[string]bool       // whether a commit is behind the default branch
 }
 
 // Browse opens src for choosing from.
 func (r *Resolver) Browse(ctx context.Context, src manifest.Source) (o *Offer, err error) {
-	o = &Offer{Source: src, resolver: r}
+	o = &Offer{Source: src, resolver: r, ownReleases: map[string]source.Tag{}, ancestors: map[string]bool{}}
 	if r.library.IsFolder(src) {
 		o.folder, err = r.library.Folder(src.Location)
 		return o, err

@@ -34,13 +34,19 @@ func (p provider) Candidates(ctx context.Context, name string, req requirement) 
 			return true
 		}
 		policy := p.Policy[name]
-		// A sibling goes along with the skill that requires it.
-		freshFirst := policy == Move && req.kind != sibling || policy != Freeze && req.kind == sibling && !req.locked
-		if !freshFirst && !yieldLocked("") || policy == Freeze && len(p.locked[name]) > 0 && !p.isFolder(req) {
+		if policy == Freeze && !p.isFolder(req) {
+			yieldLocked("")
+			return
+		}
+		freshFirst := policy == Move || policy == Follow
+		if req.kind == sibling {
+			freshFirst = !req.locked // it goes along with the skill that requires it
+		}
+		if !freshFirst && !yieldLocked("") {
 			return
 		}
 		for c, err := range p.fresh(ctx, req) {
-			if err == nil && policy == Hold && !c.IsFolder() && !p.hasLockedFiles(c) {
+			if err == nil && (policy == Hold || policy == Follow) && !c.IsFolder() && !p.hasLockedFiles(c) {
 				continue
 			}
 			// An update never goes back, even if upstream has withdrawn the locked release.

@@ -87,11 +87,27 @@ func (o *Offer) preferReleases(ctx context.Context, choices []Choice, recordings
 		case o.isReleased(ctx, c.Skill, release, map[string]bool{}):
 			recordings[i].Source.Version = "^" + highest.Version.String()
 		default:
-			// A higher tag that is not on the branch's tip may be another project's, inherited by a fork.
-			onTip := slices.IndexFunc(stable[i], func(t source.Tag) bool { return t.Commit == o.snapshot.Commit })
-			recordings[i].Release = "^" + stable[i][max(onTip, 0)].Version.String()
+			recordings[i].Release = "^" + o.ownRelease(ctx, repo, stable[i]).Version.String()
 		}
 	}
+}
+
+// ownRelease returns the highest of tags that the default branch descends from.
+// A fork may have inherited higher ones from another project. It is only
+// advice, so it is not worth a large download or a failure.
+func (o *Offer) ownRelease(ctx context.Context, repo *source.Repo, tags []source.Tag) source.Tag {
+	if own, known := o.ownReleases[tags[0].Name]; known {
+		return own
+	}
+	own := tags[0]
+	if severalMajors := own.Version.Major() != tags[len(tags)-1].Version.Major(); severalMajors && repo.Filters() {
+		if behind, err := repo.IsAncestor(ctx, own.Commit, o.snapshot.Commit); err == nil && !behind {
+			history, _ := repo.History(ctx, o.snapshot.Commit, false)
+			own = tags[max(slices.IndexFunc(tags, func(t source.Tag) bool { return slices.Contains(history, t.Commit) }), 0)]
+		}
+	}
+	o.ownReleases[tags[0].Name] = own
+	return own
 }
 
 // isReleased reports whether release has s, and the siblings that it requires,
@@ -124,8 +140,12 @@ func (o *Offer) pinLatest(ctx context.Context, c Choice, rec *Recording) {
 	if err != nil || head == git.ID(latest.Commit) {
 		return
 	}
-	history, err := repo.History(ctx, head, false)
-	if rec.Err = err; !slices.Contains(history, git.ID(latest.Commit)) {
+	behind, known := o.ancestors[latest.Commit]
+	if !known {
+		behind, rec.Err = repo.IsAncestor(ctx, git.ID(latest.Commit), head)
+		o.ancestors[latest.Commit] = behind
+	}
+	if !behind && !known {
 		rec.Warnings = append(rec.Warnings, fmt.Sprintf("the highest tag of %s, %s, is not an ancestor of its default branch, so it may not be the latest release", repo, latest.Tag))
 	}
 }

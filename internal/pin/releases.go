@@ -146,14 +146,22 @@ func (r *Resolver) Latest(ctx context.Context, pin lockfile.Pin) (source.Tag, bo
 	return source.Tag{}, false, err
 }
 
-// IsHeldBack reports whether upstream has a better version of a chosen skill
-// than the search could take.
-func (r *Resolver) IsHeldBack(ctx context.Context, m *manifest.Manifest, chosen lockfile.Pin) bool {
-	src := m.Skills[chosen.Name].Source
-	if src.Location == "" || chosen.IsFolder() {
-		return false
-	}
-	src.Location = src.Location.Full()
-	best, err := r.first(ctx, requirement{name: chosen.Name, source: src})
-	return err == nil && best.Commit != chosen.Commit && (src.Version == "" || compareVersions(best.Version, chosen.Version) > 0)
+// IsHeldBack reports whether upstream has a better version of a skill than the
+// one that the search could choose.
+func (r *Resolver) IsHeldBack(ctx context.Context, m *manifest.Manifest, chosen *lockfile.Lock, name string) bool {
+	now := chosen.Skills[name]
+	return !now.IsFolder() && slices.ContainsFunc(m.Names(), func(root string) bool {
+		src := m.Skills[root].Source
+		src.Location = src.Location.Full()
+		// A skill with no entry of its own is a sibling, and has the versions of one that requires it.
+		if root != name && (now.Requested != nil || !src.Location.Same(now.Source) || !chosen.Closure(root)[name]) {
+			return false
+		}
+		best, err := r.first(ctx, requirement{name: root, source: src})
+		if err != nil || best.Commit == now.Commit || src.Version != "" && compareVersions(best.Version, now.Version) <= 0 {
+			return false
+		}
+		snapshot, err := r.library.Repo(now.Source).At(ctx, git.ID(best.Commit))
+		return root == name || err == nil && !best.locked && now.Tree != "" && snapshot.FolderID(now.Path) != git.ID(now.Tree)
+	})
 }

@@ -26,6 +26,7 @@ const (
 	Keep   Policy = iota // only if a requirement forces it
 	Move                 // to the best version there is
 	Hold                 // only to a version with the same files
+	Follow               // the same, but readily, so that a sibling which it requires can move
 	Freeze               // never
 )
 
@@ -190,7 +191,7 @@ func (r *Resolver) choose(ctx context.Context, m *manifest.Manifest) (map[string
 	}
 	// What is decided first gets its way: skills that are to move, then pins, then new skills.
 	rank := func(n need) int {
-		if r.Policy[n.Name] == Move || r.Seeds[n.Name] != nil {
+		if r.Policy[n.Name] == Move || r.Policy[n.Name] == Follow || r.Seeds[n.Name] != nil {
 			return 0
 		}
 		return 2 - min(len(r.locked[n.Name]), 1)

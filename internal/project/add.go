@@ -201,10 +201,11 @@ func (a *adder) drop(err error, resolved *pin.Result) bool {
 		if resolved != nil {
 			resolved.Blame(failure)
 		}
-		for _, name := range failure.Skills {
-			if a.added[name] == nil {
-				continue
-			}
+		blamed := slices.DeleteFunc(slices.Clone(failure.Skills), func(name string) bool { return a.added[name] == nil })
+		if failure.Code == fail.Conflict && len(blamed) > 0 {
+			blamed = blamed[len(blamed)-1:] // one side is enough, and the last came latest
+		}
+		for _, name := range blamed {
 			delete(a.added, name)
 			a.skipped = append(a.skipped, Skipped{name, failure})
 			if old, had := a.replaced[name]; had {

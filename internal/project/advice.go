@@ -12,6 +12,7 @@ import (
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
@@ -19,8 +20,10 @@ import (
 // the project lacks.
 func (a *adder) linked(ctx context.Context, offer *pin.Offer, resolved *pin.Result) ([]pin.Choice, error) {
 	var choices []pin.Choice
-	for _, name := range slices.Sorted(maps.Keys(resolved.Built)) {
-		folders, err := resolved.Built[name].Files.LinkedSiblings()
+	lock := lockfile.Lock{Skills: resolved.Skills}
+	for _, name := range slices.Sorted(maps.Keys(lock.Closure(slices.Collect(maps.Keys(a.added))...))) {
+		files, _ := a.contentOf(ctx, lockfile.Pin{Name: name, Entry: resolved.Skills[name]})
+		folders, err := files.LinkedSiblings()
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +72,7 @@ func (a *adder) advise(ctx context.Context, resolved *pin.Result) {
 				names = append(names, c.Name)
 			}
 			a.ui().Notef("These skills point at others that are not installed: %s.", strings.Join(names, ", "))
-			a.ui().Hintf("add them with `%s`, or next time pass --with-linked", a.addCommand(offer.Source, choices))
+			a.ui().Hintf("add them with `%s`, or run the same command with --with-linked", a.addCommand(offer.Source, choices))
 		}
 	}
 	if !a.DryRun && a.Manifest.Vendor && !a.opts.Global {

@@ -29,6 +29,9 @@ import (
 type UI interface {
 	git.Progress
 	Warn(err error)
+	Waiting() // for another command to finish with the project
+
+	// Notes and hints are for after the verb's result.
 	Notef(format string, args ...any)
 	Hintf(format string, args ...any)
 
@@ -94,8 +97,7 @@ func Open(ctx context.Context, opts Options, access Access) (_ *Project, err err
 		}
 	}()
 	if access != Peek {
-		waiting := func() { opts.UI.Notef("Waiting for another skillpm to finish with this project…") }
-		unlock, err := p.disk.Lock(ctx, access == Write, waiting)
+		unlock, err := p.disk.Lock(ctx, access == Write, opts.UI.Waiting)
 		if err != nil {
 			return nil, fmt.Errorf("cannot lock the project: %w", err)
 		}

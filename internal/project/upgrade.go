@@ -40,12 +40,21 @@ func (p *Project) newUpgrade(names []string) (*upgrade, error) {
 	for _, name := range p.Manifest.Names() {
 		if !free[name] {
 			u.resolver.Policy[name] = pin.Hold
+			if slices.ContainsFunc(names, func(moving string) bool { return bringsSibling(lock, name, moving) }) {
+				u.resolver.Policy[name] = pin.Follow
+			}
 		}
 	}
 	for _, moving := range u.pins {
 		u.resolver.Policy[moving.Name] = pin.Move
 	}
 	return u, nil
+}
+
+// bringsSibling reports whether sibling has no versions but those of parent.
+func bringsSibling(lock *lockfile.Lock, parent, sibling string) bool {
+	e := lock.Skills[sibling]
+	return e.Requested == nil && e.Source.Same(lock.Skills[parent].Source) && lock.Closure(parent)[sibling]
 }
 
 // freeze pins the moving skills that err blames, and reports whether there
@@ -110,7 +119,7 @@ func (u *upgrade) explainStays(ctx context.Context, chosen map[string]lockfile.E
 		if err := u.resolver.Vanished(old.Name); err != nil && stays {
 			u.ui().Warn(fail.New(fail.SkillNotFound, "%s has vanished upstream, and keeps its pin at %s: %w", old.Name, now.Version, err).
 				WithHint("if you no longer want it, run `skillpm remove %s`", fail.Quote(old.Name)))
-		} else if stays && u.resolver.Policy[old.Name] == pin.Move && u.resolver.IsHeldBack(ctx, u.Manifest, lockfile.Pin{Name: old.Name, Entry: now}) {
+		} else if stays && u.resolver.Policy[old.Name] == pin.Move && u.resolver.IsHeldBack(ctx, u.Manifest, &lockfile.Lock{Skills: chosen}, old.Name) {
 			u.ui().Warn(u.heldBack(old.Name))
 		}
 	}
@@ -143,7 +152,7 @@ func (u *upgrade) failure() error {
 	err.Hint = first.Hint
 	for _, s := range u.stuck {
 		failure, verdict := failuresOf(s.Err)[0], "not updated"
-		if IsUnchecked(failure) {
+		if isUnchecked(failure) {
 			verdict = "unchecked"
 		}
 		err.WithDetails(fmt.Sprintf("%s is %s: %s", s.Name, verdict, strings.TrimPrefix(failure.Error(), s.Name+": ")))
@@ -154,7 +163,7 @@ func (u *upgrade) failure() error {
 	return err
 }
 
-// IsUnchecked reports whether err means that a source could not be asked.
-func IsUnchecked(err error) bool {
+// isUnchecked reports whether err means that a source could not be asked.
+func isUnchecked(err error) bool {
 	return slices.Contains([]fail.Code{fail.Unreachable, fail.AccessDenied, fail.RepoNotFound, fail.Offline}, fail.CodeOf(err))
 }
