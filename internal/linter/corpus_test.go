@@ -102,7 +102,7 @@ func TestCorpusAgreesWithReferences(t *testing.T) {
 }
 
 // BenchmarkCorpus compares linting 1,000 skills with only reading and counting
-// them. Run it with -cpu 1,2.
+// them on one core. Run it with GOMAXPROCS=1 and then 2.
 func BenchmarkCorpus(b *testing.B) {
 	dir, files := unpackCorpus(b, 1000)
 	b.Run("count", func(b *testing.B) {
