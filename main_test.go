@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -17,4 +18,11 @@ func TestMain(m *testing.M) {
 
 func TestScript(t *testing.T) {
 	testscript.Run(t, scripttest.Params("testdata/script"))
+}
+
+func TestOptIn(t *testing.T) {
+	if os.Getenv("SKILLPM_TEST_OPTIN") == "" {
+		t.Skip("these need other programs: see testdata/script/README.md")
+	}
+	testscript.Run(t, scripttest.Params("testdata/optin"))
 }

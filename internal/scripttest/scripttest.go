@@ -51,6 +51,8 @@ func Params(dir string) testscript.Params {
 			"snapshot":   snapshot,
 			"unchanged":  unchanged,
 			"same":       same,
+			"schema":     schema,
+			"shown":      runShown,
 		},
 	}
 }
