@@ -7,25 +7,18 @@
 package cache
 
 import (
-	"archive/zip"
-	"bufio"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-const (
-	contentDir = "content-v1"
-	scratchDir = "tmp"
-)
+const contentDir = "content-v1"
 
 // A Cache is safe for concurrent use.
 type Cache struct {
@@ -81,29 +74,6 @@ func (c *Cache) Get(k Key) (skill.Files, bool) {
 	return nil, false
 }
 
-func readArchive(f *os.File) (skill.Files, error) {
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	archive, err := zip.NewReader(f, info.Size())
-	if err != nil {
-		return nil, err
-	}
-	var files skill.Files
-	for _, member := range archive.File {
-		offset, err := member.DataOffset()
-		size := int64(member.UncompressedSize64)
-		if err != nil || size < 0 || size > info.Size()-offset {
-			return nil, zip.ErrFormat
-		}
-		open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(f, offset, size)), nil }
-		files = append(files, skill.File{Path: member.Name, Executable: member.Mode()&0o100 != 0, Size: size, Open: open})
-	}
-	files.Sort()
-	return files, nil
-}
-
 // Put stores files, whose hash is k.Hash.
 func (c *Cache) Put(k Key, files skill.Files) error {
 	if c.Dir == "" {
@@ -127,51 +97,6 @@ func (c *Cache) Put(k Key, files skill.Files) error {
 	return os.Rename(tmp.Name(), c.path(k))
 }
 
-func writeArchive(w io.Writer, files skill.Files) error {
-	archive := zip.NewWriter(bufio.NewWriterSize(w, 64<<10))
-	for _, f := range files {
-		header := &zip.FileHeader{Name: f.Path, Method: zip.Store}
-		if header.SetMode(0o644); f.Executable {
-			header.SetMode(0o755)
-		}
-		member, err := archive.CreateHeader(header)
-		if err != nil {
-			return err
-		}
-		if _, err := f.WriteTo(member); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
-}
-
-// Scratch returns a folder for this run's temporary files, which Close
-// removes. It is in the cache, unless that cannot be written.
-func (c *Cache) Scratch() (string, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if parent := filepath.Join(c.Dir, scratchDir); c.scratch == "" && c.Dir != "" && os.MkdirAll(parent, 0o700) == nil {
-		sweep(parent)
-		c.scratch, _ = os.MkdirTemp(parent, "run")
-	}
-	if c.scratch != "" {
-		return c.scratch, nil
-	}
-	var err error
-	c.scratch, err = os.MkdirTemp("", "skillpm")
-	return c.scratch, err
-}
-
-// sweep removes what killed runs left behind.
-func sweep(parent string) {
-	entries, _ := os.ReadDir(parent)
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil && strings.HasPrefix(e.Name(), "run") && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.RemoveAll(filepath.Join(parent, e.Name()))
-		}
-	}
-}
-
 // Close ends the use of all that Get and Scratch returned.
 func (c *Cache) Close() error {
 	for _, f := range c.open {
@@ -182,6 +107,9 @@ func (c *Cache) Close() error {
 
 // Usage counts the cached skills and their bytes.
 func (c *Cache) Usage() (skills int, bytes int64) {
+	if c.Dir == "" {
+		return 0, 0
+	}
 	entries, _ := os.ReadDir(filepath.Join(c.Dir, contentDir))
 	for _, e := range entries {
 		if info, err := e.Info(); err == nil {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +29,10 @@ type Command struct {
 
 	// Interactive lets git and ssh ask questions on the terminal.
 	Interactive bool
+
+	// Idle, if set, ends git once it has written nothing to its standard error
+	// for that long. Progress and packet traces count, and are then dropped.
+	Idle time.Duration
 }
 
 // ErrNotInstalled means that there is no git program to run.
@@ -49,8 +52,7 @@ func (e *ExitError) Error() string {
 }
 
 func (e *ExitError) lines() []string {
-	lines := strings.FieldsFunc(e.Stderr, func(r rune) bool { return r == '\n' || r == '\r' })
-	return lines[:min(len(lines), 6)]
+	return strings.FieldsFunc(e.Stderr, func(r rune) bool { return r == '\n' })
 }
 
 var repositoryVariables = []string{
@@ -61,6 +63,15 @@ var repositoryVariables = []string{
 
 // Run returns git's output. If git fails, that comes with an *ExitError.
 func (c Command) Run(ctx context.Context) ([]byte, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stderr := lastWords{heard: func() {}}
+	if c.Idle > 0 {
+		watchdog := time.AfterFunc(c.Idle, func() { cancel(stalled(c.Idle)) })
+		defer watchdog.Stop()
+		stderr.heard = func() { watchdog.Reset(c.Idle) }
+	}
+
 	args := append([]string{"-c", "protocol.ext.allow=never", "-c", "core.fsmonitor=false"}, c.Args...)
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(kv string) bool {
@@ -74,7 +85,7 @@ func (c Command) Run(ctx context.Context) ([]byte, error) {
 	}
 	cmd.Env = append(cmd.Env, c.Env...)
 
-	var stdout, stderr bytes.Buffer
+	var stdout bytes.Buffer
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, &stdout, &stderr
 	if c.Stdout != nil {
 		cmd.Stdout = c.Stdout
@@ -88,17 +99,11 @@ func (c Command) Run(ctx context.Context) ([]byte, error) {
 	}
 	switch {
 	case ctx.Err() != nil:
-		return nil, ctx.Err()
+		return nil, context.Cause(ctx)
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, ErrNotInstalled
 	case errors.Is(err, exec.ErrWaitDelay):
 		err = nil
 	}
 	return stdout.Bytes(), err
-}
-
-// Redact removes credentials from the URLs in text, such as those that an
-// insteadOf or proxy setting put there.
-func Redact(text string) string {
-	return regexp.MustCompile(`(https?://)[^/\s]+@`).ReplaceAllString(text, "$1")
 }

@@ -58,7 +58,7 @@ func (c setting) governs(u *url.URL) bool {
 	switch {
 	case c.section == "protocol":
 		return c.key == "allow" && (c.subsection == "" || c.subsection == u.Scheme) && c.value != "always"
-	case c.section != "http", slices.Contains([]string{"postbuffer", "maxrequests", "lowspeedlimit", "lowspeedtime"}, c.key):
+	case c.section != "http", slices.Contains([]string{"postbuffer", "maxrequests", "lowspeedlimit", "lowspeedtime", "sslbackend"}, c.key):
 		return false
 	case c.subsection == "":
 		return u.Scheme == "https" || !strings.HasPrefix(c.key, "ssl")

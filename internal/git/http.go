@@ -2,8 +2,8 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -18,14 +18,13 @@ import (
 	"github.com/skillpm/skillpm/internal/fail"
 )
 
-const (
-	maxAttempts   = 3
-	firstBackoff  = 200 * time.Millisecond
-	maxRetryAfter = time.Minute
-	maxRedirects  = 10
-)
+const maxRedirects = 10
 
-var errWebPage = errors.New("the server answered with a web page, not with git data")
+var (
+	errWebPage      = errors.New("the server answered with a web page, not with git data")
+	errDowngrade    = errors.New("the server redirects from HTTPS to plain HTTP")
+	errRedirectLoop = errors.New("the server redirects in a loop")
+)
 
 // An httpClient sends git's requests, and retries those that may yet succeed.
 type httpClient struct {
@@ -61,58 +60,22 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	case via[0].Method != http.MethodGet:
 		return http.ErrUseLastResponse
 	case via[len(via)-1].URL.Scheme == "https" && req.URL.Scheme != "https":
-		return fail.New(fail.Unreachable, "the server redirects from HTTPS to plain HTTP")
+		return errDowngrade
 	case len(via) >= maxRedirects:
-		return fail.New(fail.Unreachable, "the server redirects in a loop")
+		return errRedirectLoop
 	}
 	return nil
 }
 
-// A busyError is a status that asks for another try.
-type busyError struct {
-	status string
-	wait   time.Duration
-}
-
-func (e *busyError) Error() string { return "the server answered " + e.status }
-
 // do sends a request, and hands a good answer to read.
 func (c *httpClient) do(ctx context.Context, method, target string, body []byte, read func(*http.Response) error) error {
-	for attempt := 1; ; attempt++ {
-		err := c.attempt(ctx, method, target, body, read)
-		if err == nil || ctx.Err() != nil || !transient(err) {
-			return err
-		}
-		wait := firstBackoff << (attempt - 1)
-		if busy, ok := errors.AsType[*busyError](err); ok {
-			wait = max(wait, busy.wait)
-		}
-		switch {
-		case wait > maxRetryAfter:
-			return fmt.Errorf("%w, and asks to wait %s", err, wait.Round(time.Second))
-		case attempt == maxAttempts:
-			return fmt.Errorf("%w (tried %d times)", err, attempt)
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-func transient(err error) bool {
-	op, isNet := errors.AsType[*net.OpError](err)
-	_, isDisk := errors.AsType[diskError](err)
-	final := isDisk || isNet && (op.Op == "dial" || op.Op == "proxyconnect") || fail.CodeOf(err) != fail.Failed ||
-		errors.Is(err, errRefused) || errors.Is(err, errUnsupported) || errors.Is(err, errWebPage)
-	return !final
+	return retry(ctx, func() error { return c.attempt(ctx, method, target, body, read) })
 }
 
 func (c *httpClient) attempt(ctx context.Context, method, target string, body []byte, read func(*http.Response) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(c.idle, func() { cancel(fmt.Errorf("the server stalled: it sent nothing for %s", c.idle)) })
+	watchdog := time.AfterFunc(c.idle, func() { cancel(stalled(c.idle)) })
 	defer watchdog.Stop()
 
 	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
@@ -126,31 +89,29 @@ func (c *httpClient) attempt(ctx context.Context, method, target string, body []
 		req.Header.Set("Accept", "application/x-git-upload-pack-result")
 	}
 	resp, err := c.client.Do(req)
-	if err == nil {
-		defer resp.Body.Close()
-		resp.Body = &watchedBody{resp.Body, func(n int) {
-			watchdog.Reset(c.idle)
-			c.received(n)
-		}}
-		if err = checkStatus(resp); err == nil {
-			err = read(resp)
-		}
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), explainSend(err))
 	}
-	switch {
-	case err == nil:
-		_, _ = io.CopyN(io.Discard, resp.Body, 1<<10) // reaching the end frees the connection for the next request
-		return nil
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
+	defer resp.Body.Close()
+	if err := checkStatus(resp); err != nil {
+		return err
 	}
-	return describe(err)
+	resp.Body = &watchedBody{resp.Body, func(n int) {
+		watchdog.Reset(c.idle)
+		c.received(n)
+	}}
+	if err := read(resp); err != nil {
+		return cmp.Or(context.Cause(ctx), explainRead(err))
+	}
+	_, _ = io.CopyN(io.Discard, resp.Body, 1<<10) // reaching the end frees the connection for the next request
+	return nil
 }
 
 func checkStatus(resp *http.Response) error {
 	kind := resp.Header.Get("Content-Type")
 	switch code := resp.StatusCode; {
 	case code == http.StatusTooManyRequests, code == http.StatusRequestTimeout, code >= http.StatusBadGateway:
-		return &busyError{resp.Status, retryAfter(resp.Header.Get("Retry-After"))}
+		return transientError{errors.New("the server answered " + resp.Status), retryAfter(resp.Header.Get("Retry-After"))}
 	case code == http.StatusUnauthorized:
 		return fmt.Errorf("%w: the server asks for a login", errUnsupported)
 	case code == http.StatusOK && strings.HasPrefix(kind, "text/html"):
@@ -171,18 +132,30 @@ func retryAfter(header string) time.Duration {
 	return 0
 }
 
-// describe puts a transport's error in a user's terms.
-func describe(err error) error {
+// explainSend sorts the failures that come before any answer.
+func explainSend(err error) error {
 	if u, ok := errors.AsType[*url.Error](err); ok {
 		err = u.Err
 	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Errorf("%w: %w", errUnsupported, err) // git may trust other authorities
+	op, isNet := errors.AsType[*net.OpError](err)
+	switch {
+	case errors.Is(err, errDowngrade), errors.Is(err, errRedirectLoop), isNet && op.Op == "dial":
+		return err
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), isNet && (op.Op == "read" || op.Op == "write"):
+		return transientError{error: fmt.Errorf("the connection dropped: %w", err)}
 	}
-	if _, busy := errors.AsType[*busyError](err); !busy && transient(err) {
-		return fmt.Errorf("the connection dropped or the answer was cut short: %w", err)
+	// Git may trust other authorities, or know how to log in to the proxy.
+	return fmt.Errorf("%w: %w", errUnsupported, err)
+}
+
+// explainRead takes any failure to read an answer that has no known cause for
+// damage on the way.
+func explainRead(err error) error {
+	_, onDisk := errors.AsType[diskError](err)
+	if onDisk || fail.CodeOf(err) != fail.Failed || errors.Is(err, errRefused) || errors.Is(err, errUnsupported) {
+		return err
 	}
-	return err
+	return transientError{error: fmt.Errorf("the answer was cut short or damaged: %w", err)}
 }
 
 type watchedBody struct {

@@ -2,8 +2,6 @@ package git
 
 import (
 	"bufio"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 
@@ -54,7 +52,7 @@ func (u *unpacker) next() error {
 	if err != nil {
 		return err
 	}
-	if err := u.allowance.charge(header.Length); err != nil {
+	if err := u.allowance.chargeObject(header.Length); err != nil {
 		return err
 	}
 	data, err := u.scanner.ReadObject()
@@ -84,60 +82,8 @@ func (u *unpacker) next() error {
 			return err
 		}
 		kind = base.kind
-		fill = func(w io.Writer) error { return applyDelta(w, u.store.open(base), delta, size) }
+		fill = func(w io.Writer) error { return applyDelta(w, u.store.open(base), delta, size, &u.allowance) }
 	}
 	_, u.byOffset[header.Offset], err = u.store.add(kind, size, sha1Digits, fill)
 	return err
-}
-
-var errBadDelta = errors.New("the pack holds a malformed delta")
-
-// deltaSize reads a delta's header, and returns the size of its result.
-func deltaSize(delta *bufio.Reader, baseSize int64) (int64, error) {
-	from, err := binary.ReadUvarint(delta)
-	if err != nil {
-		return 0, err
-	}
-	if int64(from) != baseSize {
-		return 0, errBadDelta
-	}
-	to, err := binary.ReadUvarint(delta)
-	return int64(to), err
-}
-
-// applyDelta streams the result of a delta to w. go-git's appliers either hold
-// base and result in memory, or read base again for each backward copy.
-func applyDelta(w io.Writer, base io.ReaderAt, delta *bufio.Reader, size int64) error {
-	for {
-		op, err := delta.ReadByte()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		from, n := io.Reader(delta), int64(op)
-		if op&0x80 != 0 {
-			// The low seven bits say which bytes of offset and length follow.
-			var operand int64
-			for i := range 7 {
-				if op&(1<<i) != 0 {
-					b, err := delta.ReadByte()
-					if err != nil {
-						return err
-					}
-					operand |= int64(b) << (8 * i)
-				}
-			}
-			if n = operand >> 32; n == 0 {
-				n = 1 << 16
-			}
-			from = io.NewSectionReader(base, operand&0xFFFFFFFF, n)
-		}
-		if size -= n; n == 0 || size < 0 {
-			return errBadDelta
-		}
-		if _, err := io.CopyN(w, from, n); err != nil {
-			return err
-		}
-	}
 }

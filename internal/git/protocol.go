@@ -20,7 +20,10 @@ import (
 // delimiter parts the sections of a message. go-git's pktline predates it.
 const delimiter = "0001"
 
-const maxResponseLines = 1_000_000
+const (
+	maxResponseLines = 1_000_000
+	maxResponseText  = 128 << 20
+)
 
 func encodeCommand(name string, args []string) ([]byte, error) {
 	var buf bytes.Buffer
@@ -60,6 +63,7 @@ type response struct {
 	r     *bufio.Reader
 	lines *pktline.Scanner
 	count int
+	size  int
 }
 
 func newResponse(body io.Reader) *response {
@@ -73,10 +77,11 @@ func (p *response) line() (string, error) {
 	if next, _ := p.r.Peek(len(delimiter)); string(next) == delimiter {
 		_, _ = p.r.Discard(len(delimiter))
 	}
-	if p.count++; p.count > maxResponseLines {
-		return "", fail.New(fail.Limit, "the server's answer is over the limit of 1,000,000 refs")
+	if p.count++; p.count > maxResponseLines || p.size > maxResponseText {
+		return "", fail.New(fail.Limit, "the server's answer is over the limit of 1,000,000 refs or 128 MiB")
 	}
 	if p.lines.Scan() {
+		p.size += len(p.lines.Bytes())
 		return strings.TrimSuffix(string(p.lines.Bytes()), "\n"), nil
 	}
 	err := p.lines.Err()

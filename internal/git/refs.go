@@ -1,9 +1,12 @@
 package git
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // Refs are a remote's branches and tags, by their short names. Tags are
@@ -51,4 +54,45 @@ func (r *Refs) Tips() []ID {
 	}
 	slices.Sort(tips)
 	return slices.Compact(tips)
+}
+
+// Refs lists the remote's branches and tags, as they were when first asked.
+func (r *Repo) Refs(ctx context.Context) (*Refs, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.loadRefs(ctx)
+}
+
+func (r *Repo) loadRefs(ctx context.Context) (*Refs, error) {
+	if r.refs != nil {
+		return r.refs, nil
+	}
+	err := r.try(ctx, true, func(b backend) error {
+		refs, err := b.refs(ctx)
+		if err == nil {
+			r.refs = refs
+		}
+		return err
+	})
+	if err == nil && strings.HasSuffix(r.remote, ".bundle") {
+		err = r.peelTags(ctx)
+	}
+	return r.refs, err
+}
+
+// peelTags does for a bundle what a server does itself. A bundle lists an
+// annotated tag by the tag's id, and can only be read whole.
+func (r *Repo) peelTags(ctx context.Context) error {
+	if err := r.fetchHistory(ctx, everything); err != nil {
+		r.refs = nil
+		return err
+	}
+	for name, id := range r.refs.Tags {
+		for tag, err := r.read(id, plumbing.TagObject); err == nil; tag, err = r.read(id, plumbing.TagObject) {
+			line, _, _ := strings.Cut(string(tag), "\n")
+			id = ID(strings.TrimPrefix(line, "object "))
+		}
+		r.refs.Tags[name] = id
+	}
+	return nil
 }

@@ -11,8 +11,6 @@ import (
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
-
-	"github.com/skillpm/skillpm/internal/fail"
 )
 
 // A store holds fetched objects, inflated, end to end in one temporary file,
@@ -101,25 +99,4 @@ func (s *store) find(id ID) (object, bool) {
 
 func (s *store) open(obj object) *io.SectionReader {
 	return io.NewSectionReader(s.file, obj.offset, obj.size)
-}
-
-// An allowance bounds how far one download may inflate, by what it cost to
-// send. Sizes are charged as declared, before any is inflated.
-type allowance struct {
-	received func() int64
-	spent    int64
-}
-
-const (
-	freeInflation  = 512 << 20
-	inflationRatio = 32
-	objectOverhead = 256 // what the store's index spends on an object
-)
-
-func (a *allowance) charge(size int64) error {
-	if left := freeInflation + inflationRatio*a.received() - a.spent; size < 0 || size > left-objectOverhead {
-		return fail.New(fail.Limit, "the download inflates past the limit of 512 MiB plus 32 times its size")
-	}
-	a.spent += size + objectOverhead
-	return nil
 }

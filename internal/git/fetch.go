@@ -1,0 +1,175 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/skillpm/skillpm/internal/fail"
+)
+
+type request struct {
+	wants   []ID
+	haves   []ID // commits to leave out, with all behind them
+	filter  filter
+	shallow bool // leave out the wanted commits' history
+}
+
+// A filter says what to leave out. A server may ignore it.
+type filter string
+
+const (
+	everything  filter = ""
+	noBlobs     filter = "blob:none"
+	onlyCommits filter = "tree:0"
+)
+
+// FetchCommits gets commits and their trees, without files or history.
+func (r *Repo) FetchCommits(ctx context.Context, ids ...ID) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	wants := distinct(ids, func(id ID) bool { return r.asked[id] || r.Has(id) && r.hasHistory(noBlobs) })
+	err := r.fetch(ctx, request{wants: wants, filter: noBlobs, shallow: true}, false)
+	if errors.Is(err, errRefused) {
+		err = r.fetchHistory(ctx, noBlobs)
+	}
+	if err != nil {
+		return err
+	}
+	for _, id := range wants {
+		r.asked[id] = true
+	}
+	return r.require("commit", ids)
+}
+
+// FetchTrees gets whole trees by their ids alone, with or without their
+// files. It reports false if the server will not serve them so.
+func (r *Repo) FetchTrees(ctx context.Context, ids []ID, withFiles bool) (bool, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	req := request{wants: distinct(ids, func(id ID) bool { return r.Has(id) && r.hasHistory(everything) }), filter: noBlobs}
+	if withFiles {
+		req.filter = everything
+	}
+	err := r.fetch(ctx, req, false)
+	if errors.Is(err, errRefused) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// FetchBlobs gets files that belong to the given commits.
+func (r *Repo) FetchBlobs(ctx context.Context, ids []ID, commits ...ID) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	ids = distinct(ids, r.Has)
+	err := r.fetch(ctx, request{wants: ids, filter: noBlobs}, false)
+	if errors.Is(err, errRefused) {
+		err = r.fetch(ctx, request{wants: slices.Compact(slices.Sorted(slices.Values(commits))), shallow: true}, false)
+	}
+	if errors.Is(err, errRefused) {
+		err = r.fetchHistory(ctx, everything)
+	}
+	if err != nil {
+		return err
+	}
+	return r.require("file", ids)
+}
+
+// FetchHistory gets every commit that a branch or tag reaches, with or
+// without its trees.
+func (r *Repo) FetchHistory(ctx context.Context, withTrees bool) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if withTrees {
+		return r.fetchHistory(ctx, noBlobs)
+	}
+	return r.fetchHistory(ctx, onlyCommits)
+}
+
+func (r *Repo) fetchHistory(ctx context.Context, f filter) error {
+	if r.hasHistory(f) {
+		return nil
+	}
+	refs, err := r.loadRefs(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.fetch(ctx, request{wants: refs.Tips(), filter: f}, true); err != nil {
+		return err
+	}
+	r.history = append(r.history, f)
+	return nil
+}
+
+// hasHistory reports whether all history has come with at least what f leaves in.
+func (r *Repo) hasHistory(f filter) bool {
+	return slices.ContainsFunc(r.history, func(got filter) bool { return got == f || got == everything || f == onlyCommits })
+}
+
+// fetch returns errRefused if the caller should ask for something broader,
+// which it cannot do as a last resort.
+func (r *Repo) fetch(ctx context.Context, req request, lastResort bool) error {
+	if len(req.wants) == 0 {
+		return nil
+	}
+	return r.try(ctx, lastResort, func(b backend) error {
+		s, err := r.openStore()
+		if err != nil {
+			return diskError{err}
+		}
+		before := s.blobs
+		if err := b.fetch(ctx, req, s); err != nil {
+			return err
+		}
+		if (req.shallow || lastResort) && s.blobs > before {
+			r.unfiltered = true
+		}
+		if !lastResort && len(distinct(req.wants, r.Has)) > 0 {
+			return errRefused
+		}
+		return nil
+	})
+}
+
+func (r *Repo) openStore() (*store, error) {
+	if s := r.store.Load(); s != nil {
+		return s, nil
+	}
+	dir, err := r.client.Scratch()
+	if err != nil {
+		return nil, err
+	}
+	s, err := newStore(dir)
+	r.store.Store(s)
+	return s, err
+}
+
+// Filters reports whether every commit so far has come without its files, so
+// that asking for another is cheap.
+func (r *Repo) Filters() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return !r.unfiltered
+}
+
+// Has reports whether an object has been fetched.
+func (r *Repo) Has(id ID) bool {
+	_, ok := r.store.Load().find(id)
+	return ok
+}
+
+func (r *Repo) require(what string, ids []ID) error {
+	if missing := distinct(ids, r.Has); len(missing) > 0 {
+		return fail.New(fail.ContentGone, "%s does not have the %s %s", r.remote, what, missing[0].Short()).
+			WithHint("check the id; upstream may also have rewritten its history")
+	}
+	return nil
+}
+
+// distinct returns each of ids once, less those to skip.
+func distinct(ids []ID, skip func(ID) bool) []ID {
+	ids = slices.DeleteFunc(slices.Clone(ids), skip)
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}

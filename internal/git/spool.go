@@ -1,0 +1,110 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// streamBigFiles is the setting that keeps git from holding a file in memory.
+const streamBigFiles = "core.bigFileThreshold=8m"
+
+// A spool is the folder of a repository that lasts for one fetch by git.
+type spool string
+
+// newSpool makes an empty one, for object names of that many digits.
+func newSpool(scratch string, digits int) (spool, error) {
+	dir, err := os.MkdirTemp(scratch, "fetch")
+	if err != nil {
+		return "", err
+	}
+	config := "[core]\nrepositoryformatversion = 1\nbare = true\n"
+	if digits == sha256Digits {
+		config += "[extensions]\nobjectformat = sha256\n"
+	}
+	return spool(dir), errors.Join(
+		os.Mkdir(filepath.Join(dir, "objects"), 0o700),
+		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
+		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
+		os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600),
+	)
+}
+
+// env points git at s. Git applies a delta in memory, whatever size it claims.
+func (s spool) env() []string { return []string{"GIT_DIR=" + string(s), "GIT_ALLOC_LIMIT=128m"} }
+
+// copyTo adds every object of s to a store.
+func (s spool) copyTo(ctx context.Context, into *store) error {
+	downloaded, err := s.size()
+	if err != nil {
+		return diskError{err}
+	}
+	r, w := io.Pipe()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		args := []string{"-c", streamBigFiles, "cat-file", "--batch", "--batch-all-objects", "--unordered", "--buffer"}
+		_, err := Command{Args: args, Env: s.env(), Stdout: w}.Run(ctx)
+		w.CloseWithError(err)
+	}()
+	err = into.addBatch(r, downloaded)
+	r.Close()
+	<-done
+	return err
+}
+
+func (s spool) size() (total int64, err error) {
+	err = filepath.WalkDir(string(s), func(_ string, d fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		info, err := d.Info()
+		if err == nil {
+			total += info.Size()
+		}
+		return err
+	})
+	return total, err
+}
+
+// addBatch adds the objects that `git cat-file --batch` prints.
+func (s *store) addBatch(batch io.Reader, downloaded int64) error {
+	r := bufio.NewReaderSize(batch, 64<<10)
+	allowance := allowance{received: func() int64 { return downloaded }}
+	for {
+		header, err := r.ReadString('\n')
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		var id, name string
+		var size int64
+		if _, err := fmt.Sscan(header, &id, &name, &size); err != nil {
+			return fmt.Errorf("git cat-file printed %q: %w", header, err)
+		}
+		kind, err := plumbing.ParseObjectType(name)
+		if err != nil {
+			return err
+		}
+		if err := allowance.chargeObject(size); err != nil {
+			return err
+		}
+		if _, _, err := s.add(kind, size, len(id), func(w io.Writer) error {
+			_, err := io.CopyN(w, r, size)
+			return err
+		}); err != nil {
+			return err
+		}
+		if _, err := r.Discard(len("\n")); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package git
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+const (
+	maxStderrLines = 8
+	maxStderrWidth = 1000
+)
+
+// lastWords keeps the end of what git writes to its standard error, less its
+// chatter. A server can make git write there without end.
+type lastWords struct {
+	heard func() // called at each write
+	lines []string
+	line  []byte
+}
+
+var chatter = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*$|^[\d:.]+ .*packet: |^(remote: )?(\w+ (objects|deltas|connectivity): +\d|Total \d)|^warning: filtering not`)
+})
+
+func (w *lastWords) Write(p []byte) (int, error) {
+	w.heard()
+	for _, b := range p {
+		if b == '\n' || b == '\r' {
+			w.endLine()
+		} else if len(w.line) < maxStderrWidth {
+			w.line = append(w.line, b)
+		}
+	}
+	return len(p), nil
+}
+
+func (w *lastWords) endLine() {
+	if len(w.line) == maxStderrWidth {
+		// The cut may have parted a password from the @ that gives it away.
+		w.line = w.line[:strings.LastIndexByte(string(w.line), ' ')+1]
+	}
+	if !chatter().Match(w.line) {
+		w.lines = append(w.lines[max(0, len(w.lines)+1-maxStderrLines):], strings.TrimSpace(string(w.line)))
+	}
+	w.line = w.line[:0]
+}
+
+func (w *lastWords) String() string {
+	w.endLine()
+	return strings.Join(w.lines, "\n")
+}
+
+var userInfo = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)((?:https?|socks\w*)://)[^/\s]+@`) })
+
+// Redact removes credentials from the URLs in text, such as those that an
+// insteadOf or proxy setting put there.
+func Redact(text string) string { return userInfo().ReplaceAllString(text, "$1") }
