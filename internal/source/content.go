@@ -58,10 +58,12 @@ func (r *Repo) Fetch(ctx context.Context, wants []Want) []Content {
 	}
 	fetchErr := r.git.FetchBlobs(ctx, blobs, commits...)
 	for i := range contents {
-		if contents[i].Err == nil {
-			if contents[i] = r.content(layouts[i]); fetchErr != nil && fail.CodeOf(contents[i].Err) == fail.ContentGone {
-				contents[i].Err = fetchErr
-			}
+		if contents[i].Err != nil {
+			continue
+		}
+		contents[i] = r.content(layouts[i])
+		if fetchErr != nil && fail.CodeOf(contents[i].Err) == fail.ContentGone {
+			contents[i].Err = fetchErr // why the file never came
 		}
 	}
 	return contents
@@ -146,12 +148,16 @@ func CheckFiles(files skill.Files) error {
 		return err
 	}
 	if err := files.CheckPaths(); err != nil {
-		return fail.New(fail.UnsafePath, "%w", err).WithHint(`ask its author to rename it, or write the entry in skills.json with "exclude"`)
+		return unsafePath(err)
 	}
 	if _, ok := files.Find(skill.FileName); !ok {
 		return errors.New("it has no " + skill.FileName)
 	}
 	return nil
+}
+
+func unsafePath(err error) error {
+	return fail.New(fail.UnsafePath, "%w", err).WithHint(`ask its author to rename it, or write the entry in skills.json with "exclude"`)
 }
 
 func (r *Repo) file(name string, e git.Entry) (skill.File, error) {

@@ -10,11 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+	"sync"
 
 	"github.com/skillpm/skillpm/internal/fail"
-	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -48,6 +46,8 @@ func (f Folder) List(ctx context.Context) (Listing, error) {
 			listing.NearMisses = append(listing.NearMisses, NearMiss{name, wrongCase})
 		} else if s, ok := f.Skill(path.Dir(name)); ok {
 			listing.Skills = append(listing.Skills, s)
+		} else {
+			listing.NearMisses = append(listing.NearMisses, NearMiss{name, isAlias})
 		}
 	}
 	return listing, err
@@ -70,17 +70,18 @@ func (f Folder) Skill(dir string) (Skill, bool) {
 
 // Files returns the files of the skill at dir.
 func (f Folder) Files(ctx context.Context, dir string, exclude manifest.Globs) (skill.Files, error) {
-	root, err := filepath.EvalSymlinks(filepath.Join(f.Dir, dir))
+	root, err := f.resolve(dir)
+	if why, ok := errors.AsType[badLink](err); ok {
+		return nil, fail.New(fail.UnsafePath, "the path %s of %s %s", dir, f.Location, why).WithHint("name the skill's own folder as the source")
+	}
+	names, err := visibleFiles(ctx, filepath.Join(f.Dir, root), anyName)
 	if err != nil {
 		return nil, err
 	}
-	names, err := visibleFiles(ctx, root, func(string) bool { return true })
-	if err != nil {
-		return nil, err
-	}
-	r := folderReader{root: root, visible: names, exclude: exclude}
+	r := folderReader{Folder: f, exclude: exclude}
+	r.visible = sync.OnceValues(func() ([]string, error) { return visibleFiles(ctx, f.Dir, anyName) })
 	for _, name := range names {
-		if err := r.add(name, name, 0); err != nil {
+		if err := r.add(name, path.Join(root, name), 0); err != nil {
 			return nil, err
 		}
 	}
@@ -88,50 +89,76 @@ func (f Folder) Files(ctx context.Context, dir string, exclude manifest.Globs) (
 	return r.files, CheckFiles(r.files)
 }
 
+func anyName(string) bool { return true }
+
+// resolve follows the symlinks in name. Its error is a badLink.
+func (f Folder) resolve(name string) (string, error) {
+	target, err := filepath.EvalSymlinks(filepath.Join(f.Dir, name))
+	if err != nil {
+		return "", badLink("dangles or loops")
+	}
+	rel, err := filepath.Rel(f.Dir, target)
+	if err != nil || !filepath.IsLocal(rel) {
+		return "", badLink("points outside the source's folder")
+	}
+	return filepath.ToSlash(rel), nil
+}
+
 type folderReader struct {
-	root    string
-	visible []string
+	Folder
 	exclude manifest.Globs
+	visible func() ([]string, error) // all of the source, which only a symlink needs
 	files   skill.Files
+	steps   steps
 }
 
 // add lists, under the path as, what the visible file or symlink name holds.
 func (r *folderReader) add(as, name string, hops int) error {
-	if as != skill.FileName && r.exclude.Match(as) {
-		return nil
+	if err := r.steps.take(as); err != nil || as != skill.FileName && r.exclude.Match(as) {
+		return err
 	}
-	refuse := func(why string) error {
-		return fail.New(fail.UnsafePath, "the symlink %s %s", as, why).WithHint("replace it with a copy of its target, or remove it")
-	}
-	real, err := filepath.EvalSymlinks(filepath.Join(r.root, name))
-	if err != nil {
-		return refuse("dangles or loops")
-	}
-	rel, err := filepath.Rel(r.root, real)
-	if err != nil || !filepath.IsLocal(rel) {
-		return refuse("points outside the skill's folder")
-	}
-	rel = filepath.ToSlash(rel)
-	info, err := os.Stat(real)
+	file := filepath.Join(r.Dir, name)
+	info, err := os.Lstat(file)
 	switch {
 	case err != nil:
 		return err
-	case len(r.files) > skill.MaxFiles:
-		return r.files.CheckLimits()
-	case info.Mode().IsRegular() && rel != name && !slices.Contains(r.visible, rel):
-		return refuse("points to a file that git ignores")
+	case info.Mode().IsRegular() && len(r.files) == skill.MaxFiles:
+		return &skill.LimitError{What: "the skill", Limit: "10,000 files"}
 	case info.Mode().IsRegular():
-		r.files = append(r.files, diskFile(as, real, info))
-	case info.IsDir() && (within(name, rel) || hops >= skill.MaxDepth):
-		return refuse("loops")
-	case info.IsDir():
-		for _, inner := range r.visible {
-			if below, ok := strings.CutPrefix(inner, rel+"/"); ok {
-				if err := r.add(as+"/"+below, inner, hops+1); err != nil {
-					return err
-				}
-			}
+		r.files = append(r.files, diskFile(as, file, info))
+	case info.Mode().Type() == fs.ModeSymlink:
+		err = r.follow(as, name, hops)
+	}
+	if why, ok := errors.AsType[badLink](err); ok {
+		return fail.New(fail.UnsafePath, "the symlink %s %s", as, why).WithHint("replace it with a copy of its target, or remove it")
+	}
+	return err
+}
+
+func (r *folderReader) follow(as, link string, hops int) error {
+	target, err := r.resolve(link)
+	if err != nil {
+		return err
+	}
+	if within(link, target) || hops >= skill.MaxDepth {
+		return badLink("loops")
+	}
+	visible, err := r.visible()
+	if err != nil {
+		return err
+	}
+	if _, isFile := slices.BinarySearch(visible, target); isFile {
+		return r.add(as, target, hops+1)
+	}
+	first, _ := slices.BinarySearch(visible, target+"/")
+	end := first
+	for ; end < len(visible) && within(visible[end], target); end++ {
+		if err := r.add(as+strings.TrimPrefix(visible[end], target), visible[end], hops+1); err != nil {
+			return err
 		}
+	}
+	if end == first {
+		return badLink("points to nothing that git would commit")
 	}
 	return nil
 }
@@ -139,58 +166,4 @@ func (r *folderReader) add(as, name string, hops int) error {
 func diskFile(name, file string, info fs.FileInfo) skill.File {
 	open := func() (io.ReadCloser, error) { return os.Open(file) }
 	return skill.File{Path: name, Executable: info.Mode()&0o100 != 0, Size: info.Size(), Open: open}
-}
-
-// visibleFiles lists the wanted files and symlinks below root that git would
-// commit. Git itself decides, if root is a part of a work tree that it tracks.
-// Otherwise the .gitignore files below root do.
-func visibleFiles(ctx context.Context, root string, wanted func(name string) bool) ([]string, error) {
-	var names []string
-	var patterns []gitignore.Pattern
-	err := fs.WalkDir(os.DirFS(root), ".", func(name string, d fs.DirEntry, err error) error {
-		switch skip := d != nil && name != "." && (d.Name() == ".git" || d.Name() == ".skillpm" || skill.IsDropping(d.Name())); {
-		case err != nil:
-			return err
-		case skip && d.IsDir():
-			return fs.SkipDir
-		case d.IsDir():
-			more, err := readGitignore(root, name)
-			patterns = append(patterns, more...)
-			return err
-		case !skip && wanted(name):
-			names = append(names, name)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	ignored, inRepo, err := git.Ignored(ctx, root, names)
-	if inRepo && len(ignored) < len(names) {
-		slices.Sort(ignored)
-		return slices.DeleteFunc(names, func(name string) bool {
-			_, found := slices.BinarySearch(ignored, name)
-			return found
-		}), nil
-	}
-	matcher := gitignore.NewMatcher(patterns)
-	return slices.DeleteFunc(names, func(name string) bool { return matcher.Match(strings.Split(name, "/"), false) }), err
-}
-
-func readGitignore(root, dir string) ([]gitignore.Pattern, error) {
-	data, err := os.ReadFile(filepath.Join(root, dir, ".gitignore"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var domain []string
-	if dir != "." {
-		domain = strings.Split(dir, "/")
-	}
-	var patterns []gitignore.Pattern
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {
-			patterns = append(patterns, gitignore.ParsePattern(line, domain))
-		}
-	}
-	return patterns, err
 }

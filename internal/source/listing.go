@@ -17,10 +17,10 @@ import (
 
 // A Skill is a folder with a SKILL.md, as found in a source.
 type Skill struct {
-	Path   string // "." for the root
-	Folder string // the folder's name; the source's, for the root
-	Doc    *skill.Document
-	Err    error // why no agent could load it; Doc is then empty
+	Path   string          // "." for the root
+	Folder string          // the folder's name; the source's, for the root
+	Doc    *skill.Document // without its Root
+	Err    error           // why no agent could load it; Doc is then empty
 }
 
 func newSkill(dir, rootName string, file skill.File) Skill {
@@ -30,6 +30,7 @@ func newSkill(dir, rootName string, file skill.File) Skill {
 	} else if strings.TrimSpace(s.Doc.Description) == "" {
 		s.Err = errors.New("SKILL.md has no description")
 	}
+	s.Doc.Root = nil // many times the size of its text, and a listing holds thousands
 	return s
 }
 
@@ -86,7 +87,10 @@ type NearMiss struct {
 
 func (m NearMiss) String() string { return m.Path + " " + m.Reason }
 
-const wrongCase = "is not a skill: agents read only the name SKILL.md, in that letter case"
+const (
+	wrongCase = "is not a skill: agents read only the name SKILL.md, in that letter case"
+	isAlias   = "is a symlink, not a skill: add the folder that holds its target"
+)
 
 // Under narrows l to dir and what lies below it.
 func (l Listing) Under(dir string) Listing {

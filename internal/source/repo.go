@@ -2,25 +2,13 @@ package source
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 	"sync"
-
-	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/pkg/manifest"
-	"github.com/skillpm/skillpm/pkg/skill"
 	"github.com/skillpm/skillpm/pkg/suggest"
-)
-
-const (
-	maxSearchEntries = 2_000_000
-	maxSearchDepth   = 256
-	maxSkills        = 50_000
-	maxListingSize   = 128 << 20
 )
 
 // A Repo is a git repository as a source of skills. It is safe for concurrent
@@ -92,8 +80,10 @@ func (r *Repo) SplitPage(ctx context.Context, page string) (ref, path string, er
 		}
 	}
 	ref = strings.Join(parts[:n], "/")
-	_, err = r.Resolve(ctx, ref)
-	return ref, strings.Join(parts[n:], "/"), err
+	if path, err = manifest.CleanPath(strings.Join(parts[n:], "/")); err == nil {
+		_, err = r.Resolve(ctx, ref)
+	}
+	return ref, path, err
 }
 
 // History lists, newest first, the commits behind tip or, if tip is empty,
@@ -139,84 +129,4 @@ func (r *Repo) Prefetch(ctx context.Context, commits []git.ID, search bool) erro
 		blobs = append(blobs, found.blobs()...)
 	}
 	return r.git.FetchBlobs(ctx, blobs, commits...)
-}
-
-// A tree is a git tree, and what lies anywhere below it. Each is summed up
-// once, so that a tree which repeats itself is measured without being walked.
-type tree struct {
-	id       git.ID
-	entries  []git.Entry
-	subtrees map[string]*tree
-	size     int  // entries, at any depth
-	height   int  // folders
-	notable  bool // holds a SKILL.md, or something like one
-	links    bool // holds a symlink
-}
-
-func (t *tree) entry(name string) (git.Entry, bool) {
-	if i := slices.IndexFunc(t.entries, func(e git.Entry) bool { return e.Name == name }); i >= 0 {
-		return t.entries[i], true
-	}
-	return git.Entry{}, false
-}
-
-// descend returns the folder at dir, without following symlinks.
-func (t *tree) descend(dir string) *tree {
-	if dir != "." {
-		for name := range strings.SplitSeq(dir, "/") {
-			if t = t.subtrees[name]; t == nil {
-				return nil
-			}
-		}
-	}
-	return t
-}
-
-func (r *Repo) tree(id git.ID) (*tree, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.loadTree(id, 0)
-}
-
-func (r *Repo) loadTree(id git.ID, depth int) (*tree, error) {
-	if t := r.trees[id]; t != nil {
-		return t, nil
-	}
-	tooDeep := &skill.LimitError{What: r.String(), Limit: fmt.Sprint(maxSearchDepth, " folders deep")}
-	if depth > maxSearchDepth {
-		return nil, tooDeep
-	}
-	entries, err := r.git.Tree(id)
-	if err != nil {
-		return nil, err
-	}
-	t := &tree{id: id, entries: entries, size: len(entries)}
-	for _, e := range entries {
-		t.notable = t.notable || strings.EqualFold(e.Name, skill.FileName) || e.Mode == filemode.Submodule
-		t.links = t.links || e.Mode == filemode.Symlink
-		if e.Mode != filemode.Dir {
-			continue
-		}
-		sub, err := r.loadTree(e.ID, depth+1)
-		if err != nil {
-			return nil, err
-		}
-		if t.subtrees == nil {
-			t.subtrees = map[string]*tree{}
-		}
-		if t.subtrees[e.Name] != nil {
-			return nil, fail.New(fail.UnsafePath, "%s has a malformed tree: the folder %q is in it twice", r, e.Name)
-		}
-		t.subtrees[e.Name] = sub
-		t.size, t.height = t.size+sub.size, max(t.height, sub.height+1)
-		t.notable, t.links = t.notable || sub.notable, t.links || sub.links
-	}
-	switch {
-	case t.size > maxSearchEntries:
-		return nil, &skill.LimitError{What: r.String(), Limit: "2,000,000 tree entries"}
-	case t.height > maxSearchDepth:
-		return nil, tooDeep
-	}
-	r.trees[id] = t
-	return t, nil
 }

@@ -1,16 +1,10 @@
 package source
 
 import (
-	"bytes"
 	"context"
-	"io"
-	"path"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/plumbing/format/config"
 	"golang.org/x/mod/module"
 
 	"github.com/skillpm/skillpm/internal/git"
@@ -156,69 +150,4 @@ func (s *Snapshot) List(ctx context.Context) (Listing, error) {
 	}
 	s.listing = &listing
 	return listing, nil
-}
-
-// findings is what a search of the trees turns up, before any file is read.
-type findings struct {
-	documents  []git.Entry // each named by its folder's path
-	nearMisses []NearMiss
-	submodules []string
-	gitmodules git.ID
-}
-
-func (f findings) blobs() []git.ID {
-	var ids []git.ID
-	for _, doc := range f.documents {
-		ids = append(ids, doc.ID)
-	}
-	if f.gitmodules != "" {
-		ids = append(ids, f.gitmodules)
-	}
-	return ids
-}
-
-func (s *Snapshot) search() (findings, error) {
-	var f findings
-	var walk func(t *tree, dir string) bool
-	walk = func(t *tree, dir string) bool {
-		own, _ := t.entry(skill.FileName)
-		for _, e := range t.entries {
-			switch sub := t.subtrees[e.Name]; {
-			case e.Mode == filemode.Dir:
-				if sub.notable && skill.CheckPath(e.Name) == nil && !strings.Contains(e.Name, "/") && !walk(sub, path.Join(dir, e.Name)) {
-					return false
-				}
-			case e.Mode == filemode.Submodule:
-				f.submodules = append(f.submodules, path.Join(dir, e.Name))
-			case e.Name == skill.FileName && e.IsFile():
-				f.documents = append(f.documents, git.Entry{Name: dir, ID: e.ID})
-			case e.Name != skill.FileName && strings.EqualFold(e.Name, skill.FileName) && !own.IsFile():
-				f.nearMisses = append(f.nearMisses, NearMiss{path.Join(dir, e.Name), wrongCase})
-			}
-		}
-		return len(f.documents)+len(f.nearMisses)+len(f.submodules) <= maxSkills
-	}
-	if !walk(s.root, ".") {
-		return findings{}, &skill.LimitError{What: s.repo.String(), Limit: "50,000 skills"}
-	}
-	if e, _ := s.root.entry(".gitmodules"); e.IsFile() && len(f.submodules) > 0 {
-		f.gitmodules = e.ID
-	}
-	return f, nil
-}
-
-// submoduleURLs reads .gitmodules, as far as it can: it only adds to a message.
-func (s *Snapshot) submoduleURLs(blob git.ID) map[string]string {
-	urls := map[string]string{}
-	r, err := s.repo.git.Blob(blob)
-	if err != nil {
-		return urls
-	}
-	data, _ := io.ReadAll(io.LimitReader(r, 1<<20))
-	modules := config.New()
-	_ = config.NewDecoder(bytes.NewReader(data)).Decode(modules)
-	for _, m := range modules.Section("submodule").Subsections {
-		urls[m.Option("path")] = m.Option("url")
-	}
-	return urls
 }

@@ -44,7 +44,12 @@ func (r *Repo) Tags(ctx context.Context, names ...string) (tags []Tag, own bool,
 // HasFamilies reports whether any skill has tags of its own.
 func (r *Repo) HasFamilies(ctx context.Context) (bool, error) {
 	families, err := r.loadFamilies(ctx)
-	return len(families) > min(len(families[""]), 1), err
+	for name := range families {
+		if name != "" {
+			return true, nil
+		}
+	}
+	return false, err
 }
 
 func (r *Repo) loadFamilies(ctx context.Context) (map[string][]Tag, error) {

@@ -3,7 +3,6 @@ package manifest
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -36,6 +35,9 @@ type Source struct {
 // text that could hold a secret.
 func ParseSource(text string) (Source, error) {
 	s, err := parseSource(strings.TrimSpace(text))
+	if err == nil {
+		err = s.Location.checkStandsAlone()
+	}
 	switch {
 	case err == nil:
 		return s, nil
@@ -43,6 +45,15 @@ func ParseSource(text string) (Source, error) {
 		return Source{}, fmt.Errorf("invalid source: %w", err)
 	}
 	return Source{}, fmt.Errorf("invalid source %q: %w", text, err)
+}
+
+// checkStandsAlone refuses a location that would mean something else once the
+// manifest or the lock holds it by itself.
+func (l Location) checkStandsAlone() error {
+	if alone, err := parseSource(strings.TrimSpace(string(l))); err != nil || alone != (Source{Location: l}) {
+		return errors.New(`the end of its address would be taken for a path, skill or range; rename it, or name its parent and write the rest after "//"`)
+	}
+	return nil
 }
 
 func parseSource(text string) (Source, error) {
@@ -58,7 +69,7 @@ func parseSource(text string) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	if strings.HasPrefix(head, "http") && strings.Contains(head, "://") {
+	if strings.HasPrefix(head, "https://") || strings.HasPrefix(head, "http://") {
 		if page, ok, err := parsePage(head, rest); ok || err != nil {
 			return page, err
 		}
@@ -100,7 +111,7 @@ func (s *Source) cutSuffixes(text string) (string, error) {
 		if at <= 0 || strings.ContainsAny(text[at:], `/\`) || text[at-1] == '/' {
 			return text, nil
 		}
-		switch word := text[at+1:]; {
+		switch word := strings.TrimSpace(text[at+1:]); {
 		case word == "":
 			return "", errors.New(`no range or skill follows "@"`)
 		case looksLikeRange(word) && s.Version == "":
@@ -132,38 +143,6 @@ func (s *Source) readShorthand(text string) error {
 		s.Path = strings.TrimSuffix(parts[2]+"/"+s.Path, "/")
 	}
 	return nil
-}
-
-// parsePage recognizes …/tree/REF/PATH and …/blob/REF/PATH/SKILL.md.
-func parsePage(head, rest string) (Source, bool, error) {
-	rest = rest[:strings.IndexAny(rest+"#", "?#")]
-	parts := strings.Split(strings.Trim(rest, "/"), "/")
-	isView := func(i int) bool { return i+1 < len(parts) && (parts[i] == "tree" || parts[i] == "blob") }
-	repoEnd, view := 2, 2
-	if dash := slices.Index(parts, "-"); dash > 0 && isView(dash+1) {
-		repoEnd, view = dash, dash+1
-	} else if !isView(view) {
-		for view = 1; view < len(parts) && !isView(view); view++ {
-		}
-		repoEnd = view
-	}
-	if !isView(view) || strings.HasSuffix(rest, ".git") || strings.Contains(rest, "//") || head == github && repoEnd != 2 {
-		return Source{}, false, nil
-	}
-	page, err := url.PathUnescape(strings.Join(parts[view+1:], "/"))
-	if err == nil {
-		page, err = CleanPath(page)
-	}
-	return Source{Location: Location(head + "/" + strings.Join(parts[:repoEnd], "/")), Page: page}, true, err
-}
-
-// dropQuery removes what a browser adds to a repository's front page.
-func dropQuery(head, rest string) (string, error) {
-	before, _, hasQuery := strings.Cut(rest, "?")
-	if hasQuery && head != github && head != "https://gitlab.com" {
-		return "", errors.New("a git URL takes no query; if it holds a token, use a git credential helper")
-	}
-	return before, nil
 }
 
 // CleanPath returns the canonical form of a folder's path in a source.
@@ -213,11 +192,14 @@ func (s Source) String() string {
 	text := string(s.Location)
 	switch {
 	case s.Page != "":
-		return text + "/tree/" + s.Page
+		return pageURL(s.Location, s.Page)
 	case s.Path != "" && s.Path != "." && s.Location.isShorthand():
 		text += "/" + s.Path
 	case s.Path != "":
 		text += "//" + s.Path
+	}
+	if strings.LastIndex(s.Path, "@") > strings.LastIndex(s.Path, "/") || strings.TrimSpace(s.Path) != s.Path {
+		text += "/" // or the end of the path would be read as a skill, or trimmed
 	}
 	for _, suffix := range [][2]string{{"@", s.Skill}, {"@", s.Version}, {"#", s.Ref}} {
 		if suffix[1] != "" {
