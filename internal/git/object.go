@@ -37,6 +37,9 @@ type Commit struct {
 	Time    time.Time // the committer's
 }
 
+// lastSecond ends the year 9999, the last that a pseudo-version can spell.
+const lastSecond = 253402300799
+
 func parseCommit(id ID, data []byte) (Commit, error) {
 	var c Commit
 	header, _, _ := bytes.Cut(data, []byte("\n\n"))
@@ -44,12 +47,12 @@ func parseCommit(id ID, data []byte) (Commit, error) {
 		switch key, value, _ := strings.Cut(line, " "); {
 		case key == "tree" && c.Tree == "":
 			c.Tree = ID(value)
-		case key == "parent":
+		case key == "parent" && ID(value).Valid():
 			c.Parents = append(c.Parents, ID(value))
 		case key == "committer":
 			when, _, _ := strings.Cut(strings.TrimSpace(value[strings.LastIndex(value, ">")+1:]), " ")
 			seconds, _ := strconv.ParseInt(when, 10, 64)
-			c.Time = time.Unix(seconds, 0).UTC()
+			c.Time = time.Unix(min(max(seconds, 0), lastSecond), 0).UTC()
 		}
 	}
 	if !c.Tree.Valid() {

@@ -81,7 +81,12 @@ func (r *Repo) Graft(f File) (string, error) {
 		}
 		kind, id = "blob", blob
 	}
-	tree, err := r.graft("HEAD", f.Path, fmt.Sprintf("%s %s %s", cmp.Or(f.Mode, Regular), kind, id))
+	return r.commitEntry(f.Path, fmt.Sprintf("%s %s %s", cmp.Or(f.Mode, Regular), kind, id))
+}
+
+// commitEntry commits entry, as git mktree reads it, at path.
+func (r *Repo) commitEntry(path, entry string) (string, error) {
+	tree, err := r.graft("HEAD", path, entry)
 	if err != nil {
 		return "", err
 	}

@@ -25,6 +25,7 @@ func Params(dir string) testscript.Params {
 		Cmds: map[string]command{
 			"commit":   commit,
 			"graft":    graft,
+			"repeat":   repeat,
 			"upstream": upstream,
 
 			"server":   server,
