@@ -16,7 +16,11 @@ func (s *session) mcpCommand() *cli.Command {
 		Usage: "serve the skills to an agent over MCP, on stdin and stdout",
 		Description: `Offers the tools use_skill, find_skills and read_skill_file, and the MCP skills
 extension. The index is the description of use_skill. Skills that are added,
-edited, disabled or enabled are seen without a restart. In a client's settings:
+edited, disabled or enabled are seen without a restart.
+
+   skillpm mcp --brief
+
+In a client's settings:
 
    {"command": "skillpm", "args": ["mcp", "-C", "/path/to/project"]}`,
 		Flags: []cli.Flag{

@@ -54,6 +54,7 @@ func Params(dir string) testscript.Params {
 			"same":       same,
 			"schema":     schema,
 			"shown":      runShown,
+			"terminal":   onTerminal,
 		},
 	}
 }

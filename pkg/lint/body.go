@@ -13,10 +13,6 @@ import (
 
 const (
 	maxBodyLines = 500
-
-	// Parsing emphasis and HTML takes quadratic time, so a body with more
-	// marks than this is not divided into sections.
-	maxInlineMarks = 10_000
 )
 
 // guessBody returns the body of a SKILL.md that cannot be parsed, and its first
@@ -49,10 +45,7 @@ func (c *checker) checkBody(body string, line int) {
 // heaviestSections names the largest sections at the first level of heading
 // that divides the body, as the end of a message.
 func heaviestSections(body string) string {
-	if strings.Count(body, "*")+strings.Count(body, "_")+strings.Count(body, "<") > maxInlineMarks {
-		return ""
-	}
-	sections := skill.Sections(string(skill.Tame([]byte(body))))
+	sections := skill.Sections(body)
 	var parts []skill.Section
 	for level := 1; level <= 6 && len(parts) < 2; level++ {
 		if atLevel := slices.DeleteFunc(slices.Clone(sections), func(s skill.Section) bool { return s.Level != level }); len(atLevel) > 0 {

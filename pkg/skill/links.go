@@ -33,7 +33,7 @@ func references(markdown []byte) (links []Link, codeSpans []string) {
 			links = append(links, Link{target, max(0, n.Pos())})
 		}
 	}
-	markdown = Tame(markdown)
+	markdown = tame(markdown)
 	root := parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
@@ -59,10 +59,10 @@ func references(markdown []byte) (links []Link, codeSpans []string) {
 	return links, codeSpans
 }
 
-// Tame returns markdown with filler in place of each line that would take a
+// tame returns markdown with filler in place of each line that would take a
 // Markdown parser quadratic time: one with hundreds of nested lists or
 // quotations, or with brackets past a paragraph's 500th. No offset moves.
-func Tame(markdown []byte) []byte {
+func tame(markdown []byte) []byte {
 	const mostMarkers, mostBrackets = 200, 500
 	tamed := make([]byte, 0, len(markdown))
 	inParagraph := 0

@@ -23,12 +23,16 @@ type Section struct {
 // included. A heading inside a code block, a quotation or a list opens none.
 // The document must not start with frontmatter.
 func Sections(markdown string) []Section {
-	source := []byte(markdown)
+	// Inline markup can take quadratic time, so it is parsed only in the headings.
+	source := tame([]byte(markdown))
 	document := parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 	).Parse(text.NewReader(source))
+	inline := parser.NewParser(
+		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0)),
+		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+	)
 
 	var sections []Section
 	var starts []int
@@ -42,7 +46,7 @@ func Sections(markdown string) []Section {
 		line += strings.Count(markdown[counted:start], "\n")
 		counted = start
 		starts = append(starts, start)
-		sections = append(sections, Section{Title: headingTitle(heading, source), Level: heading.Level, Line: line})
+		sections = append(sections, Section{Title: headingTitle(inline, heading.Lines().Value(source)), Level: heading.Level, Line: line})
 	}
 
 	for i := range sections {
@@ -66,8 +70,10 @@ func headingOffset(heading *ast.Heading) int {
 	return heading.Pos()
 }
 
-func headingTitle(heading *ast.Heading, source []byte) string {
-	return strings.Join(strings.Fields(string(appendPlainText(nil, heading, source))), " ")
+func headingTitle(inline parser.Parser, heading []byte) string {
+	const longest = 1000
+	heading = bytes.ToValidUTF8(heading[:min(len(heading), longest)], nil)
+	return strings.Join(strings.Fields(string(appendPlainText(nil, inline.Parse(text.NewReader(heading)), heading))), " ")
 }
 
 // appendPlainText keeps what looks like an HTML tag, since in a skill's

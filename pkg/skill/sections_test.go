@@ -2,6 +2,7 @@ package skill_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -40,5 +41,13 @@ func TestSections(t *testing.T) {
 				t.Errorf("got  %+v\nwant %+v", got, tt.want)
 			}
 		})
+	}
+}
+
+// A body like this takes minutes if its inline markup is parsed.
+func TestSectionsPassOverUnmatchedEmphasis(t *testing.T) {
+	got := Sections("# First\n" + strings.Repeat("a* _b\n", 150_000) + "\n# *Last*\n")
+	if len(got) != 2 || got[1].Title != "Last" || got[1].Line != 150_003 {
+		t.Errorf("got %d sections, want First and Last", len(got))
 	}
 }

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/mattn/go-runewidth"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+func samplePicker() *picker {
+	return newPicker(&stream{width: 50}, []offeredItem{
+		{Name: "docx", Description: "Word files, and PDF export", Tokens: skill.Tokens{Body: 5517}},
+		{Name: "pdf", Description: "Forms\x1b[2J"},
+		{Name: "审查", Description: strings.Repeat("中文的描述", 30)},
+	})
+}
+
+// press sends keys by their names, or as text.
+func press(p *picker, keys ...string) {
+	named := map[string]tea.KeyPressMsg{
+		"down": {Code: tea.KeyDown}, "up": {Code: tea.KeyUp}, "space": {Code: tea.KeySpace, Text: " "}, "enter": {Code: tea.KeyEnter},
+		"esc": {Code: tea.KeyEscape}, "backspace": {Code: tea.KeyBackspace}, "ctrl+a": {Code: 'a', Mod: tea.ModCtrl},
+	}
+	for _, key := range keys {
+		if msg, ok := named[key]; ok {
+			p.Update(msg)
+			continue
+		}
+		for _, r := range key {
+			p.Update(tea.KeyPressMsg{Code: r, Text: string(r)})
+		}
+	}
+}
+
+func TestPicker(t *testing.T) {
+	for keys, want := range map[string][]int{
+		"enter":                               {0},
+		"up space down down down space enter": {0, 2},
+		"space space down enter":              {1},
+		"PDF enter":                           {1}, // a name comes before a description
+		"pdf ctrl+a enter":                    {0, 1},
+		"审 space backspace space enter":       {0, 2},
+		"zzz space enter backspace backspace backspace down enter": {1},
+		"space esc": nil,
+	} {
+		p := samplePicker()
+		press(p, strings.Fields(keys)...)
+		if got := slices.Sorted(maps.Keys(p.picked)); !p.ended || !slices.Equal(got, want) {
+			t.Errorf("%s: ended is %v with %v, want %v", keys, p.ended, got, want)
+		}
+	}
+}
+
+func TestPickerFitsTheScreen(t *testing.T) {
+	p := samplePicker()
+	p.Update(tea.WindowSizeMsg{Width: 50, Height: 10})
+	if view := p.View().Content; !strings.Contains(view, "5,517 tokens") || !strings.Contains(view, `Forms\x1b`) {
+		t.Errorf("no cost, or no escaped description, in\n%s", view)
+	}
+	press(p, "down", "down")
+	lines := strings.Split(p.View().Content, "\n")
+	if len(lines) > 10 || !slices.ContainsFunc(lines, func(l string) bool { return strings.HasPrefix(l, "> [ ] 审查") }) {
+		t.Errorf("the cursor is off the screen, or the list is too tall:\n%s", strings.Join(lines, "\n"))
+	}
+	for _, line := range lines {
+		if runewidth.StringWidth(line) > 50 {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+}
+
+func TestLayOutAlignsWideCharacters(t *testing.T) {
+	got := layOut([][]string{{"审查", "中文的描述很长很长很长", "x"}, {"pdf", "short", "y"}}, 23)
+	want := []string{"审查  中文的描述很…   x", "pdf   short           y"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestCodeSpan(t *testing.T) {
+	if got, want := codeSpan("a` @all [x](y)\n# z"), "`` a` @all [x](y)\\n# z ``"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
