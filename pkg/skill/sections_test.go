@@ -46,7 +46,7 @@ func TestSections(t *testing.T) {
 
 // A body like this takes minutes if its inline markup is parsed.
 func TestSectionsPassOverUnmatchedEmphasis(t *testing.T) {
-	got := Sections("# First\n" + strings.Repeat("a* _b\n", 150_000) + "\n# *Last*\n")
+	got := skill.Sections("# First\n" + strings.Repeat("a* _b\n", 150_000) + "\n# *Last*\n")
 	if len(got) != 2 || got[1].Title != "Last" || got[1].Line != 150_003 {
 		t.Errorf("got %d sections, want First and Last", len(got))
 	}
