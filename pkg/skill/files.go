@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	iofs "io/fs"
+	"os"
 	"slices"
 	"strings"
+	"sync"
+	"syscall"
 
 	"golang.org/x/mod/sumdb/dirhash"
 )
@@ -38,6 +42,15 @@ func NewFile(path string, data []byte, executable bool) File {
 	return File{Path: path, Executable: executable, Size: int64(len(data)), Open: open}
 }
 
+// DiskFile returns a File that reads the regular file at name, which info
+// describes.
+func DiskFile(path, name string, info iofs.FileInfo) File {
+	// O_NONBLOCK means nothing to a regular file, but spares package os four
+	// system calls in finding that out.
+	open := func() (io.ReadCloser, error) { return os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) }
+	return File{Path: path, Executable: info.Mode()&0o100 != 0, Size: info.Size(), Open: open}
+}
+
 // Bytes reads the whole file.
 func (f File) Bytes() ([]byte, error) {
 	buf := bytes.NewBuffer(make([]byte, 0, f.Size+bytes.MinRead))
@@ -52,7 +65,20 @@ func (f File) WriteTo(w io.Writer) (int64, error) {
 		return 0, err
 	}
 	defer r.Close()
-	return io.Copy(w, r)
+	return pooled{r}.WriteTo(w)
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// pooled makes io.Copy share buffers. Allocating one for each of a skill's
+// many small files costs more than hashing them.
+type pooled struct{ io.ReadCloser }
+
+func (p pooled) WriteTo(w io.Writer) (int64, error) {
+	buf := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buf)
+	// The wrappers hide ReadFrom and WriteTo, which would bring buffers of their own.
+	return io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{p.ReadCloser}, buf[:])
 }
 
 // Files is the content of a skill, sorted by the bytes of each path. The one
@@ -113,7 +139,8 @@ func (fs Files) Executables() []string {
 func (fs Files) Hash() (string, error) {
 	return dirhash.Hash1(fs.Paths(), func(path string) (io.ReadCloser, error) {
 		f, _ := fs.Find(path)
-		return f.Open()
+		r, err := f.Open()
+		return pooled{r}, err
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -124,13 +125,13 @@ func sameButForName(a, b *Document) bool {
 }
 
 var (
-	plainWord     = regexp.MustCompile(`^\pL[\pL\pN_.-]*$`)
+	plainWord     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\pL[\pL\pN_.-]*$`) })
 	yaml11Keyword = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
 )
 
 // QuoteIfNeeded returns text as a value that every YAML parser reads as that text.
 func QuoteIfNeeded(text string) string {
-	if plainWord.MatchString(text) && !yaml11Keyword.MatchString(text) {
+	if plainWord().MatchString(text) && !yaml11Keyword.MatchString(text) {
 		return text
 	}
 	return strconv.Quote(text)

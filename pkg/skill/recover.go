@@ -3,6 +3,7 @@ package skill
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -19,7 +20,9 @@ func (r Recovery) Quoted() string {
 }
 
 var (
-	keyPattern    = regexp.MustCompile(`^( *(?:- +)*)([\pL\pN_][\pL\pN_.-]*|"[^"]*"|'[^']*'|<<)[ \t]*:(?:[ \t]+|$)`)
+	keyPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^( *(?:- +)*)([\pL\pN_][\pL\pN_.-]*|"[^"]*"|'[^']*'|<<)[ \t]*:(?:[ \t]+|$)`)
+	})
 	opensChildren = regexp.MustCompile(`^(?:[&!]\S*[ \t]*)*(?:#.*)?$`)
 	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
 )
@@ -35,7 +38,7 @@ type entry struct {
 // entryAt reads the entry whose line starts at offset at.
 func entryAt(block string, at int) (entry, bool) {
 	first, rest, _ := strings.Cut(block[at:], "\n")
-	m := keyPattern.FindStringSubmatch(strings.TrimSuffix(first, "\r"))
+	m := keyPattern().FindStringSubmatch(strings.TrimSuffix(first, "\r"))
 	if m == nil {
 		return entry{}, false
 	}
@@ -100,7 +103,7 @@ func (e entry) holdsEntries(block string, at int) bool {
 	if e.start < nextLine(block, at) {
 		return opensChildren.MatchString(first) && (first == "" || first[0] != '!' || e.end > nextLine(block, at))
 	}
-	return keyPattern.MatchString(first) || strings.HasPrefix(first, "-") || strings.HasPrefix(first, "#")
+	return keyPattern().MatchString(first) || strings.HasPrefix(first, "-") || strings.HasPrefix(first, "#")
 }
 
 func (e entry) isBroken(block string, at int) bool {

@@ -75,7 +75,7 @@ func canonical(n *yaml.Node) string {
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	}
-	if plainWord.MatchString(n.Value) {
+	if plainWord().MatchString(n.Value) {
 		return n.Value
 	}
 	return strconv.Quote(n.Value)

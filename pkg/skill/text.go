@@ -6,7 +6,6 @@ import (
 	"io"
 	"path"
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
@@ -41,8 +40,6 @@ func (f File) isBinary(head []byte) bool {
 
 const sniffSize = 8000
 
-var textBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
-
 // ScanText calls visit with each piece of a text file, and the line on which
 // that piece starts. A piece is whole lines, unless one is over 64 KiB, and is
 // valid only during the call. A binary file has no pieces.
@@ -52,8 +49,8 @@ func (f File) ScanText(visit func(piece []byte, line int)) error {
 		return err
 	}
 	defer r.Close()
-	buf := textBuffers.Get().(*[64 << 10]byte)
-	defer textBuffers.Put(buf)
+	buf := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buf)
 
 	held, ended, err := fill(r, buf[:sniffSize])
 	if err != nil || f.isBinary(buf[:held]) {

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -179,12 +178,13 @@ func memberType(t reflect.Type, key string) (reflect.Type, error) {
 	if t.Kind() == reflect.Map {
 		return t.Elem(), nil
 	}
-	keys := make([]string, t.NumField())
-	for i := range keys {
-		keys[i], _, _ = strings.Cut(t.Field(i).Tag.Get("json"), ",")
-	}
-	if i := slices.Index(keys, key); i >= 0 {
-		return t.Field(i).Type, nil
+	var keys []string
+	for field := range t.Fields() {
+		known, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if known == key {
+			return field.Type, nil
+		}
+		keys = append(keys, known)
 	}
 	return nil, fmt.Errorf("unknown key %q; the nearest known key is %q", key, suggest.Nearest(key, keys)[0])
 }
