@@ -15,11 +15,17 @@ var (
 	htmlComment = comment{"<!-- ", " -->"}
 )
 
-func (c comment) begin() string { return c.open + "skillpm:begin (generated; do not edit)" + c.close }
+const markerNote = " (generated; do not edit)"
+
+func (c comment) begin() string { return c.open + "skillpm:begin" + markerNote + c.close }
 func (c comment) end() string   { return c.open + "skillpm:end" + c.close }
 
+const byteOrderMark = "\uFEFF"
+
+// marks reports whether line is the "begin" or "end" marker and nothing more.
 func (c comment) marks(line, which string) bool {
-	return strings.HasPrefix(strings.TrimLeft(line, " \t\uFEFF"), c.open+"skillpm:"+which)
+	rest, ok := strings.CutPrefix(strings.TrimSpace(line), c.open+"skillpm:"+which)
+	return ok && (rest == c.close || rest == markerNote+c.close)
 }
 
 // find returns the lines of the two markers, or -1 for both if there is no block.
@@ -28,9 +34,9 @@ func (c comment) find(lines []string) (begin, end int, err error) {
 	for i, line := range lines {
 		switch isBegin, isEnd := c.marks(line, "begin"), c.marks(line, "end"); {
 		case isBegin && begin >= 0, isEnd && end >= 0:
-			return 0, 0, fmt.Errorf("line %d: a skillpm marker is repeated", i+1)
+			return -1, -1, fmt.Errorf("line %d: a skillpm marker is repeated", i+1)
 		case isEnd && begin < 0:
-			return 0, 0, fmt.Errorf("line %d: the end marker has no begin marker before it", i+1)
+			return -1, -1, fmt.Errorf("line %d: the end marker has no begin marker before it", i+1)
 		case isBegin:
 			begin = i
 		case isEnd:
@@ -38,7 +44,7 @@ func (c comment) find(lines []string) (begin, end int, err error) {
 		}
 	}
 	if begin >= 0 && end < 0 {
-		return 0, 0, fmt.Errorf("line %d: the begin marker has no end marker after it", begin+1)
+		return -1, -1, fmt.Errorf("line %d: the begin marker has no end marker after it", begin+1)
 	}
 	return begin, end, nil
 }
@@ -49,6 +55,12 @@ func (c comment) splice(text, body string) (string, error) {
 	if strings.ContainsRune(text, 0) {
 		return "", errors.New("it is not UTF-8 text")
 	}
+	rest := strings.TrimLeft(text, byteOrderMark)
+	spliced, err := c.spliceLines(rest, body)
+	return strings.TrimSuffix(text, rest) + spliced, err
+}
+
+func (c comment) spliceLines(text, body string) (string, error) {
 	lines := c.collapseConflicts(slices.Collect(strings.Lines(text)))
 	begin, end, err := c.find(lines)
 	if err != nil {
@@ -79,32 +91,44 @@ func (c comment) splice(text, body string) (string, error) {
 // collapseConflicts replaces each merge conflict that is between whole blocks,
 // and nothing else, by one of them. A conflict inside a block needs no care.
 func (c comment) collapseConflicts(lines []string) []string {
-	is := func(marker string) func(string) bool {
-		return func(line string) bool { return strings.HasPrefix(line, marker) }
-	}
-	for start := 0; start < len(lines); start++ {
-		length := 0
-		if is("<<<<<<<")(lines[start]) {
-			length = slices.IndexFunc(lines[start:], is(">>>>>>>"))
-		}
-		if length <= 0 {
-			continue
-		}
-		var block []string
-		inside, onlyBlocks := false, true
-		for _, line := range lines[start+1 : start+length] {
-			switch {
-			case c.marks(line, "begin"):
-				block, inside = []string{line}, true
-			case inside:
-				block, inside = append(block, line), !c.marks(line, "end")
-			case strings.TrimSpace(line) != "" && !is("=======")(line) && !is("|||||||")(line):
-				onlyBlocks = false
+	var kept []string
+	start := -1
+	for _, line := range lines {
+		kept = append(kept, line)
+		switch {
+		case strings.HasPrefix(line, "<<<<<<<"):
+			start = len(kept) - 1
+		case strings.HasPrefix(line, ">>>>>>>") && start >= 0:
+			if block := c.soleBlock(kept[start+1 : len(kept)-1]); block != nil {
+				kept = append(kept[:start], block...)
 			}
-		}
-		if onlyBlocks && !inside && block != nil {
-			lines = slices.Replace(lines, start, start+length+1, block...)
+			start = -1
 		}
 	}
-	return lines
+	return kept
+}
+
+// soleBlock returns the first side of a conflict that has a block, or nil if
+// any side holds more than blank lines around a whole block.
+func (c comment) soleBlock(conflict []string) []string {
+	sides := [][]string{nil}
+	for _, line := range conflict {
+		if strings.HasPrefix(line, "=======") || strings.HasPrefix(line, "|||||||") {
+			sides = append(sides, nil)
+		} else {
+			sides[len(sides)-1] = append(sides[len(sides)-1], line)
+		}
+	}
+	var first []string
+	for _, side := range sides {
+		begin, end, err := c.find(side)
+		outside := slices.Concat(side[:max(begin, 0)], side[end+1:])
+		if err != nil || strings.TrimSpace(strings.Join(outside, "")) != "" {
+			return nil
+		}
+		if first == nil && begin >= 0 {
+			first = side
+		}
+	}
+	return first
 }

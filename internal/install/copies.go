@@ -6,26 +6,46 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// A copy in an agent's folder is planned as a managed skill is, so an edit to
-// it is as safe. What is wanted there is the skill as the plan leaves it.
+// A copyJob is a copy in an agent's folder. It is planned as a managed skill
+// is, so an edit to it is as safe. What is wanted there is the skill as the
+// plan leaves it.
+type copyJob struct {
+	*folderJob
+	slot slot
+	link *op // takes the copy's place, if set
+}
+
+func (l *linker) isOurCopy(s slot) bool {
+	return l.state.Copies[s.name].exists() || l.listings.has(s.place)
+}
+
+// newCopyJob returns the job of removing a copy.
+func (l *linker) newCopyJob(s slot) *copyJob {
+	j := &folderJob{
+		name: s.name, place: s.place, found: s.found,
+		record: l.state.Copies[s.name], listed: l.listings.has(s.place), isCopy: true,
+	}
+	if source := cmp.Or(l.jobs[s.skill], l.departed[s.skill]); source != nil {
+		j.Spec = Spec{Keep: source.Keep, Targeted: source.Targeted, Reset: source.Reset, NoAdopt: source.NoAdopt}
+		j.sourceMoves = source.outcome.Status == Replaced
+		j.earlier = slices.Concat(source.earlier, []record{source.record, source.target})
+	}
+	j.Name = s.skill
+	j.Reset = j.Reset || l.Sweep
+	j.isOwnCopy = l.jobs[s.skill] == nil
+	return &copyJob{folderJob: j, slot: s}
+}
 
 // addCopy queues a copy to be made or, given a link, to give way to that.
-func (l *linker) addCopy(ctx context.Context, j *folderJob, link *op) (err error) {
-	l.addLeftover(j)
-	var files skill.Files
-	if source := l.jobs[j.Name]; source != nil {
-		files = source.outcome.Files
-	} else if files, err = l.OwnFiles(j.Name); err != nil {
-		l.notef("%s is not copied to %s: %v", j.Name, l.disk.Show(path.Dir(j.name)), err)
-	}
+func (l *linker) addCopy(ctx context.Context, s slot, link *op) error {
+	j := l.newCopyJob(s)
+	files := l.sourceFiles(s)
 	if _, ok := files.Find(skill.FileName); !ok {
-		l.copies = l.copies[:len(l.copies)-1]
-		if j.record.Hash != "" {
-			l.next.Copies[j.name] = j.record
+		if l.isOurCopy(s) {
+			l.noteCopy(s, j.record)
 		}
 		return nil
 	}
@@ -33,34 +53,37 @@ func (l *linker) addCopy(ctx context.Context, j *folderJob, link *op) (err error
 	if err != nil {
 		return err
 	}
+	l.copies = append(l.copies, j)
+	if j.listed && j.found.isFolder() && j.record.Hash != hash {
+		l.trustCommitted(ctx, j, hash)
+	}
 	if link != nil {
-		current, err := recordOf(hash, files)
-		j.earlier, l.linkFor[j] = append(j.earlier, current), link
-		return err
+		j.link = link
+		return j.learn(hash, files)
 	}
 	j.hash, j.content, j.executables = hash, files, files.Executables()
-	if j.listed && j.found.isFolder() && j.record.Hash != hash {
-		l.trustCommitted(ctx, j)
-	}
 	return nil
 }
 
-// addLeftover queues a copy, which is to go unless it is given content.
-func (l *linker) addLeftover(j *folderJob) {
-	j.Name, j.isCopy, j.record = path.Base(j.name), true, l.state.Copies[j.name]
-	if source := cmp.Or(l.jobs[j.Name], l.departed[j.Name]); source != nil {
-		j.Keep, j.Targeted, j.Reset, j.NoAdopt = source.Keep, source.Targeted, source.Reset, source.NoAdopt
-		j.earlier = slices.Concat(source.earlier, []record{source.record, source.target})
+func (l *linker) sourceFiles(s slot) skill.Files {
+	if source := l.jobs[s.skill]; source != nil {
+		return source.outcome.Files
 	}
-	j.Reset = j.Reset || l.Sweep
-	l.copies = append(l.copies, j)
+	files, err := l.OwnFiles(s.skill)
+	if err != nil {
+		l.notef("%s is not copied to %s: %v", s.skill, l.disk.Show(s.folder.name), err)
+	}
+	return files
 }
 
 // trustCommitted knows a copy's files by git's version of the originals, for
-// when the skill was edited in a checkout that has no state.
-func (l *linker) trustCommitted(ctx context.Context, j *folderJob) {
-	if files, _ := j.matching(j.hash); files != nil {
-		return
+// when git brought the copy and the original has been edited since. It runs
+// git only if the copy is neither as wanted nor as the state has it.
+func (l *linker) trustCommitted(ctx context.Context, j *copyJob, wanted string) {
+	for _, hash := range []string{wanted, j.record.Hash} {
+		if files, _ := j.matching(hash); files != nil {
+			return
+		}
 	}
 	committed := record{Hash: "committed", Files: map[string]sum{}}
 	for _, name := range j.found.names() {
@@ -72,35 +95,38 @@ func (l *linker) trustCommitted(ctx context.Context, j *folderJob) {
 }
 
 func (l *linker) planCopies(ctx context.Context) error {
-	if err := l.investigate(ctx, l.copies); err != nil {
+	var jobs []*folderJob
+	for _, j := range l.copies {
+		// If agents went on seeing a copy that was to go, success would be false.
+		j.Targeted = j.Targeted || !j.isWanted() && (l.Sweep || l.Disabled(j.Name))
+		jobs = append(jobs, j.folderJob)
+	}
+	if err := l.settle(ctx, jobs); err != nil {
 		return err
 	}
 	for _, j := range l.copies {
-		if j.listed {
-			j.Before = []lockfile.Entry{{Hash: j.hash}} // it is known to be skillpm's, as a locked skill is
-		}
-		if err := l.decide(ctx, j); err != nil {
-			return err
-		}
-		if j.obstacle == occupied && l.jobs[j.Name] == nil {
-			j.obstacle = none
+		if j.obstacle == occupied && j.isOwnCopy {
+			j.obstacle = none // an own skill yields to whatever is there
 			continue
 		}
 		l.Drift = append(l.Drift, j.outcome.Found...)
 		l.EditedCopies = append(l.EditedCopies, j.outcome.Left...)
-		if j.outcome.Status == LeftAlone && j.obstacle == none {
-			l.notef("%s is a copy, and has edits of its own; it is left alone", l.disk.Show(j.name))
+		if len(j.outcome.Left) > 0 {
+			l.notef("%s is a copy, and has edits of its own, which are left alone", l.disk.Show(j.name))
 		}
-		folder := &l.served[slices.IndexFunc(l.served, func(f servedFolder) bool { return f.place == path.Dir(j.place) })]
-		if link := l.linkFor[j]; link != nil && j.outcome.Status == Removed {
-			l.add(link)
-			folder.links, l.next.Links = append(folder.links, j.Name), append(l.next.Links, j.name)
-		} else if j.hash != "" || j.outcome.Status == LeftAlone {
-			folder.copies = append(folder.copies, j.Name)
-		}
-		if j.remembered.Hash != "" {
-			l.next.Copies[j.name] = j.remembered
+		if j.link != nil && j.outcome.Status == Removed {
+			l.add(j.link)
+			l.noteLink(j.slot)
+		} else if j.isWanted() || j.outcome.Status == LeftAlone {
+			l.noteCopy(j.slot, j.remembered)
 		}
 	}
-	return l.refusal(l.copies)
+	return l.refusal(jobs)
+}
+
+func (l *linker) noteCopy(s slot, r record) {
+	s.folder.copies = append(s.folder.copies, s.skill)
+	if r.exists() {
+		l.next.Copies[s.name] = r
+	}
 }

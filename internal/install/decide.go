@@ -5,11 +5,8 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
-	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -27,20 +24,18 @@ func (p *Plan) decide(ctx context.Context, j *folderJob) error {
 	j.outcome = Outcome{Name: j.Name, Found: j.report(p.disk, j.diffs, j.Keep), Files: j.content, Verified: j.content != nil}
 	j.remembered = j.target
 	switch {
-	case j.hash == "":
-		p.decideRemoval(ctx, j)
+	case !j.isWanted():
+		p.decideRemoval(j)
 	case j.namesake != "":
-		j.obstacle = occupied
-		p.leave(j)
+		p.refuse(j, occupied)
 	case j.found.isAbsent():
 		j.outcome.Status, j.outcome.Found = Installed, []Edit{{Missing, p.disk.Show(j.name)}}
 		return p.write(j)
-	case !p.isOurs(j) && p.Force:
+	case !p.isOurs(j) && p.Force && !j.isOwnCopy:
 		j.outcome.Status = Installed
 		p.add(evictOp(j.place, j.found.stamp(), true), j.putWhole())
 	case !p.isOurs(j):
-		j.obstacle = occupied
-		p.leave(j)
+		p.refuse(j, occupied)
 	case len(j.edits()) > 0:
 		return p.decideEdited(ctx, j)
 	default:
@@ -51,15 +46,22 @@ func (p *Plan) decide(ctx context.Context, j *folderJob) error {
 
 // isOurs tells a managed skill, edited or not, from another's folder.
 func (p *Plan) isOurs(j *folderJob) bool {
-	switch {
+	switch isLocked := len(j.Before) > 0 || j.isCopy && j.listed; {
 	case !j.found.isFolder():
 		return false
-	case j.record.Hash != "":
+	case j.record.exists():
 		return true
-	case len(j.Before) == 0:
-		return !j.NoAdopt && j.target.Hash != "" && len(j.edits()) == 0 && !j.has(Added)
+	case !isLocked:
+		return !j.NoAdopt && j.target.exists() && len(j.edits()) == 0 && !j.has(Added)
+	case j.isWanted() && !j.target.exists():
+		return true // a survey that has nothing to compare with
+	case j.listed:
+		// Unless skills are committed, the list can be here before they are.
+		return p.Vendor || j.matches > 0
 	}
-	return j.matches > 0 || j.listed && p.Vendor || j.target.Hash == ""
+	// Unrelated skills may share other files, such as a licence.
+	isTheirs := func(e Edit) bool { return e.Path == skill.FileName && (e.Kind.isUsers() || e.Kind == Missing) }
+	return j.matches > 0 && !slices.ContainsFunc(j.diffs, isTheirs)
 }
 
 func (j *folderJob) putWhole() *op {
@@ -69,29 +71,26 @@ func (j *folderJob) putWhole() *op {
 }
 
 // write plans to make the folder right. What stood against that is settled.
-func (p *Plan) write(j *folderJob) error {
-	clearAdded := p.Force && j.Reset
-	for _, e := range j.outcome.Found {
-		if e.Kind == Added && !clearAdded {
-			j.outcome.Left = append(j.outcome.Left, e)
-		}
+func (p *Plan) write(j *folderJob) (err error) {
+	// Even a reset leaves what the journal could not name, such as a .git.
+	stays := func(e Edit) bool {
+		return e.Kind == Added && (!p.Force || !j.Reset || j.Keep.Match(e.Path) || skill.CheckPath(e.Path) != nil)
 	}
+	staying := slices.DeleteFunc(slices.Clone(j.diffs), func(e Edit) bool { return !stays(e) })
+	j.outcome.Left = j.report(p.disk, staying, j.Keep)
+
 	var ops []*op
-	var err error
 	switch {
-	case j.content == nil: // only in a survey
-		if len(j.outcome.Found) == len(j.outcome.Left) {
-			j.outcome.Found = append(j.outcome.Found, Edit{Modified, p.disk.Show(j.name)})
-		}
-		j.outcome.Status, j.outcome.Files = cmp.Or(j.outcome.Status, Restored), j.found.files(j.found.names())
+	case j.content == nil:
+		p.surmise(j)
 		return nil
 	case j.found.info == nil:
 		ops = []*op{j.putWhole()}
-	case !j.intact || clearAdded:
-		ops, err = j.mend(p.disk, clearAdded)
+	case len(staying) < len(j.diffs):
+		ops, err = j.mend(p.disk, stays)
 	}
 	switch {
-	case j.outcome.Status != "":
+	case j.outcome.Status == Installed:
 	case len(ops) == 0:
 		j.outcome.Status = Unchanged
 	case j.isOtherVersion():
@@ -103,14 +102,14 @@ func (p *Plan) write(j *folderJob) error {
 	return err
 }
 
-// isOtherVersion reports whether what was last put in the folder, by skillpm
-// or by git, may be another version than the wanted one.
-func (j *folderJob) isOtherVersion() bool {
-	return j.record.Hash != "" && j.record.Hash != j.hash || j.has(Stale) || j.lockMoves()
-}
-
-func (j *folderJob) lockMoves() bool {
-	return slices.ContainsFunc(j.Before, func(e lockfile.Entry) bool { return e.Hash != j.hash })
+// surmise describes, for a survey, a folder that lacks the locked hash when
+// there is no content to say how.
+func (p *Plan) surmise(j *folderJob) {
+	if len(j.outcome.Found) == len(j.outcome.Left) {
+		j.outcome.Found = append(j.outcome.Found, Edit{Modified, p.disk.Show(j.name)})
+	}
+	j.outcome.Status = cmp.Or(j.outcome.Status, Restored)
+	j.outcome.Files = j.found.files(j.found.names())
 }
 
 func (p *Plan) decideEdited(ctx context.Context, j *folderJob) error {
@@ -119,10 +118,11 @@ func (p *Plan) decideEdited(ctx context.Context, j *folderJob) error {
 	case p.Force && (j.Reset || mustChange && j.Targeted):
 		return p.write(j)
 	case mustChange && j.Targeted:
-		j.obstacle = edited
-	}
-	p.leave(j)
-	if !mustChange {
+		p.refuse(j, edited)
+	case mustChange:
+		p.leave(j)
+	default:
+		p.leave(j)
 		j.remembered = j.target
 	}
 	return nil
@@ -146,84 +146,42 @@ func (p *Plan) trackedSum(ctx context.Context, place string) (sum, bool) {
 	return s, ok
 }
 
+// leave plans nothing for a folder that is not as it should be. What the user
+// added, which may be private, does not become part of the skill.
 func (p *Plan) leave(j *folderJob) {
-	if len(j.outcome.Found) == 0 || j.obstacle == occupied {
-		j.outcome.Found = []Edit{{InTheWay, p.disk.Show(cmp.Or(j.namesake, j.name))}}
+	added := map[string]bool{}
+	for _, e := range j.diffs {
+		added[e.Path] = e.Kind == Added && e.Path != skill.FileName
 	}
-	j.outcome.Status, j.outcome.Left = LeftAlone, j.outcome.Found
-	j.outcome.Files, j.outcome.Verified = j.found.files(j.found.names()), false
+	j.outcome.Files = j.found.files(slices.DeleteFunc(j.found.names(), func(name string) bool { return added[name] }))
+	j.outcome.Status, j.outcome.Left, j.outcome.Verified = LeftAlone, j.outcome.Found, false
 	j.remembered = j.record
 }
 
-func (p *Plan) decideRemoval(ctx context.Context, j *folderJob) {
-	j.outcome.Status, j.outcome.Found = Released, nil
-	switch edits := j.edits(); {
+func (p *Plan) refuse(j *folderJob, why obstacle) {
+	j.obstacle = why
+	if why == occupied {
+		j.outcome.Found = []Edit{{InTheWay, p.disk.Show(cmp.Or(j.namesake, j.name))}}
+	}
+	p.leave(j)
+}
+
+func (p *Plan) decideRemoval(j *folderJob) {
+	edits := j.edits()
+	j.outcome.Found = nil
+	switch {
 	case j.found.info == nil:
 		j.outcome.Status = Removed
-	case j.Release, !j.found.isFolder():
-	case len(j.Before) == 0 && !j.listed && p.isTracked(ctx, j):
-		// A teammate's `remove --keep`, or a branch on which it is an own skill.
-	case len(edits) > 0 && j.record.Hash == "" && j.matches == 0 && !j.listed:
-		// It was locked but never installed, and this folder is someone else's.
-	case len(edits) > 0 && !(p.Force && j.Targeted):
-		j.outcome.Found = j.report(p.disk, edits, nil)
-		if p.leave(j); j.Targeted {
-			j.obstacle = edited
-		}
-	default:
+	case j.Release, !j.found.isFolder(), len(edits) > 0 && !p.isOurs(j):
+		j.outcome.Status = Released
+	case len(edits) == 0, p.Force && j.Targeted:
 		j.outcome.Status, j.outcome.Found = Removed, []Edit{{Stale, p.disk.Show(j.name)}}
 		p.add(evictOp(j.place, j.found.stamp(), len(edits) > 0))
-	}
-}
-
-func (p *Plan) isTracked(ctx context.Context, j *folderJob) bool {
-	_, ok := p.trackedSum(ctx, path.Join(j.place, skill.FileName))
-	return ok
-}
-
-// refusal explains the obstacles, or returns nil.
-func (p *Plan) refusal(jobs []*folderJob) error {
-	if p.Survey {
-		return nil
-	}
-	const orForce = "pass --force to move %s to " + StateDir + "/backup"
-	var names, details []string
-	var first *folderJob
-	for _, j := range jobs {
-		if j.obstacle == occupied {
-			err := fail.New(fail.Occupied, "the skill %s cannot go to %s: %s is there already, and is not skillpm's",
-				j.Name, p.disk.Show(j.name), p.disk.Show(cmp.Or(j.namesake, j.name)))
-			if err.Skills = []string{j.Name}; j.Entry != nil {
-				err.Details = []string{"wanted from " + string(j.Entry.Source)}
-			}
-			if j.namesake != "" || j.Entry == nil {
-				return err.WithHint("rename one of them")
-			}
-			return err.WithHint("install the skill under another name with `skillpm add --as NAME`, or "+orForce, "what is there")
-		}
-		if j.obstacle == edited {
-			first, names = cmp.Or(first, j), append(names, j.Name)
-			for _, e := range j.report(p.disk, j.diffs, nil) {
-				if e.Kind == Modified || e.Kind == Added || e.Kind == InTheWay {
-					details = append(details, e.String())
-				}
-			}
+	default:
+		j.outcome.Found = j.report(p.disk, edits, nil)
+		p.leave(j)
+		if j.Targeted {
+			j.obstacle = edited
 		}
 	}
-	if first == nil {
-		return nil
-	}
-	subject := strings.Join(names, ", ") + " has"
-	if len(names) > 1 {
-		subject = strings.Join(names, ", ") + " have"
-	}
-	err := fail.New(fail.LocalEdits, "%s local edits that would be lost", subject).WithDetails(details...)
-	switch {
-	case first.isCopy:
-		return err.WithHint("that is a copy: make the edits in %s, and "+orForce, p.disk.Show(path.Join(p.Dir, first.Name)), "these")
-	case first.hash == "":
-		return err.WithHint("see them with `skillpm diff %s`, keep it as your own skill with `skillpm remove %[1]s --keep`, or "+
-			"pass --force to move them to %[2]s/backup", fail.Quote(first.Name), StateDir)
-	}
-	return err.WithHint("see them with `skillpm diff %s`, keep them with `skillpm patch %[1]s`, or pass --force to move them to %[2]s/backup", fail.Quote(first.Name), StateDir)
 }

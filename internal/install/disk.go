@@ -12,21 +12,15 @@
 package install
 
 import (
-	"context"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"sync"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/skillpm/skillpm/internal/fail"
-	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // StateDir is the project's folder for what is local to one checkout.
@@ -45,34 +39,60 @@ type Disk struct {
 // OpenDisk opens the project at dir. Writes are confined to it and to the
 // other folders given, which need not exist.
 func OpenDisk(dir string, others ...string) (*Disk, error) {
-	d := &Disk{}
-	for _, folder := range append([]string{dir}, others...) {
-		resolved, err := realPath(folder, 0)
-		if err == nil {
+	dir, err := realPath(dir, 0)
+	if err != nil {
+		return nil, err
+	}
+	d := &Disk{dir: dir, allowed: []string{dir}}
+	for _, folder := range others {
+		// One that cannot be resolved is an error only if it is used.
+		if resolved, err := realPath(folder, 0); err == nil {
 			d.allowed = append(d.allowed, resolved)
-		} else if folder == dir {
-			return nil, err
 		}
 	}
-	d.dir = d.allowed[0]
-	top := d.dir
-	for _, folder := range d.allowed {
-		for _, err := os.Stat(top); (err != nil || !contains(top, folder)) && top != filepath.Dir(top); _, err = os.Stat(top) {
-			top = filepath.Dir(top)
-		}
-	}
-	var err error
-	if d.root, err = os.OpenRoot(top); err != nil {
+	if d.root, err = os.OpenRoot(commonAncestor(d.allowed)); err != nil {
 		return nil, err
 	}
 	d.state = d.placeOf(filepath.Join(d.dir, StateDir))
 	d.hasModes = sync.OnceValue(d.probeModes)
-	if info, err := d.root.Lstat(d.state); err == nil && !info.IsDir() {
+	if err := d.checkStateDir(); err != nil {
 		d.root.Close()
-		return nil, fail.New(fail.UnsafePath, "%s is not a plain folder", d.Show(StateDir)).WithHint("remove it; skillpm will make it anew")
+		return nil, err
 	}
 	return d, nil
 }
+
+// commonAncestor returns the nearest folder that exists and holds all of folders.
+func commonAncestor(folders []string) string {
+	top := folders[0]
+	for ; top != filepath.Dir(top); top = filepath.Dir(top) {
+		isOutside := func(folder string) bool { return !contains(top, folder) }
+		if _, err := os.Stat(top); err == nil && !slices.ContainsFunc(folders, isOutside) {
+			break
+		}
+	}
+	return top
+}
+
+// checkStateDir refuses a symlink among skillpm's own files, which a
+// repository could ship to steer where they are written.
+func (d *Disk) checkStateDir() error {
+	for _, place := range []string{d.state, d.stagingDir(), d.backupsDir(), d.stateFile()} {
+		want, kind := fs.ModeDir, "folder"
+		if place == d.stateFile() {
+			want, kind = 0, "file"
+		}
+		if info, err := d.root.Lstat(place); err == nil && info.Mode().Type() != want {
+			return fail.New(fail.UnsafePath, "%s is not a plain %s", d.showPlace(place), kind).WithHint("move it away; skillpm will make it anew")
+		}
+	}
+	return nil
+}
+
+func (d *Disk) stateFile() string   { return path.Join(d.state, "state.json") }
+func (d *Disk) backupsDir() string  { return path.Join(d.state, "backup") }
+func (d *Disk) stagingDir() string  { return path.Join(d.state, "staging") }
+func (d *Disk) journalFile() string { return path.Join(d.stagingDir(), "journal.json") }
 
 // Close releases the folder.
 func (d *Disk) Close() error { return d.root.Close() }
@@ -89,71 +109,6 @@ func (d *Disk) Show(name string) string {
 	return name
 }
 
-func contains(dir, inner string) bool {
-	rel, err := filepath.Rel(dir, inner)
-	return err == nil && filepath.IsLocal(rel)
-}
-
-func (d *Disk) placeOf(abs string) string {
-	rel, _ := filepath.Rel(d.root.Name(), abs)
-	return filepath.ToSlash(rel)
-}
-
-func (d *Disk) abs(place string) string { return filepath.Join(d.root.Name(), place) }
-
-// resolve follows every symlink in name, and refuses a place that skillpm has
-// no business writing to.
-func (d *Disk) resolve(name string) (string, error) {
-	abs, err := realPath(filepath.Join(d.dir, name), 0)
-	if err != nil {
-		return "", fail.New(fail.Occupied, "cannot use %s: %w", d.Show(name), err).WithHint("move away what is in the way")
-	}
-	if !d.mayWrite(abs) || contains(d.abs(d.state), abs) {
-		return "", fail.New(fail.UnsafePath, "%s leads to %s, where skillpm will not write", d.Show(name), abs).
-			WithHint("replace the symlink with a real folder or file, or change skills.json not to use it")
-	}
-	return d.placeOf(abs), nil
-}
-
-// locate is resolve for a name that may itself be a symlink.
-func (d *Disk) locate(name string) (string, error) {
-	parent, err := d.resolve(path.Dir(name))
-	if base := path.Base(name); err == nil && skill.CheckFolderName(base) != nil {
-		err = fail.New(fail.UnsafePath, "%q cannot be a skill's name", base)
-	}
-	return path.Join(parent, path.Base(name)), err
-}
-
-func (d *Disk) mayWrite(abs string) bool {
-	for _, folder := range d.allowed {
-		if rel, err := filepath.Rel(folder, abs); err == nil && (rel == "." || skill.CheckPath(filepath.ToSlash(rel)) == nil) {
-			return true
-		}
-	}
-	return false
-}
-
-// realPath is filepath.EvalSymlinks for a path whose end may not exist yet.
-func realPath(p string, hops int) (string, error) {
-	resolved, err := filepath.EvalSymlinks(p)
-	if !errors.Is(err, fs.ErrNotExist) || p == filepath.Dir(p) || hops > 40 {
-		return resolved, err
-	}
-	parent, err := realPath(filepath.Dir(p), hops)
-	if err != nil {
-		return "", err
-	}
-	p = filepath.Join(parent, filepath.Base(p))
-	target, notLink := os.Readlink(p)
-	switch {
-	case notLink == nil && filepath.IsAbs(target):
-		return realPath(target, hops+1)
-	case notLink == nil:
-		return realPath(filepath.Join(parent, target), hops+1)
-	}
-	return p, nil
-}
-
 // maxTextSize bounds the manifest, the lock and the other files read whole.
 const maxTextSize = 256 << 20
 
@@ -167,82 +122,21 @@ func (d *Disk) ReadFile(name string) ([]byte, error) {
 }
 
 func (d *Disk) read(place string) ([]byte, error) {
-	if info, err := d.root.Stat(place); err != nil {
+	info, err := d.root.Stat(place)
+	if err != nil {
 		return nil, err
-	} else if !info.Mode().IsRegular() || info.Size() > maxTextSize {
-		return nil, fail.New(fail.Occupied, "%s is not a regular file of a sensible size", place).WithHint("move it away")
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxTextSize {
+		return nil, fail.New(fail.Occupied, "%s is not a regular file of a sensible size", d.showPlace(place)).WithHint("move it away")
 	}
 	return d.root.ReadFile(place)
 }
 
-// Lock takes the project's OS lock, which a killed process gives up by
-// itself. Readers share it. If it must wait, it calls waiting first.
-func (d *Disk) Lock(ctx context.Context, exclusive bool, waiting func()) (unlock func(), err error) {
-	if exclusive {
-		if err := d.root.MkdirAll(d.placeOf(d.dir), 0o755); err != nil {
-			return nil, err
-		}
-	} else if _, err := os.Stat(d.dir); errors.Is(err, fs.ErrNotExist) {
-		return func() {}, nil
+// readDir takes a folder that is not there for an empty one.
+func (d *Disk) readDir(place string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(d.abs(place))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
-	// Locking the folder itself leaves no trace, and works where nothing can be written.
-	lock := flock.New(d.dir, flock.SetFlag(os.O_RDONLY))
-	if runtime.GOOS == "windows" {
-		if err := d.makeStateDir(); err != nil {
-			return nil, err
-		}
-		lock = flock.New(filepath.Join(d.dir, StateDir, "lock"))
-	}
-	try, wait := lock.TryRLock, lock.TryRLockContext
-	if exclusive {
-		try, wait = lock.TryLock, lock.TryLockContext
-	}
-	locked, err := try()
-	if err == nil && !locked {
-		waiting()
-		_, err = wait(ctx, 15*time.Millisecond)
-	}
-	return func() { _ = lock.Unlock() }, err
+	return entries, err
 }
-
-func (d *Disk) makeStateDir() error {
-	ignore := path.Join(d.state, ".gitignore")
-	if info, err := d.root.Lstat(ignore); err == nil && info.Size() > 0 {
-		return nil
-	}
-	if err := d.root.MkdirAll(d.state, 0o755); err != nil {
-		return err
-	}
-	return d.root.WriteFile(ignore, []byte("*\n"), 0o644)
-}
-
-// HasModes reports whether the filesystem keeps executable bits. The answer
-// takes a moment's write, so ask only when a mode looks wrong.
-func (d *Disk) HasModes() bool { return d.hasModes() }
-
-func (d *Disk) probeModes() bool {
-	if runtime.GOOS == "windows" {
-		return false
-	}
-	probe := d.probePlace()
-	f, err := d.root.OpenFile(probe, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
-	if err != nil {
-		return true
-	}
-	defer func() { _ = errors.Join(f.Close(), d.root.Remove(probe)) }()
-	plain, _ := f.Stat()
-	_ = f.Chmod(0o755)
-	marked, _ := f.Stat()
-	return plain != nil && marked != nil && !isExecutable(plain) && isExecutable(marked)
-}
-
-// probePlace returns an unused place in the project.
-func (d *Disk) probePlace() string {
-	name := ".probe-" + rand.Text()
-	if _, err := d.root.Lstat(d.state); err == nil {
-		return path.Join(d.state, name)
-	}
-	return d.state + name
-}
-
-func isExecutable(info fs.FileInfo) bool { return info.Mode()&0o100 != 0 }

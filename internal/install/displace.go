@@ -30,7 +30,11 @@ func (p *Plan) Displace(name string, files skill.Files) error {
 		return errA != nil || errB != nil || a != b
 	}
 	isLink := found.info.Mode()&fs.ModeSymlink != 0
-	p.add(evictOp(place, found.stamp(), !isLink && (!found.isFolder() || slices.ContainsFunc(found.names(), differs))))
+	backup := !isLink && (!found.isFolder() || slices.ContainsFunc(found.names(), differs))
+	if backup {
+		p.notef("%s differs from what will be installed, so it goes to the backup", p.disk.Show(name))
+	}
+	p.add(evictOp(place, found.stamp(), backup))
 	p.cleared[place] = true
 	return nil
 }
@@ -38,7 +42,7 @@ func (p *Plan) Displace(name string, files skill.Files) error {
 // scan looks at a place as Displace leaves it.
 func (p *Plan) scan(place string) (*scan, error) {
 	if p.cleared[place] {
-		return &scan{abs: p.disk.abs(place)}, nil
+		return p.disk.emptyScan(place), nil
 	}
 	return p.disk.scan(place)
 }

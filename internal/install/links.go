@@ -2,13 +2,12 @@ package install
 
 import (
 	"context"
-	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/skillpm/skillpm/internal/fail"
@@ -29,10 +28,23 @@ type Exposure struct {
 	OwnFiles func(name string) (skill.Files, error) // for copies
 }
 
-// A servedFolder is a target, and the names that skillpm has in it.
+// A servedFolder is an agent's folder, and the names that skillpm has in it.
 type servedFolder struct {
 	name, place   string
 	links, copies []string
+	dropped       bool // it is no longer a target
+}
+
+// A slot is where one skill appears in an agent's folder.
+type slot struct {
+	folder      *servedFolder
+	skill       string
+	name, place string
+	found       *scan
+}
+
+func (f *servedFolder) slot(skill string) slot {
+	return slot{folder: f, skill: skill, name: path.Join(f.name, skill), place: path.Join(f.place, skill)}
 }
 
 // A linker plans the agents' folders.
@@ -40,61 +52,98 @@ type linker struct {
 	*Plan
 	Exposure
 	jobs    map[string]*folderJob // managed skills, by name
-	wanted  map[string]bool       // places
-	copies  []*folderJob
-	linkFor map[*folderJob]*op // copies that give way to links
+	settled map[string]bool       // places
+	going   map[string]string     // the places that withdraw empties, by their folded form
+	copies  []*copyJob
 	canLink func() bool
 }
-
-// symlink is a variable so that a test can deny it, as Windows does.
-var symlink = (*os.Root).Symlink
 
 // Links plans a link or a copy of each skill in each target, and the removal
 // of those that skillpm made and are no longer wanted.
 func (p *Plan) Links(ctx context.Context, e Exposure) error {
-	l := &linker{Plan: p, Exposure: e, jobs: map[string]*folderJob{}, wanted: map[string]bool{}, linkFor: map[*folderJob]*op{}}
-	l.canLink = sync.OnceValue(l.probeLinks)
-	names := slices.Clone(e.Own)
-	for _, j := range p.managed {
-		if path.Dir(j.place) == p.dir {
-			names, l.jobs[j.Name] = append(names, j.Name), j
+	l := &linker{Plan: p, Exposure: e, jobs: map[string]*folderJob{}, settled: map[string]bool{}, going: map[string]string{}}
+	l.canLink = sync.OnceValue(func() bool {
+		if p.Survey {
+			return !p.state.NoSymlinks // finding out would take a write
 		}
-	}
-	names = slices.DeleteFunc(names, e.Disabled)
-	slices.Sort(names)
-
+		return p.disk.probeLinks()
+	})
+	p.next.Dir, p.next.NoSymlinks = p.Dir, false
 	p.next.Links, p.next.Copies = nil, map[string]record{}
+
+	names := l.visibleSkills()
+	asCopies := map[*servedFolder]bool{}
 	for _, t := range e.Targets {
-		place, err := p.disk.resolve(t.Folder)
+		place, err := p.resolveOutsideSkills(t.Folder, e.Own)
 		if err != nil {
 			return err
 		}
-		if place == p.dir || slices.ContainsFunc(p.served, func(f servedFolder) bool { return f.place == place }) {
+		if place == p.dir || p.servedAt(place) != nil {
 			continue
 		}
-		folder := servedFolder{name: t.Folder, place: place}
-		listed := p.disk.listedIn(place)
+		folder := &servedFolder{name: t.Folder, place: place}
+		p.served = append(p.served, folder)
+		asCopies[folder] = t.Copy
 		for _, name := range names {
-			if err := l.expose(ctx, &folder, name, t.Copy, listed(name)); err != nil {
+			l.settled[folder.slot(name).place] = true
+		}
+	}
+	targets := slices.Clone(p.served)
+	if err := l.withdraw(); err != nil {
+		return err
+	}
+	for _, folder := range targets {
+		for _, name := range names {
+			if err := l.expose(ctx, folder.slot(name), asCopies[folder]); err != nil {
 				return err
 			}
 		}
-		p.served = append(p.served, folder)
 	}
-	if err := l.withdraw(); err != nil {
-		return err
+	if p.next.NoSymlinks && !p.state.NoSymlinks {
+		p.notef("symlinks cannot be made here, so the agents' folders get copies")
 	}
 	return l.planCopies(ctx)
 }
 
-func (l *linker) probeLinks() bool {
-	probe := l.disk.probePlace()
-	err := symlink(l.disk.root, "nowhere", probe)
-	if err == nil {
-		_ = l.disk.root.Remove(probe)
+// visibleSkills lists, in order, the skills that agents are to see.
+func (l *linker) visibleSkills() []string {
+	var names []string
+	for _, name := range l.Own {
+		if err := skill.CheckFolderName(name); err != nil {
+			l.notef("%q is not linked for agents, since not every OS can take its name: %v", name, err)
+		} else {
+			names = append(names, name)
+		}
 	}
-	// Where nothing can be written, the commit will say so.
-	return err == nil || !l.disk.isWritable()
+	for _, j := range l.managed {
+		names = append(names, j.Name)
+		l.jobs[j.Name] = j
+	}
+	return slices.Sorted(slices.Values(slices.DeleteFunc(names, l.Disabled)))
+}
+
+func (p *Plan) servedAt(place string) *servedFolder {
+	for _, folder := range p.served {
+		if folder.place == place {
+			return folder
+		}
+	}
+	return nil
+}
+
+// resolveOutsideSkills is resolve for what must be no part of a managed skill,
+// nor of the own ones given.
+func (p *Plan) resolveOutsideSkills(name string, own []string) (string, error) {
+	place, err := p.disk.resolve(name)
+	if err != nil || !isBelow(place, p.dir) {
+		return place, err
+	}
+	folder, _, _ := strings.Cut(strings.TrimPrefix(place, p.dir+"/"), "/")
+	if slices.Contains(own, folder) || slices.ContainsFunc(p.managed, func(j *folderJob) bool { return j.Name == folder }) {
+		return "", fail.New(fail.UnsafePath, "%s leads into the skill %s, where skillpm will not write", p.disk.Show(name), folder).
+			WithHint("put it elsewhere, or change skills.json not to use it")
+	}
+	return place, nil
 }
 
 // linkTarget returns what a link in folder holds to reach the skill at place.
@@ -117,69 +166,86 @@ func linkAt(s *scan) (target string, isText bool) {
 	return filepath.FromSlash(target), isText
 }
 
-// isOurLink reports whether s, at place, links to the skill of that name, in
-// the skills folder or in the one that it is moving from.
-func (l *linker) isOurLink(s *scan, place string) bool {
-	target, _ := linkAt(s)
-	old := l.departed[path.Base(place)]
-	return target != "" && (target == linkTarget(path.Dir(place), path.Join(l.dir, path.Base(place))) ||
-		old != nil && target == linkTarget(path.Dir(place), old.place))
+// isOurLink reports whether the slot holds a link to the skill of its name, in
+// the skills folder or in one that skillpm used before.
+func (l *linker) isOurLink(s slot) bool {
+	target, _ := linkAt(s.found)
+	source := path.Join(s.folder.place, filepath.ToSlash(target))
+	if target == "" || path.Base(source) != s.skill || target != linkTarget(s.folder.place, source) {
+		return false
+	}
+	if dir := path.Dir(source); dir == l.dir || dir == l.formerDir() {
+		return true
+	}
+	return l.listings.has(source) && l.servedAt(path.Dir(source)) == nil
 }
 
-func (l *linker) expose(ctx context.Context, folder *servedFolder, skillName string, asCopy, listed bool) error {
-	name, place := path.Join(folder.name, skillName), path.Join(folder.place, skillName)
-	source := path.Join(l.dir, skillName)
-	l.wanted[place] = true
-	found, err := l.scan(place)
-	if err != nil {
+// formerDir returns the place of the skills folder if it has moved, or else "".
+func (p *Plan) formerDir() string {
+	if p.state.Dir == "" || p.state.Dir == p.Dir {
+		return ""
+	}
+	place, err := p.disk.resolve(p.state.Dir)
+	if err != nil || place == p.dir {
+		return ""
+	}
+	return place
+}
+
+// expose plans one skill's link or copy.
+func (l *linker) expose(ctx context.Context, s slot, asCopy bool) (err error) {
+	if old := l.going[skill.Fold(s.place)]; old != "" && l.disk.isAlias(old, s.place) {
+		s.found = l.disk.emptyScan(s.place)
+	} else if s.found, err = l.scan(s.place); err != nil {
 		return err
 	}
-	link := putOp(place)
-	link.link = linkTarget(folder.place, source)
-	held, isText := linkAt(found)
-	isCopy := found.isFolder() && (l.state.Copies[name].Hash != "" || listed)
+	source := path.Join(l.dir, s.skill)
+	link := putOp(s.place)
+	link.link = linkTarget(s.folder.place, source)
+	if held, isText := linkAt(s.found); !asCopy && !isText && held == link.link {
+		l.noteLink(s)
+		return nil
+	}
+	isOurLink := l.isOurLink(s)
+	if !isOurLink && l.leadsTo(s.place, source) {
+		return nil
+	}
+	if !asCopy && !l.canLink() {
+		asCopy, l.next.NoSymlinks = true, true
+	}
 
-	isRight := !asCopy && held == link.link && !isText
-	if !isRight && !asCopy && !(l.Survey && !isCopy) && !l.canLink() {
-		if asCopy = true; !isCopy {
-			l.noteOnce("symlinks cannot be made here, so the agents' folders get copies")
-		}
-	}
-	switch ours := l.isOurLink(found, place); {
-	case isRight:
+	switch {
+	case asCopy && isOurLink:
+		l.add(evictOp(s.place, s.found.stamp(), false))
+		s.found = l.disk.emptyScan(s.place)
+		return l.addCopy(ctx, s, nil)
 	case asCopy:
-		if ours {
-			l.add(evictOp(place, found.stamp(), false))
-			found = &scan{abs: found.abs}
-		} else if l.leadsTo(place, source) {
-			return nil
-		}
-		return l.addCopy(ctx, &folderJob{name: name, place: place, found: found, listed: listed}, nil)
-	case found.info == nil:
-		l.drift(Missing, name)
+		return l.addCopy(ctx, s, nil)
+	case s.found.info == nil:
+		l.drift(Missing, s.name)
 		l.add(link)
-	case ours || found.isAbsent():
-		l.drift(Stale, name)
-		l.add(evictOp(place, found.stamp(), false), link)
-	case l.leadsTo(place, source):
-		return nil
-	case isCopy:
-		return l.addCopy(ctx, &folderJob{name: name, place: place, found: found, listed: listed}, link)
-	case l.jobs[skillName] == nil:
-		return nil
+	case isOurLink || s.found.isAbsent():
+		l.drift(Stale, s.name)
+		l.add(evictOp(s.place, s.found.stamp(), false), link)
+	case s.found.isFolder() && l.isOurCopy(s):
+		return l.addCopy(ctx, s, link)
+	case l.jobs[s.skill] == nil:
+		return nil // an own skill yields to whatever is there
 	case l.Force:
-		l.add(evictOp(place, found.stamp(), true), link)
+		l.add(evictOp(s.place, s.found.stamp(), true), link)
 	case l.Survey:
-		l.drift(InTheWay, name)
-		return nil
+		l.drift(InTheWay, s.name)
 	default:
-		return fail.About(skillName, fail.New(fail.Occupied, "the link to %s cannot go to %s: something that is not skillpm's is there",
-			l.disk.Show(path.Join(l.Dir, skillName)), l.disk.Show(name)).
-			WithHint("move it away, or pass --force to move it to %s/backup", StateDir))
+		return fail.About(s.skill, fail.New(fail.Occupied, "the link to %s cannot go to %s: something that is not skillpm's is there",
+			l.disk.Show(path.Join(l.Dir, s.skill)), l.disk.Show(s.name)).WithHint("move it away, "+orForce, "it"))
 	}
-	folder.links = append(folder.links, skillName)
-	l.next.Links = append(l.next.Links, name)
+	l.noteLink(s)
 	return nil
+}
+
+func (l *linker) noteLink(s slot) {
+	s.folder.links = append(s.folder.links, s.skill)
+	l.next.Links = append(l.next.Links, s.name)
 }
 
 // leadsTo reports whether the user's own symlinks already join the two.
@@ -187,59 +253,4 @@ func (l *linker) leadsTo(place, source string) bool {
 	a, errA := realPath(l.disk.abs(place), 0)
 	b, errB := realPath(l.disk.abs(source), 0)
 	return errA == nil && errB == nil && a == b
-}
-
-func (l *linker) noteOnce(note string) {
-	if !slices.Contains(l.Notes, note) {
-		l.notef("%s", note)
-	}
-}
-
-// withdraw plans away the links and copies that are no longer wanted.
-func (l *linker) withdraw() error {
-	candidates := slices.Concat(l.state.Links, slices.Sorted(maps.Keys(l.state.Copies)))
-	for _, folder := range l.served {
-		entries, err := os.ReadDir(l.disk.abs(folder.place))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		for _, e := range entries {
-			if !l.wanted[path.Join(folder.place, e.Name())] {
-				candidates = append(candidates, path.Join(folder.name, e.Name()))
-			}
-		}
-	}
-	kept := map[string]bool{}
-	for _, name := range l.next.Links {
-		kept[name] = true
-	}
-	for _, name := range candidates {
-		if kept[name] {
-			continue
-		}
-		place, err := l.disk.locate(name)
-		if err != nil || l.wanted[place] || l.cleared[place] || path.Dir(place) == l.dir {
-			continue
-		}
-		l.wanted[place] = true
-		if !slices.ContainsFunc(l.served, func(f servedFolder) bool { return f.place == path.Dir(place) }) {
-			l.served = append(l.served, servedFolder{name: path.Dir(name), place: path.Dir(place)})
-		}
-		listed := l.disk.listedIn(path.Dir(place))(path.Base(name))
-		info, err := l.disk.root.Lstat(place)
-		if err != nil || info.IsDir() && !listed && l.state.Copies[name].Hash == "" {
-			continue
-		}
-		found, err := l.disk.scan(place)
-		if err != nil {
-			return err
-		}
-		if found.isFolder() {
-			l.addLeftover(&folderJob{name: name, place: place, found: found, listed: listed})
-		} else if l.isOurLink(found, place) {
-			l.drift(Stale, name)
-			l.add(evictOp(place, found.stamp(), false))
-		}
-	}
-	return nil
 }

@@ -17,7 +17,7 @@ import (
 func (p *Plan) Earlier(ctx context.Context, locked lockfile.Pin) (lockfile.Pin, bool) {
 	r := p.state.Skills[path.Join(p.Dir, locked.Name)]
 	earlier := lockfile.Pin{Name: locked.Name, Entry: lockfile.Entry{Hash: r.Hash, Executables: r.Executables}}
-	if r.Hash == "" || r.Hash == locked.Hash {
+	if !r.exists() || r.Hash == locked.Hash {
 		return earlier, false
 	}
 	// Where skills are committed, git brings the files with the lock.
@@ -39,6 +39,7 @@ func (p *Plan) Overlay(name string, installed skill.Files) (edited, added skill.
 	if j.target, err = recordOf("", installed); err != nil {
 		return nil, nil, err
 	}
+	j.executables = j.target.Executables
 	if err := j.compare(p.disk); err != nil {
 		return nil, nil, err
 	}

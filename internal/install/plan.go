@@ -3,7 +3,6 @@ package install
 import (
 	"context"
 	"fmt"
-	"path"
 	"runtime"
 	"sync"
 
@@ -42,13 +41,12 @@ type Plan struct {
 	dir  string // the place of Dir
 
 	state, next state
-	rawState    []byte
 
 	managed  []*folderJob
 	departed map[string]*folderJob // by folder name
-	served   []servedFolder
-	hasIndex bool
+	served   []*servedFolder
 	cleared  map[string]bool // places that Displace empties
+	listings *Listings
 
 	mu  sync.Mutex
 	ops []*op
@@ -76,6 +74,8 @@ const (
 	Stale     EditKind = "stale"
 )
 
+func (k EditKind) isUsers() bool { return k == Modified || k == Added || k == InTheWay }
+
 // An Edit is one path that differs.
 type Edit struct {
 	Kind EditKind `json:"kind"`
@@ -86,23 +86,23 @@ func (e Edit) String() string { return fmt.Sprintf("%-9s %s", e.Kind, e.Path) }
 
 // NewPlan starts an empty plan.
 func (d *Disk) NewPlan(opts Options) (*Plan, error) {
-	p := &Plan{Options: opts, disk: d, departed: map[string]*folderJob{}, cleared: map[string]bool{}}
-	var damage, err error
-	if p.dir, err = d.resolve(opts.Dir); err != nil {
+	dir, err := d.resolve(opts.Dir)
+	if err != nil {
 		return nil, err
 	}
-	if p.state, p.rawState, damage, err = d.loadState(); err != nil {
+	s, err := d.loadState()
+	if err != nil {
 		return nil, err
 	}
-	if damage != nil {
-		p.notef("ignoring %s, which is damaged: %v", d.Show(path.Join(StateDir, stateFile)), damage)
+	p := &Plan{
+		Options: opts, disk: d, dir: dir, state: s, next: s,
+		departed: map[string]*folderJob{}, cleared: map[string]bool{}, listings: d.Listings(),
 	}
-	p.next = p.state
+	if s.damage != nil {
+		p.notef("ignoring %s, which is damaged: %v", d.showPlace(d.stateFile()), s.damage)
+	}
 	return p, nil
 }
-
-// IsEmpty reports whether the plan changes nothing that the user can see.
-func (p *Plan) IsEmpty() bool { return len(p.ops) == 0 }
 
 func (p *Plan) add(ops ...*op) {
 	p.mu.Lock()
@@ -111,20 +111,12 @@ func (p *Plan) add(ops ...*op) {
 }
 
 func (p *Plan) notef(format string, args ...any) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
 
 func (p *Plan) drift(kind EditKind, name string) {
 	p.Drift = append(p.Drift, Edit{kind, p.disk.Show(name)})
 }
-
-func evictOp(place string, before stamp, backup bool) *op {
-	return &op{step: step{Verb: evict, Place: place, Before: before}, backup: backup}
-}
-
-func putOp(place string) *op { return &op{step: step{Verb: put, Place: place}} }
 
 // each runs work on every item, on all processors.
 func each[T any](ctx context.Context, items []T, work func(T) error) error {

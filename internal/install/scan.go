@@ -1,10 +1,7 @@
 package install
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -26,22 +23,31 @@ type scan struct {
 }
 
 func (d *Disk) scan(place string) (*scan, error) {
-	s := &scan{abs: d.abs(place), items: map[string]fs.FileInfo{}}
-	var err error
-	if s.info, err = os.Lstat(s.abs); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	s := d.emptyScan(place)
+	info, err := os.Lstat(s.abs)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return s, nil
-	} else if err != nil || !s.info.IsDir() {
-		return s, err
+	} else if err != nil {
+		return nil, err
+	}
+	s.info = info
+	if !info.IsDir() {
+		return s, nil
 	}
 	return s, s.walk(".", false)
 }
 
+func (d *Disk) emptyScan(place string) *scan {
+	return &scan{abs: d.abs(place), items: map[string]fs.FileInfo{}}
+}
+
 func (s *scan) walk(dir string, inDropping bool) error {
 	entries, err := os.ReadDir(filepath.Join(s.abs, dir))
+	if err != nil {
+		return err
+	}
 	for _, e := range entries {
 		switch name := path.Join(dir, e.Name()); {
-		case err != nil:
-			return err
 		case !inDropping && skill.IsDropping(e.Name()):
 			s.droppings = append(s.droppings, name)
 		case e.IsDir():
@@ -49,8 +55,11 @@ func (s *scan) walk(dir string, inDropping bool) error {
 		default:
 			s.items[name], err = e.Info()
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // withDroppings returns s with the droppings looked into, for a skill that
@@ -100,34 +109,4 @@ func (s *scan) files(names []string) skill.Files {
 	return files
 }
 
-// A stamp changes whenever anything but a dropping is written at a place. It
-// survives a rename. Nothing there has the empty stamp.
-type stamp string
-
-func (s *scan) stamp() stamp {
-	if !s.isFolder() {
-		return stampOf(s.info)
-	}
-	h := sha256.New()
-	for _, name := range s.names() {
-		if !skill.IsDropping(name) {
-			fmt.Fprintln(h, name, stampOf(s.items[name]))
-		}
-	}
-	return stamp(hex.EncodeToString(h.Sum(nil)[:16]))
-}
-
-func stampOf(info fs.FileInfo) stamp {
-	if info == nil {
-		return ""
-	}
-	return stamp(fmt.Sprint(info.Size(), "@", info.ModTime().UnixNano()))
-}
-
-func (d *Disk) stamp(place string) (stamp, error) {
-	s, err := d.scan(place)
-	if err != nil {
-		return "", err
-	}
-	return s.stamp(), nil
-}
+func isExecutable(info fs.FileInfo) bool { return info.Mode()&0o100 != 0 }

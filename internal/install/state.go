@@ -2,33 +2,35 @@ package install
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash"
-	"io"
 	"io/fs"
 	"path"
+	"path/filepath"
+	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-const (
-	stateFile    = "state.json"
-	stateVersion = 1
-)
+const stateVersion = 1
 
 // A state is what skillpm put in this checkout, by name. It only helps to
 // tell skillpm's files from the user's: what is right is for the lock to say.
 type state struct {
 	Version int               `json:"version"`
-	Skills  map[string]record `json:"skills"`
+	Dir     string            `json:"dir,omitempty"` // the skills folder that Links lead to
+	Skills  map[string]record `json:"skills,omitempty"`
 	Copies  map[string]record `json:"copies,omitempty"`
 	Links   []string          `json:"links,omitempty"`
 	Into    []string          `json:"into,omitempty"` // files with an index block
+
+	NoSymlinks bool `json:"noSymlinks,omitempty"` // copies stand in for links that could not be made
+
+	raw    []byte // the file as it was read; nil if there is none
+	damage error  // why the file was ignored
 }
 
 // A record is the content of one folder as it was installed.
@@ -38,38 +40,34 @@ type record struct {
 	Executables []string       `json:"executables,omitempty"`
 }
 
-// A sum is a file's SHA-256 with CRLF read as LF, since a change of line ends
-// is git's doing and no edit.
-type sum string
-
-func newState() state {
-	return state{Version: stateVersion, Skills: map[string]record{}, Copies: map[string]record{}}
-}
+func (r record) exists() bool { return r.Hash != "" }
 
 // loadState returns an empty state, as in a fresh clone, if the file is
-// missing or damaged. damage then says what was wrong with it.
-func (d *Disk) loadState() (s state, raw []byte, damage, err error) {
-	raw, err = d.read(path.Join(d.state, stateFile))
+// missing or damaged.
+func (d *Disk) loadState() (state, error) {
+	raw, err := d.read(d.stateFile())
 	if errors.Is(err, fs.ErrNotExist) {
-		return newState(), nil, nil, nil
+		return state{}, nil
 	} else if err != nil {
-		return state{}, nil, nil, err
+		return state{}, err
 	}
-	s = newState()
-	damage = json.Unmarshal(raw, &s)
+	s := state{raw: raw}
+	damage := json.Unmarshal(raw, &s)
 	if s.Version > stateVersion {
-		return state{}, nil, nil, fail.New(fail.InvalidState, "%s has format version %d, and this skillpm reads up to version %d",
-			d.Show(path.Join(StateDir, stateFile)), s.Version, stateVersion).WithHint("upgrade skillpm")
+		return state{}, fail.New(fail.InvalidState, "%s has format version %d, and this skillpm reads up to version %d",
+			d.showPlace(d.stateFile()), s.Version, stateVersion).WithHint("upgrade skillpm")
 	}
-	if damage = errors.Join(damage, d.checkRecords(s.Skills), d.checkRecords(s.Copies)); damage != nil {
-		return newState(), raw, damage, nil
+	damage = cmp.Or(damage, d.checkRecords(s.Skills), d.checkRecords(s.Copies))
+	if damage != nil {
+		return state{raw: raw, damage: damage}, nil
 	}
-	return s, raw, nil, nil
+	return s, nil
 }
 
 func (d *Disk) checkRecords(records map[string]record) error {
 	for name, r := range records {
-		if len(d.allowed) == 1 && skill.CheckPath(name) != nil || skill.CheckFolderName(path.Base(name)) != nil || r.Files[skill.FileName] == "" {
+		mayHold := d.mayWrite(filepath.Join(d.dir, name)) && skill.CheckFolderName(path.Base(name)) == nil
+		if !mayHold || name != path.Clean(name) || r.Files[skill.FileName] == "" {
 			return fmt.Errorf("%q is not a skill's folder", name)
 		}
 		for file := range r.Files {
@@ -79,51 +77,6 @@ func (d *Disk) checkRecords(records map[string]record) error {
 		}
 	}
 	return nil
-}
-
-// A summer computes a sum from a stream.
-type summer struct {
-	hash   hash.Hash
-	heldCR bool // the last byte seen was a CR, and is not hashed yet
-}
-
-func newSummer() *summer { return &summer{hash: sha256.New()} }
-
-func (s *summer) Write(p []byte) (int, error) {
-	n := len(p)
-	for len(p) > 0 {
-		if s.heldCR && p[0] != '\n' {
-			s.hash.Write([]byte{'\r'})
-		}
-		var before []byte
-		before, p, _ = bytes.Cut(p, []byte{'\r'})
-		s.hash.Write(before)
-		s.heldCR = p != nil
-	}
-	return n, nil
-}
-
-func (s *summer) sum() sum {
-	_, _ = s.Write([]byte{0}) // settles a CR at the very end
-	return sum(hex.EncodeToString(s.hash.Sum(nil)))
-}
-
-// A digest tells a file's content exactly, and apart from its line ends.
-type digest struct {
-	exact [sha256.Size]byte
-	loose sum
-}
-
-func digestOf(f skill.File) (digest, error) {
-	exact, loose := sha256.New(), newSummer()
-	_, err := f.WriteTo(io.MultiWriter(exact, loose))
-	return digest{[sha256.Size]byte(exact.Sum(nil)), loose.sum()}, err
-}
-
-func sumOf(f skill.File) (sum, error) {
-	s := newSummer()
-	_, err := f.WriteTo(s)
-	return s.sum(), err
 }
 
 func recordOf(hash string, files skill.Files) (record, error) {
@@ -139,6 +92,38 @@ func recordOf(hash string, files skill.Files) (record, error) {
 
 // HasInstalled reports whether the state records the named skill in dir.
 func (d *Disk) HasInstalled(dir, name string) bool {
-	s, _, _, _ := d.loadState()
-	return s.Skills[path.Join(dir, name)].Hash != "" && path.Base(name) == name
+	s, _ := d.loadState() // the plan will report a state that cannot be read
+	return s.Skills[path.Join(dir, name)].exists() && path.Base(name) == name
+}
+
+func (d *Disk) makeStateDir() error {
+	ignore := path.Join(d.state, ".gitignore")
+	if info, err := d.root.Lstat(ignore); err == nil && info.Size() > 0 {
+		return nil
+	}
+	if err := d.root.MkdirAll(d.state, 0o755); err != nil {
+		return err
+	}
+	return d.root.WriteFile(ignore, []byte("*\n"), 0o644)
+}
+
+// planState plans the state file, if there is anything new to remember.
+func (p *Plan) planState() error {
+	next := p.next
+	next.Version = stateVersion
+	slices.Sort(next.Links)
+	slices.Sort(next.Into)
+	data, err := json.Marshal(next)
+	if err != nil {
+		return err
+	}
+	isEmpty := len(next.Skills)+len(next.Copies)+len(next.Links)+len(next.Into) == 0
+	if bytes.Equal(data, p.state.raw) || isEmpty && p.state.raw == nil {
+		return nil
+	}
+	// With nothing else to do, a project that cannot be written is fine as it is.
+	if len(p.ops) == 0 && !p.disk.isWritable() {
+		return nil
+	}
+	return p.writeText(p.disk.stateFile(), p.state.raw, data, false)
 }

@@ -3,14 +3,11 @@ package project
 import (
 	"context"
 	"maps"
-	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lockfile"
-	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -63,10 +60,12 @@ func (p *Project) resolve(ctx context.Context) (*pin.Result, error) {
 }
 
 // sync resolves the manifest as it now is, and applies c.
-func (p *Project) sync(ctx context.Context, c change) (report *Report, err error) {
-	if c.resolved, err = p.resolve(ctx); err != nil {
+func (p *Project) sync(ctx context.Context, c change) (*Report, error) {
+	resolved, err := p.resolve(ctx)
+	if err != nil {
 		return nil, err
 	}
+	c.resolved = resolved
 	return p.apply(ctx, c)
 }
 
@@ -101,109 +100,7 @@ func (p *Project) commit(ctx context.Context, c change, plan *install.Plan, repo
 	return report, err
 }
 
-// plan works out c without writing anything.
-func (p *Project) plan(ctx context.Context, c change) (*install.Plan, *Report, error) {
-	if p.disk.Interrupted() {
-		return nil, nil, errInterrupted()
-	}
-	plan, err := p.disk.NewPlan(install.Options{Dir: p.Manifest.Dir, Vendor: p.Manifest.Vendor, Load: p.library.Load, Force: c.Force, Sweep: c.sweep})
-	if err == nil && c.prepare != nil {
-		err = c.prepare(plan)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	specs := p.specs(c)
-	var outcomes []install.Outcome
-	if c.lockOnly {
-		err = plan.Remember(ctx, specs)
-	} else if outcomes, err = p.planFiles(ctx, plan, specs); err == nil {
-		err = p.judge(ctx, c, outcomes, plan)
-	}
-	report := p.report(c, specs, outcomes)
-	if report.Mended = plan.Drift; err == nil && !c.strict {
-		report.Written, err = p.planRecords(plan, c)
-	}
-	return plan, report, err
-}
-
-func errInterrupted() error {
-	return fail.New(fail.Interrupted, "an earlier command was interrupted, and the project is half changed").
-		WithHint("run `skillpm install` to finish or undo it")
-}
-
-func (p *Project) specs(c change) []install.Spec {
-	names := slices.Concat(slices.Collect(maps.Keys(c.resolved.Skills)), c.removed)
-	for _, lock := range p.locks {
-		names = append(names, lock.Names()...)
-	}
-	var specs []install.Spec
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		spec := install.Spec{Name: name, Before: p.before(name), Keep: p.Manifest.Skills[name].Keep, Release: slices.Contains(c.released, name)}
-		spec.Absorbed = c.absorbed[name]
-		if e, ok := c.resolved.Skills[name]; ok {
-			spec.Entry = &e
-		}
-		moves := spec.Entry == nil || len(spec.Before) == 0 || slices.ContainsFunc(spec.Before, func(e lockfile.Entry) bool { return e.Hash != spec.Entry.Hash })
-		named := slices.Contains(c.added, name)
-		spec.Targeted, spec.Reset, spec.NoAdopt = c.sweep || moves || named, c.sweep || named, len(c.added) > 0
-		specs = append(specs, spec)
-	}
-	return specs
-}
-
-// before returns the entries that the lock has for name: none, one, or one
-// from each side of a merge conflict.
-func (p *Project) before(name string) []lockfile.Entry {
-	var entries []lockfile.Entry
-	for _, lock := range p.locks {
-		if e, ok := lock.Skills[name]; ok {
-			entries = append(entries, e)
-		}
-	}
-	return entries
-}
-
-// planFiles plans the skills, and all that follows from them.
-func (p *Project) planFiles(ctx context.Context, plan *install.Plan, specs []install.Spec) ([]install.Outcome, error) {
-	outcomes, err := plan.Skills(ctx, specs)
-	if err != nil {
-		return nil, err
-	}
-	own, err := plan.OwnSkills()
-	if err != nil {
-		return nil, err
-	}
-	err = plan.Links(ctx, install.Exposure{
-		Targets:  p.targets(),
-		Disabled: func(name string) bool { return p.Manifest.Skills[name].Disabled },
-		Own:      own,
-		OwnFiles: func(name string) (skill.Files, error) { return p.ownFiles(ctx, name) },
-	})
-	if err != nil {
-		return nil, err
-	}
-	if err := p.planIndex(plan, outcomes, own); err != nil {
-		return nil, err
-	}
-	return outcomes, plan.GitFiles()
-}
-
-func (p *Project) targets() []install.Target {
-	var targets []install.Target
-	for _, agent := range p.Manifest.Agents {
-		t, _ := agent.Target()
-		targets = append(targets, install.Target{Folder: path.Join(p.home, t.Folder), Copy: t.NeedsCopy || p.Manifest.Link == manifest.Copy})
-	}
-	return targets
-}
-
-func (p *Project) report(c change, specs []install.Spec, outcomes []install.Outcome) *Report {
-	if c.lockOnly {
-		for _, spec := range specs {
-			outcomes = append(outcomes, install.Outcome{Name: spec.Name, Status: install.Unchanged})
-		}
-	}
+func (p *Project) report(c change, outcomes []install.Outcome) *Report {
 	report := &Report{}
 	for _, o := range outcomes {
 		s := SkillReport{Name: o.Name, Status: o.Status}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/install"
@@ -21,11 +20,12 @@ import (
 func (p *Project) planIndex(plan *install.Plan, outcomes []install.Outcome, own []string) error {
 	var entries []catalog.Entry
 	var notOwn []string
+	isOwn := toSet(own).has
 	for _, o := range outcomes {
-		if !slices.Contains(own, o.Name) {
+		if !isOwn(o.Name) {
 			notOwn = append(notOwn, o.Name)
 		}
-		if o.Status == install.Removed || o.Status == install.Released || p.Manifest.Skills[o.Name].Disabled {
+		if !o.Present || p.Manifest.Skills[o.Name].Disabled {
 			continue
 		}
 		if doc, err := o.Files.Document(); err == nil && doc.Description != "" {
@@ -78,6 +78,9 @@ func (p *Project) writeIndex(plan *install.Plan, entries []catalog.Entry) error 
 // RefreshIndex brings the index files up to date with the skills on the disk,
 // and returns those that were not. With dryRun, it writes nothing.
 func (p *Project) RefreshIndex(ctx context.Context, dryRun bool) ([]install.Edit, error) {
+	if p.disk.Interrupted() {
+		return nil, errInterrupted()
+	}
 	// An index made now would silently drop what is not installed yet.
 	for _, name := range p.Manifest.Names() {
 		if _, err := os.Stat(filepath.Join(p.SkillsDir(), name, skill.FileName)); err != nil && !p.Manifest.Skills[name].Disabled {

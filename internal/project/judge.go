@@ -10,26 +10,32 @@ import (
 	"github.com/skillpm/skillpm/internal/pin"
 )
 
-// judge holds what the plan found against the lock.
+// judge holds what the plan found against the lock. Edits that the plan
+// leaves are a warning or, if c is strict, a failure.
 func (p *Project) judge(ctx context.Context, c change, outcomes []install.Outcome, plan *install.Plan) error {
 	if err := cmp.Or(checkClaims(ctx, c.resolved, outcomes)...); err != nil {
 		return err
 	}
-	edited := fail.New(fail.LocalEdits, "the installed skills do not match the lock")
+	var details []string
+	var hint string
 	for _, o := range outcomes {
 		if len(o.Left) == 0 {
 			continue
 		}
-		hint := editsHint(o.Name)
-		if edited.WithDetails(lines(o.Left)...).Hint = cmp.Or(edited.Hint, hint); !c.strict {
-			p.ui().Warn(fail.New(fail.LocalEdits, "%s has local edits, which are left alone", o.Name).WithDetails(lines(o.Left)...).WithHint("%s", hint))
+		details = append(details, lines(o.Left)...)
+		hint = cmp.Or(hint, editsHint(o.Name))
+		if !c.strict {
+			p.ui().Warn(fail.New(fail.LocalEdits, "%s has local edits, which are left alone", o.Name).WithDetails(lines(o.Left)...).WithHint("%s", editsHint(o.Name)))
 		}
 	}
-	if edited.WithDetails(lines(plan.EditedCopies)...); c.strict && len(edited.Details) > 0 {
-		return edited.WithHint("%s", cmp.Or(edited.Hint, "move the edits to "+install.StateDir+"/backup with `skillpm install --force`"))
+	details = append(details, lines(plan.EditedCopies)...)
+	if !c.strict || len(details) == 0 {
+		return nil
 	}
-	return nil
+	return fail.New(fail.LocalEdits, "the installed skills do not match the lock").WithDetails(details...).WithHint("%s", cmp.Or(hint, editedCopyHint))
 }
+
+const editedCopyHint = "make the edits in the skill that was copied, then move these to " + install.StateDir + "/backup with `skillpm install --force`"
 
 // checkClaims returns an error or nil for each outcome. New entries were just
 // derived from their content, so only the others can understate it.

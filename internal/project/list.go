@@ -5,17 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/pin"
-	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/catalog"
+	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 	"github.com/skillpm/skillpm/pkg/tokens"
@@ -65,6 +60,9 @@ func (p *Project) List(ctx context.Context) ([]Item, Bill, error) {
 	if err != nil {
 		return nil, Bill{}, err
 	}
+	if p.disk.Interrupted() {
+		p.ui().Warn(errInterrupted())
+	}
 	plan, outcomes, err := p.surveySkills(ctx, lock)
 	if err != nil {
 		return nil, Bill{}, err
@@ -84,11 +82,12 @@ func (p *Project) List(ctx context.Context) ([]Item, Bill, error) {
 	for name, want := range p.Manifest.Skills {
 		items[name] = &Item{Name: name, Source: want.Source.Location.Full(), State: NotLocked}
 	}
+	parents := parentsIn(lock)
 	for _, o := range outcomes {
 		if e, ok := lock.Skills[o.Name]; ok {
 			items[o.Name] = &Item{
 				Name: o.Name, Version: e.Version, Source: e.Source, Path: e.Path, Commit: e.Commit, Tokens: e.Tokens,
-				State: p.stateOf(o, e.Patch != nil), Capabilities: e.Capabilities, RequiredBy: lock.RequiredBy(o.Name),
+				State: p.stateOf(o, e.Patch != nil), Capabilities: e.Capabilities, RequiredBy: parents[o.Name],
 			}
 		} else if len(o.Found) > 0 {
 			items[o.Name] = &Item{Name: o.Name, State: NotLocked}
@@ -102,6 +101,19 @@ func (p *Project) List(ctx context.Context) ([]Item, Bill, error) {
 	p.reportForeign(lock)
 	p.reportStrays()
 	return list, bill, err
+}
+
+// parentsIn is [lockfile.Lock.RequiredBy] for every skill at once.
+func parentsIn(lock *lockfile.Lock) map[string][]string {
+	parents := map[string][]string{}
+	for _, parent := range lock.Names() {
+		for name := range lock.Skills[parent].Requires {
+			if name != parent {
+				parents[name] = append(parents[name], parent)
+			}
+		}
+	}
+	return parents
 }
 
 func (p *Project) stateOf(o install.Outcome, patched bool) State {
@@ -130,8 +142,9 @@ func (p *Project) price(ctx context.Context, items map[string]*Item) (Bill, erro
 	}
 	skills := slices.DeleteFunc(slices.Clone(opened.Skills()), func(s *catalog.Skill) bool { return items[s.Name] == nil })
 	pin.InParallel(ctx, len(skills), func(i int) {
-		item := items[skills[i].Name]
-		if item.Tokens, item.Declared = skills[i].Document.Tokens(), skills[i].Document.Version; item.State == Broken {
+		item, doc := items[skills[i].Name], skills[i].Document
+		item.Tokens, item.Declared = doc.Tokens(), doc.Version
+		if item.State == Broken {
 			item.State = Own
 		}
 	})
@@ -147,28 +160,4 @@ func (p *Project) price(ctx context.Context, items map[string]*Item) (Bill, erro
 	}
 	bill.Loaded = bill.Always + bill.Saved
 	return bill, err
-}
-
-// reportStrays names the skills that agents load from their own folders, and
-// that are neither in the skills folder nor copies from it.
-func (p *Project) reportStrays() {
-	var strays []string
-	for _, t := range manifest.Targets() {
-		for _, folder := range []string{t.Folder, t.Own} {
-			dir := filepath.Join(p.Root, p.home, folder)
-			found, _ := fs.Glob(os.DirFS(dir), "*/"+skill.FileName)
-			for _, file := range found {
-				name := path.Join(p.home, folder, path.Dir(file))
-				there, _ := os.Stat(filepath.Join(dir, file))
-				ours, _ := os.Stat(filepath.Join(p.SkillsDir(), file))
-				if folder != "" && !os.SameFile(there, ours) && !p.disk.IsCopy(name) && !strings.HasPrefix(file, ".") {
-					strays = append(strays, p.disk.Show(name))
-				}
-			}
-		}
-	}
-	if slices.Sort(strays); len(strays) > 0 {
-		p.ui().Warn(fail.New(fail.Failed, "agents also load skills that are outside skillpm's care: %s", source.Abridge(slices.Compact(strays), 8)).
-			WithHint("move one to %s/ to make it your own skill; `skillpm import` takes over from `npx skills`", p.disk.Show(p.Manifest.Dir)))
-	}
 }

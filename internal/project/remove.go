@@ -34,56 +34,30 @@ func (p *Project) Remove(ctx context.Context, names []string, keep bool, opts Ch
 	if c.resolved, err = p.resolve(ctx); err != nil {
 		return nil, err
 	}
-	after := lockfile.Lock{Skills: c.resolved.Skills}
+	requiredBy := parentsIn(&lockfile.Lock{Skills: c.resolved.Skills})
 	for _, name := range names {
-		if parents := after.RequiredBy(name); len(parents) > 0 && (keep || lock.Skills[name].Requested == nil) {
+		parents := requiredBy[name]
+		if len(parents) == 0 {
+			continue
+		}
+		if keep || lock.Skills[name].Requested == nil {
 			return nil, fail.New(fail.Conflict, "%s is required by %s", name, strings.Join(parents, ", ")).
 				WithHint("remove those too: `skillpm remove %s`", fail.Quote(slices.Concat(names, parents)...))
-		} else if len(parents) > 0 {
-			p.warnf("%s leaves %s but stays installed, since it is required by %s", name, manifest.FileName, strings.Join(parents, ", "))
 		}
+		p.warnf("%s leaves %s but stays installed, since it is required by %s", name, manifest.FileName, strings.Join(parents, ", "))
 	}
 	// A skill that is kept still needs what it required.
 	for name := range lock.Closure(names...) {
-		if _, stays := after.Skills[name]; keep && !stays {
+		if _, stays := c.resolved.Skills[name]; keep && !stays {
 			c.released = append(c.released, name)
 		}
 	}
 	report, err := p.apply(ctx, c)
-	for _, file := range patches {
-		if err == nil {
-			p.ui().Notef("Left %s in place; delete it if you no longer want it.", file)
-		}
-	}
-	return report, err
-}
-
-// SetDisabled hides skills from the index and the agents, or shows them again.
-func (p *Project) SetDisabled(ctx context.Context, names []string, disabled bool, opts ChangeOptions) (*Report, error) {
-	lock, err := p.begin(needManifest)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range names {
-		want, wanted := p.Manifest.Skills[name]
-		e, locked := lock.Skills[name]
-		switch {
-		case wanted:
-			want.Disabled = disabled
-			p.Manifest.Set(name, want)
-		case !locked:
-			err := p.notManaged(name)
-			if p.isOwn(name) {
-				err.Hint = "to keep a model from using it, put `disable-model-invocation: true` in its frontmatter"
-			}
-			return nil, err
-		case disabled:
-			_, err := p.entryOf(lockfile.Pin{Name: name, Entry: e}, "disable")
-			return nil, err
-		}
-		if parents := lock.RequiredBy(name); disabled && len(parents) > 0 {
-			p.warnf("%s is required by %s, which agents will still see", name, strings.Join(parents, ", "))
-		}
+	for _, file := range patches {
+		p.ui().Notef("Left %s in place; delete it if you no longer want it.", file)
 	}
-	return p.sync(ctx, change{ChangeOptions: opts})
+	return report, nil
 }

@@ -1,7 +1,9 @@
 package project
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/install"
@@ -66,17 +68,23 @@ func (p *Project) Verify(ctx context.Context, remote bool) ([]Verdict, error) {
 		}
 	}
 	errs := checkClaims(ctx, &pin.Result{Skills: lock.Skills}, outcomes)
-	if pins, _ := p.pinsOf(lock, nil); remote {
+	if remote {
+		pins, _ := p.pinsOf(lock, nil) // only a name that the lock lacks is an error
 		errs = append(errs, p.library.Audit(ctx, pins)...)
 	}
 	for _, err := range errs {
-		for _, failure := range failuresOf(err) {
+		if failure, ok := errors.AsType[*fail.Error](err); ok && len(failure.Skills) > 0 {
 			f.add(failure.Skills[0], failure.Hint, append([]string{failure.Error()}, failure.Details...)...)
+		} else if err != nil {
+			return nil, err
 		}
+	}
+	if len(plan.EditedCopies) > 0 {
+		f.err.Hint = cmp.Or(f.err.Hint, editedCopyHint)
 	}
 	f.add("", restore, lines(plan.Drift)...)
 	if len(f.err.Details) == 0 {
-		return f.verdicts, ctx.Err()
+		return f.verdicts, nil
 	}
 	return f.verdicts, f.err
 }
@@ -90,14 +98,16 @@ type findings struct {
 
 // add notes problems of the named skill or, with no name, of the project.
 func (f *findings) add(name, hint string, problems ...string) {
-	if f.err.WithDetails(problems...); f.err.Hint == "" && len(problems) > 0 {
-		f.err.Hint = hint
+	if len(problems) > 0 {
+		f.err.Details = append(f.err.Details, problems...)
+		f.err.Hint = cmp.Or(f.err.Hint, hint)
 	}
 	if name == "" {
 		return
 	}
 	if _, ok := f.at[name]; !ok {
-		f.at[name], f.verdicts = len(f.verdicts), append(f.verdicts, Verdict{name, []string{}})
+		f.at[name] = len(f.verdicts)
+		f.verdicts = append(f.verdicts, Verdict{name, []string{}})
 	}
 	v := &f.verdicts[f.at[name]]
 	v.Problems = append(v.Problems, problems...)
