@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -21,40 +22,14 @@ type session struct {
 }
 
 func (s *session) commands() []*cli.Command {
-	return []*cli.Command{
-		// Installing.
-		s.addCommand(),
-		s.installCommand(),
-		s.lockCommand(),
-		s.removeCommand(),
-		s.listCommand(),
-		s.verifyCommand(),
-		s.enableCommand(),
-		s.disableCommand(),
-
-		// Keeping up.
-		s.outdatedCommand(),
-		s.updateCommand(),
-		s.diffCommand(),
-		s.patchCommand(),
-		s.importCommand(),
-
-		// Reading.
-		s.indexCommand(),
-		s.showCommand(),
-		s.matchCommand(),
-		s.mcpCommand(),
-
-		// Writing.
-		s.newCommand(),
-		s.lintCommand(),
-		s.hookCommand(),
-
-		// Setting up.
-		s.initCommand(),
-		s.cacheCommand(),
-		s.completionCommand(),
-	}
+	return slices.Concat(
+		group("Install", s.addCommand(), s.installCommand(), s.lockCommand(), s.removeCommand(),
+			s.listCommand(), s.verifyCommand(), s.enableCommand(), s.disableCommand()),
+		group("Keep up", s.outdatedCommand(), s.updateCommand(), s.diffCommand(), s.patchCommand()),
+		group("Serve to agents", s.indexCommand(), s.showCommand(), s.matchCommand(), s.mcpCommand()),
+		group("Write", s.newCommand(), s.lintCommand(), s.hookCommand()),
+		group("Set up", s.initCommand(), s.importCommand(), s.cacheCommand(), s.completionCommand()),
+	)
 }
 
 // Main runs skillpm with args, and returns its exit status: 0 for success,
@@ -93,6 +68,7 @@ func (s *session) run(ctx context.Context, args []string) error {
 }
 
 func (s *session) app() *cli.App {
+	useOwnHelp()
 	app := &cli.App{
 		Name:                      "skillpm",
 		HelpName:                  "skillpm",

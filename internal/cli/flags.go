@@ -34,6 +34,7 @@ func (s *session) readCommonFlags(c *cli.Context) error {
 		return fail.New(fail.Usage, "cannot start in %s: no such folder", dir)
 	}
 	s.dir, s.global = dir, c.Bool("global")
+	s.out.global = s.global
 	return nil
 }
 

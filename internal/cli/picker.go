@@ -125,7 +125,7 @@ func (p *picker) setFilter(text string) {
 			byDescription = append(byDescription, i)
 		}
 	}
-	p.filter, p.visible, p.cursor, p.top = text, append(byName, byDescription...), 0, 0
+	p.filter, p.visible, p.cursor, p.top = text, slices.Concat(byName, byDescription), 0, 0
 }
 
 const detailLines = 3 // of the description under the list

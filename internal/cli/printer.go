@@ -22,6 +22,7 @@ type printer struct {
 	json           bool       // results are one object, printed by finish
 	object         jsonObject // what JSON has gathered so far
 	progress       *progress  // also orders the lines of parallel work
+	global         bool       // the commands in hints need -g
 	afterwards     []func()
 }
 
@@ -121,7 +122,11 @@ func (p *printer) Warnf(format string, args ...any) {
 
 // Hintf gives the next step.
 func (p *printer) Hintf(format string, args ...any) {
-	p.aside(span{cyan, "hint: "}, span{plain, fmt.Sprintf(format, args...)})
+	hint := fmt.Sprintf(format, args...)
+	if p.global {
+		hint = strings.ReplaceAll(hint, "`skillpm ", "`skillpm -g ")
+	}
+	p.aside(span{cyan, "hint: "}, span{plain, hint})
 }
 
 // problem prints err behind label, with its details and hint if it has any.

@@ -83,21 +83,6 @@ func (l *Library) readFolder(ctx context.Context, pin lockfile.Pin) (skill.Files
 	return files, err
 }
 
-// CheckClaims fails if files can do more than their entry admits. The lock is
-// what a reviewer read, so it may not understate them.
-func CheckClaims(e lockfile.Entry, files skill.Files) error {
-	found, err := files.Inspect()
-	if err != nil {
-		return err
-	}
-	for _, c := range found.Capabilities {
-		if !slices.Contains(e.Capabilities, c) {
-			return fail.New(fail.HashMismatch, "it has the capability %q, which the lock does not list", c).WithHint(relockHint)
-		}
-	}
-	return nil
-}
-
 // Audit asks each pin's source to prove the entry: that its commit is on one
 // of the source's own branches or tags, and that its path, tree and hash are
 // that commit's. It returns an error for each pin, nil if it holds.
@@ -130,7 +115,7 @@ func (l *Library) Audit(ctx context.Context, pins []lockfile.Pin) []error {
 		pin := pins[i]
 		if got.Err == nil && got.Tree != git.ID(pin.Tree) {
 			errs[i] = fail.New(fail.HashMismatch, "the locked tree is not the folder %s of commit %s", pin.Path, git.ID(pin.Commit).Short()).WithHint(relockHint)
-		} else if _, final, err := l.confirm(pin, got); err != nil {
+		} else if final, err := l.confirm(pin, got); err != nil {
 			errs[i] = err
 		} else {
 			errs[i] = CheckClaims(pin.Entry, final)

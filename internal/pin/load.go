@@ -90,7 +90,7 @@ func (l *Library) Load(ctx context.Context, pins []lockfile.Pin) ([]skill.Files,
 	contents, errs := l.Cached(ctx, pins)
 	missing := slices.DeleteFunc(indexes(pins), func(i int) bool { return contents[i] != nil })
 	l.download(ctx, pins, missing, true, func(i int, got source.Content) {
-		if _, contents[i], errs[i] = l.confirm(pins[i], got); errs[i] != nil {
+		if contents[i], errs[i] = l.confirm(pins[i], got); errs[i] != nil {
 			errs[i] = fail.About(pins[i].Name, errs[i])
 		}
 	})
@@ -140,11 +140,13 @@ func (l *Library) download(ctx context.Context, pins []lockfile.Pin, chosen []in
 }
 
 // confirm checks upstream's files against the pin, and keeps them.
-func (l *Library) confirm(pin lockfile.Pin, got source.Content) (base, final skill.Files, err error) {
-	if base, err = l.confirmBase(pin, got); err != nil {
-		return nil, nil, err
+func (l *Library) confirm(pin lockfile.Pin, got source.Content) (skill.Files, error) {
+	base, err := l.confirmBase(pin, got)
+	if err != nil {
+		return nil, err
 	}
-	if final = base; pin.Patch != nil {
+	final := base
+	if pin.Patch != nil {
 		text, _, err := l.patchFile(pin.Patch.File)
 		if err == nil {
 			final, err = patch.Apply(base, text)
@@ -153,15 +155,15 @@ func (l *Library) confirm(pin lockfile.Pin, got source.Content) (base, final ski
 			err = checkHash(final, pin.Hash)
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	if !slices.Equal(final.Executables(), pin.Executables) {
-		return nil, nil, fail.New(fail.HashMismatch, "its executables are not those that the lock lists").
+		return nil, fail.New(fail.HashMismatch, "its executables are not those that the lock lists").
 			WithDetails("locked  "+strings.Join(pin.Executables, ", "), "actual  "+strings.Join(final.Executables(), ", ")).WithHint(relockHint)
 	}
 	l.keep(pin.Entry, base, final)
-	return base, final, nil
+	return final, nil
 }
 
 func (l *Library) confirmBase(pin lockfile.Pin, got source.Content) (skill.Files, error) {

@@ -157,9 +157,10 @@ func (o *Offer) Beside(ctx context.Context, e lockfile.Entry, folder string) (so
 	dir := path.Join(path.Dir(e.Path), folder)
 	if o.snapshot == nil {
 		rel, err := filepath.Rel(o.resolver.library.Path(o.Source.Location), o.resolver.library.Path(e.Source.Join(e.Path)))
-		if dir = path.Join(filepath.ToSlash(rel), "..", folder); err != nil || !e.IsFolder() {
-			return source.Skill{}, false, nil
+		if err != nil || !e.IsFolder() {
+			return source.Skill{}, false, err
 		}
+		dir = path.Join(filepath.ToSlash(rel), "..", folder)
 	} else if e.Path == "." || !e.Source.Same(o.Source.Location) {
 		return source.Skill{}, false, nil
 	}

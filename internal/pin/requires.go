@@ -50,11 +50,7 @@ func (r *Resolver) needsOf(ctx context.Context, c *candidate) ([]need, error) {
 // readRequirement turns one item of a skill's list into a name and what the
 // lock records of it.
 func (r *Resolver) readRequirement(ctx context.Context, c *candidate, text string) (string, lockfile.Requirement, error) {
-	bare, selector := text, ""
-	if at := strings.IndexAny(text, "@#"); at > 0 {
-		bare, selector = text[:at], text[at:]
-	}
-	isBare := skill.CheckFolderName(bare) == nil && !strings.ContainsAny(selector, ":/")
+	bare, selector, isBare := cutBareName(text)
 	switch {
 	case isBare && c.IsFolder():
 		text = "../" + bare
@@ -80,10 +76,39 @@ func (r *Resolver) readRequirement(ctx context.Context, c *candidate, text strin
 	return name, lockfile.Requirement{Source: src.Location, Path: dir, Version: src.Version, Ref: src.Ref}, err
 }
 
+// cutBareName reads an item that names a skill of the same source, perhaps with
+// an @range or a #ref.
+func cutBareName(item string) (name, selector string, ok bool) {
+	name = item
+	if at := strings.IndexAny(item, "@#"); at > 0 {
+		name, selector = item[:at], item[at:]
+	}
+	return name, selector, skill.CheckFolderName(name) == nil && !strings.Contains(selector, ":")
+}
+
+// soleSkill returns the name of the one skill that a repository has, or "" if
+// it has none or several.
+func (r *Resolver) soleSkill(ctx context.Context, src manifest.Source) (string, error) {
+	offer, err := r.Browse(ctx, src)
+	if err != nil {
+		return "", err
+	}
+	listing, err := offer.List(ctx)
+	if skills, _ := listing.Distinct(); len(skills) == 1 {
+		return skills[0].Label(), nil
+	}
+	return "", err
+}
+
 // nameOf returns the name that src installs under, and the path to record.
 func (r *Resolver) nameOf(ctx context.Context, src manifest.Source) (name, dir string, err error) {
 	if src.Path == "" && src.Skill == "" && !r.library.IsFolder(src) {
-		src.Path = "."
+		if src.Skill, err = r.soleSkill(ctx, src); err != nil && !isAbsent(err) {
+			return "", "", fail.About("it requires "+src.String(), err)
+		}
+		if src.Skill == "" {
+			src.Path = "."
+		}
 	}
 	guess := cmp.Or(src.Skill, path.Base(strings.TrimPrefix(src.Path, ".")))
 	if guess == "." {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/internal/source"
@@ -37,6 +38,10 @@ type Resolver struct {
 
 	// Seeds limit a skill to the given commits, best first, whatever its ref.
 	Seeds map[string][]Seed
+
+	// WantsLatest says that Latest will be asked about each skill that is to
+	// move, so those releases are fetched along with the rest.
+	WantsLatest bool
 
 	// TakeUpstream settles a conflict with a patch in upstream's favour.
 	TakeUpstream bool
@@ -201,9 +206,18 @@ func (r *Resolver) choose(ctx context.Context, m *manifest.Manifest) (map[string
 	r.warm(ctx, roots)
 	chosen, err := resolve.Solve(ctx, provider{r}, roots)
 	if conflict, ok := errors.AsType[*resolve.Conflict[requirement, *candidate]](err); ok {
-		err = explain(conflict)
+		return nil, explain(conflict)
+	} else if err != nil {
+		return nil, err
 	}
-	return chosen, err
+	folded := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(chosen)) {
+		if other := folded[skill.Fold(name)]; other != "" {
+			return nil, fail.About(name, fail.New(fail.Conflict, "it is needed along with %s, whose name differs only in letter case", other))
+		}
+		folded[skill.Fold(name)] = name
+	}
+	return chosen, nil
 }
 
 // warm fetches what the search will ask for first, all repositories at once
@@ -224,15 +238,13 @@ func (r *Resolver) warm(ctx context.Context, roots []need) {
 			return
 		}
 		for _, n := range group {
-			for range r.fresh(ctx, n.Req) {
-				break
-			}
+			_, _ = r.first(ctx, n.Req)
 		}
 	})
 }
 
-// likelyCommits returns the commit that req most likely leads to and, for a
-// skill that is to move, its latest release, unless they are locked already.
+// likelyCommits returns the commit that req most likely leads to and, if
+// that is wanted, the latest release, unless they are locked already.
 func (r *Resolver) likelyCommits(ctx context.Context, req requirement) []git.ID {
 	var ids []git.ID
 	if req.source.Version == "" && req.source.Page == "" && r.Seeds[req.name] == nil {
@@ -240,11 +252,13 @@ func (r *Resolver) likelyCommits(ctx context.Context, req requirement) []git.ID 
 			ids = append(ids, id)
 		}
 	}
-	for _, version := range []string{req.source.Version, manifest.Latest} {
-		if req.source.Version != "" && (version != manifest.Latest || r.Policy[req.name] == Move) {
-			if tags, _ := r.matchingTags(ctx, req, version); len(tags) > 0 {
-				ids = append(ids, tags[0].Commit)
-			}
+	ranges := []string{req.source.Version}
+	if r.WantsLatest && r.Policy[req.name] == Move && req.source.Version+req.source.Ref != "" {
+		ranges = append(ranges, manifest.Latest)
+	}
+	for _, version := range slices.DeleteFunc(ranges, func(v string) bool { return v == "" }) {
+		if tags, _ := r.matchingTags(ctx, req, version); len(tags) > 0 {
+			ids = append(ids, tags[0].Commit)
 		}
 	}
 	return slices.DeleteFunc(ids, func(id git.ID) bool {

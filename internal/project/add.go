@@ -199,7 +199,7 @@ func (a *adder) drop(err error, resolved *pin.Result) bool {
 			return false
 		}
 		if resolved != nil {
-			resolved.Blame(failure)
+			failure = resolved.Blame(failure)
 		}
 		blamed := slices.DeleteFunc(slices.Clone(failure.Skills), func(name string) bool { return a.added[name] == nil })
 		if failure.Code == fail.Conflict && len(blamed) > 0 {

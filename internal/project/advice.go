@@ -107,9 +107,6 @@ func (a *adder) adviseReleases(offer *pin.Offer) {
 // addCommand spells the command that adds choices from src.
 func (a *adder) addCommand(src manifest.Source, choices []pin.Choice) string {
 	words := []string{"skillpm", "add"}
-	if a.opts.Global {
-		words = append(words, "-g")
-	}
 	if src.Skill, src.Path = "", ""; a.library.IsFolder(src) {
 		for _, c := range choices {
 			words = append(words, fail.Quote(a.fromHere(src.Location.Join(c.Skill.Path))))

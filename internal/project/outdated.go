@@ -36,6 +36,7 @@ func (p *Project) Outdated(ctx context.Context, names []string) ([]Lag, error) {
 	if err != nil {
 		return nil, err
 	}
+	u.resolver.WantsLatest = true
 	chosen, err := u.resolver.Choose(ctx, p.Manifest)
 	for err != nil && ctx.Err() == nil && u.freeze(err) {
 		chosen, err = u.resolver.Choose(ctx, p.Manifest)

@@ -101,6 +101,7 @@ func (u *upgrade) widen(ctx context.Context) {
 
 func (u *upgrade) resolve(ctx context.Context, latest bool) (*pin.Result, error) {
 	if latest {
+		u.resolver.WantsLatest = true
 		_, _ = u.resolver.Choose(ctx, u.Manifest) // fetches every repository's refs at once
 		u.widen(ctx)
 	}

@@ -95,10 +95,14 @@ func (l *Lock) Closure(names ...string) map[string]bool {
 
 // RequiredBy lists the skills that require name directly.
 func (l *Lock) RequiredBy(name string) []string {
-	return slices.DeleteFunc(l.Names(), func(other string) bool {
-		_, requires := l.Skills[other].Requires[name]
-		return !requires || other == name
-	})
+	var parents []string
+	for other, e := range l.Skills {
+		if _, requires := e.Requires[name]; requires && other != name {
+			parents = append(parents, other)
+		}
+	}
+	slices.Sort(parents)
+	return parents
 }
 
 // IsAt reports whether e comes from path in location. An empty path is any.

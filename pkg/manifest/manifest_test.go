@@ -42,7 +42,7 @@ func TestParseRefusesManifest(t *testing.T) {
 	for _, tc := range []struct{ old, new, want string }{
 		{`"agents"`, `"agnets"`, `line 9: unknown key "agnets"; the nearest known key is "agents"`},
 		{`"agents"`, `"Agents"`, `the nearest known key is "agents"`},
-		{`"ref"`, `"verison"`, `line 4: unknown key "verison"; the nearest known key is "version"`},
+		{`"ref"`, `"vrsion"`, `line 4: unknown key "vrsion"; the nearest known key is "version"`},
 		{`"pdf"`, `"deploy"`, `line 6: the key "deploy" is repeated`},
 		{`"pdf"`, `"Deploy"`, "differ only in letter case"},
 		{`"pdf"`, `"../outside"`, `line 6: "../outside" cannot be a skill's name`},
