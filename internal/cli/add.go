@@ -85,7 +85,8 @@ func offeredItems(ctx context.Context, skills []source.Skill) []offeredItem {
 	items := make([]offeredItem, len(skills))
 	pin.InParallel(ctx, len(skills), func(i int) {
 		sk := skills[i]
-		if items[i] = (offeredItem{Name: sk.Label(), Path: sk.Path, Description: sk.Doc.Description}); sk.Err != nil {
+		items[i] = (offeredItem{Name: sk.Label(), Path: sk.Path, Description: sk.Doc.Description})
+		if sk.Err != nil {
 			items[i].Problem = sk.Err.Error()
 		} else {
 			items[i].Tokens = sk.Doc.Tokens()

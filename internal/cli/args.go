@@ -34,7 +34,8 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 				return nil, unknown("flag", "--"+name, flagNames(known), helpHint())
 			}
 			if takesValue(flag) && !hasValue {
-				if i++; i == len(args) {
+				i++
+				if i == len(args) {
 					return nil, fail.New(fail.Usage, "%s needs a value", arg).WithHint("%s", helpHint())
 				}
 				value, hasValue = args[i], true

@@ -29,7 +29,8 @@ func (s *session) lock(c *cli.Context) error {
 	}
 	return s.withProject(c, project.Read, func(p *project.Project) error {
 		reasons, err := p.CheckLock(c.Context)
-		if setJSON(s.out, "skills", reasons); err == nil {
+		setJSON(s.out, "skills", reasons)
+		if err == nil {
 			s.out.Linef("The lock is current.")
 		}
 		return err

@@ -45,7 +45,8 @@ func (p *progress) start() {
 func (p *progress) stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.erase(); p.timer != nil {
+	p.erase()
+	if p.timer != nil {
 		p.timer.Stop()
 		p.timer = nil
 	}
@@ -57,12 +58,14 @@ func (p *progress) draw() {
 	if p.timer == nil {
 		return
 	}
-	if p.timer.Reset(progressTick); p.pauses > 0 {
+	p.timer.Reset(progressTick)
+	if p.pauses > 0 {
 		return
 	}
 	status := "Working"
 	if remotes := slices.Sorted(maps.Keys(p.remotes)); len(remotes) > 0 {
-		if status = "Fetching " + remotes[0]; len(remotes) > 1 {
+		status = "Fetching " + remotes[0]
+		if len(remotes) > 1 {
 			status += fmt.Sprintf(" and %d more", len(remotes)-1)
 		}
 		if n := p.received.Load(); n > 0 {
@@ -98,7 +101,8 @@ func (p *progress) Fetching(remote string) func() {
 func (p *progress) count(remote string, by int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.remotes[remote] += by; p.remotes[remote] == 0 {
+	p.remotes[remote] += by
+	if p.remotes[remote] == 0 {
 		delete(p.remotes, remote)
 	}
 }

@@ -23,7 +23,8 @@ branches or tags, and holds the locked content.
 			}
 			return s.withProject(c, project.Read, func(p *project.Project) error {
 				verdicts, err := p.Verify(c.Context, c.Bool("remote"))
-				if setJSON(s.out, "skills", verdicts); err == nil {
+				setJSON(s.out, "skills", verdicts)
+				if err == nil {
 					s.out.Linef("Verified %s.", count(len(verdicts), "skill"))
 				}
 				return err

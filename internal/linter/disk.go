@@ -160,7 +160,8 @@ func (s *search) walk(dir, within string) (found bool, err error) {
 		case e.Type() == fs.ModeSymlink:
 			target := resolved(child)
 			if info, err := os.Lstat(filepath.Join(target, skill.FileName)); err == nil && info.Mode().IsRegular() && !s.ignores(target) && !isBelow(target, dir) {
-				if found = true; isBelow(within, target) {
+				found = true
+				if isBelow(within, target) {
 					s.add(target, within)
 				} else {
 					s.add(target, target)

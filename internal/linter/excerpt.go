@@ -31,7 +31,8 @@ func addExcerpts(findings []Finding, files skill.Files) error {
 					for ; len(pending) > 0 && pending[0].File == name && pending[0].Line <= line; pending = pending[1:] {
 						pending[0].Excerpt = newExcerpt(string(text), pending[0].Column)
 					}
-					if line++; len(pending) == 0 || pending[0].File != name {
+					line++
+					if len(pending) == 0 || pending[0].File != name {
 						return
 					}
 				}

@@ -31,7 +31,8 @@ func (r *run) readStaged(ctx context.Context) (touched, untouched []*folder, err
 	isTouched := map[string]bool{}
 	for _, file := range splitNUL(changed) {
 		for p := file; p != "."; {
-			if p = path.Dir(p); dirs[p] && r.inScope(x.abs(p), x.abs(file)) {
+			p = path.Dir(p)
+			if dirs[p] && r.inScope(x.abs(p), x.abs(file)) {
 				isTouched[p] = true
 			}
 		}

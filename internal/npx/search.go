@@ -75,7 +75,8 @@ func (s *Search) InHistory(ctx context.Context, e Entry, known string) ([]source
 		if err := s.hashAll(ctx, batch); err != nil {
 			return nil, err
 		}
-		if done += len(batch); slices.ContainsFunc(batch, func(p source.Place) bool { return s.matches(e, p) }) {
+		done += len(batch)
+		if slices.ContainsFunc(batch, func(p source.Place) bool { return s.matches(e, p) }) {
 			break
 		}
 	}

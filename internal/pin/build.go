@@ -46,7 +46,8 @@ func (r *Resolver) build(ctx context.Context, m *manifest.Manifest, chosen map[s
 		if built := chosen[name].built; built != nil {
 			e, result.Built[name] = built.Entry, built
 		}
-		if e.Requested = nil; m.Skills[name].Source.Location != "" {
+		e.Requested = nil
+		if m.Skills[name].Source.Location != "" {
 			e.Requested = lockfile.RequestedBy(m.Skills[name].Source)
 		}
 		result.Skills[name] = e
@@ -116,7 +117,8 @@ func (r *Resolver) fromUpstream(ctx context.Context, c *candidate, want manifest
 	if err != nil {
 		return nil, err
 	}
-	if built.Warnings, built.Entry.Tree = got.Warnings, string(got.Tree); upstreamName != c.Name {
+	built.Warnings, built.Entry.Tree = got.Warnings, string(got.Tree)
+	if upstreamName != c.Name {
 		built.Entry.UpstreamName = upstreamName
 	}
 	if c.IsFolder() {
@@ -134,7 +136,8 @@ func (r *Resolver) finish(ctx context.Context, c *candidate, want manifest.Entry
 	if err != nil {
 		return nil, err
 	}
-	if e.Hash, e.Exclude, e.Patch = hash, want.Exclude, nil; want.Patch != "" {
+	e.Hash, e.Exclude, e.Patch = hash, want.Exclude, nil
+	if want.Patch != "" {
 		if err := r.applyPatch(ctx, c.Name, want.Patch, b); err != nil {
 			return nil, err
 		}

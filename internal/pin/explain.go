@@ -38,7 +38,8 @@ func explain(conflict *resolve.Conflict[requirement, *candidate]) error {
 			lines = append(lines, "but "+clash.Cause.Error())
 		}
 		if len(shown) < mostShown && !slices.ContainsFunc(shown, func(s []string) bool { return slices.Equal(s, lines) }) {
-			if shown = append(shown, lines); len(shown) > 1 {
+			shown = append(shown, lines)
+			if len(shown) > 1 {
 				err.Details = append(err.Details, "and with other versions:")
 			}
 			err.Details = append(err.Details, lines...)

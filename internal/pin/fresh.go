@@ -29,7 +29,8 @@ func (r *Resolver) fresh(ctx context.Context, req requirement) iter.Seq2[*candid
 			emit(r.inFolder(ctx, req))
 		case req.kind == direct && r.Seeds[req.name] != nil:
 			for _, seed := range r.Seeds[req.name] {
-				if req.source.Path = seed.Path; !emit(r.at(ctx, req, seed.Commit, source.Tag{})) {
+				req.source.Path = seed.Path
+				if !emit(r.at(ctx, req, seed.Commit, source.Tag{})) {
 					return
 				}
 			}
@@ -92,7 +93,8 @@ func (r *Resolver) at(ctx context.Context, req requirement, commit git.ID, tag s
 	for _, old := range r.locked[req.name] {
 		sameRelease := tag.Name == "" || tag.Name == old.Tag
 		if !old.IsFolder() && old.IsAt(repo.Location, req.source.Path) && sameRelease {
-			if fitting = append(fitting, old); old.Commit == string(commit) {
+			fitting = append(fitting, old)
+			if old.Commit == string(commit) {
 				return old, nil
 			}
 		}
@@ -121,7 +123,8 @@ func (r *Resolver) at(ctx context.Context, req requirement, commit git.ID, tag s
 			return nil, err
 		}
 	}
-	if e.Tag = tag.Name; tag.Version != nil {
+	e.Tag = tag.Name
+	if tag.Version != nil {
 		e.Version = tag.Version.String()
 	}
 	return r.intern(lockfile.Pin{Name: req.name, Entry: e}, found)

@@ -57,7 +57,8 @@ func (r *Resolver) carryPatch(ctx context.Context, name string, text []byte, old
 	}
 	var hunks []string
 	b.Files, hunks, err = r.library.Merge(ctx, oldBase, ours, b.Files)
-	if b.PatchLost = hunks != nil; err != nil || !b.PatchLost || r.TakeUpstream {
+	b.PatchLost = hunks != nil
+	if err != nil || !b.PatchLost || r.TakeUpstream {
 		return err
 	}
 	conflict := fail.New(fail.PatchConflict, "its patch conflicts with %s", cmp.Or(b.Entry.Version, "the changes to its folder")).WithDetails(hunks...)

@@ -35,7 +35,8 @@ func (o *Offer) Record(ctx context.Context, choices []Choice) []Recording {
 	recordings := make([]Recording, len(choices))
 	for i, c := range choices {
 		rec := &recordings[i]
-		if rec.Choice = c; o.snapshot == nil {
+		rec.Choice = c
+		if o.snapshot == nil {
 			rec.Source.Location = o.Source.Location.Join(c.Skill.Path)
 			continue
 		}
@@ -69,7 +70,8 @@ func (o *Offer) preferReleases(ctx context.Context, choices []Choice, recordings
 	var commits []git.ID
 	for i, c := range choices {
 		tags, _, _ := repo.Tags(ctx, c.Skill.Label(), c.Skill.Folder, c.Skill.Path)
-		if stable[i] = slices.DeleteFunc(slices.Clone(tags), func(t source.Tag) bool { return !t.Stable() }); len(stable[i]) > 0 {
+		stable[i] = slices.DeleteFunc(slices.Clone(tags), func(t source.Tag) bool { return !t.Stable() })
+		if len(stable[i]) > 0 {
 			commits = append(commits, stable[i][0].Commit)
 		}
 	}
@@ -131,7 +133,8 @@ func (o *Offer) pinLatest(ctx context.Context, c Choice, rec *Recording) {
 	req := requirement{name: c.Name, source: rec.Source}
 	req.source.Location = req.source.Location.Full()
 	latest, err := o.resolver.first(ctx, req)
-	if rec.Err = err; err != nil {
+	rec.Err = err
+	if err != nil {
 		return
 	}
 	rec.Source.Version = "^" + latest.Version

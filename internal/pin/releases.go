@@ -101,7 +101,8 @@ func (r *Resolver) releases(ctx context.Context, req requirement, yield func(*ca
 			lacks = cmp.Or(lacks, err)
 			continue
 		}
-		if yielded = true; !yield(c, err) {
+		yielded = true
+		if !yield(c, err) {
 			return
 		}
 	}

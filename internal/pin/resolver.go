@@ -117,7 +117,8 @@ func (l *Library) NewResolver(locks ...*lockfile.Lock) *Resolver {
 			if len(others) > 0 && others[0].Equal(e) {
 				continue
 			}
-			if c.disputed = len(others) > 0; c.disputed {
+			c.disputed = len(others) > 0
+			if c.disputed {
 				others[0].disputed = true
 			}
 			r.locked[name], r.candidates[keyOf(c.Pin)] = append(others, c), c

@@ -127,7 +127,8 @@ func (a *adder) enter(offer *pin.Offer, c pin.Choice, rec pin.Recording) error {
 	if had && a.added[c.Name] == nil {
 		a.replaced[c.Name] = entry
 	}
-	if a.added[c.Name] = offer; had && offer.Source.Version+offer.Source.Ref == "" {
+	a.added[c.Name] = offer
+	if had && offer.Source.Version+offer.Source.Ref == "" {
 		return nil // adding it again, with no range, is no reason to move it
 	}
 	entry.Source = rec.Source

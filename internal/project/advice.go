@@ -107,7 +107,8 @@ func (a *adder) adviseReleases(offer *pin.Offer) {
 // addCommand spells the command that adds choices from src.
 func (a *adder) addCommand(src manifest.Source, choices []pin.Choice) string {
 	words := []string{"skillpm", "add"}
-	if src.Skill, src.Path = "", ""; a.library.IsFolder(src) {
+	src.Skill, src.Path = "", ""
+	if a.library.IsFolder(src) {
 		for _, c := range choices {
 			words = append(words, fail.Quote(a.fromHere(src.Location.Join(c.Skill.Path))))
 		}
@@ -118,7 +119,8 @@ func (a *adder) addCommand(src manifest.Source, choices []pin.Choice) string {
 	}
 	words = append(words, fail.Quote(src.String()))
 	for _, c := range choices {
-		if words = append(words, "-s", fail.Quote(c.Skill.Label())); c.Name != c.Skill.Label() {
+		words = append(words, "-s", fail.Quote(c.Skill.Label()))
+		if c.Name != c.Skill.Label() {
 			words = append(words, "--as", fail.Quote(c.Name))
 		}
 	}

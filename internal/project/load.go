@@ -19,7 +19,8 @@ func (p *Project) readManifest() (err error) {
 	if p.manifestFile, err = p.readOptional(manifest.FileName); err != nil {
 		return err
 	}
-	if p.Manifest = manifest.New(); p.HasManifest() {
+	p.Manifest = manifest.New()
+	if p.HasManifest() {
 		if p.Manifest, err = manifest.Parse(p.manifestFile); err == nil {
 			err = checkRules(p.Manifest)
 		}

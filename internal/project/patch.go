@@ -69,7 +69,8 @@ func (p *Project) Patch(ctx context.Context, name string, named []string, opts C
 	}
 	// A file that the lock does not vouch for holds work that the new patch lacks.
 	edit.backup = edit.old != nil && (pins[0].Patch == nil || pins[0].Patch.Hash != pin.PatchHash(edit.old))
-	if p.patches[file], want.Patch = edit, file; len(text) == 0 {
+	p.patches[file], want.Patch = edit, file
+	if len(text) == 0 {
 		want.Patch = ""
 	}
 	p.Manifest.Set(name, want)

@@ -101,7 +101,8 @@ func (p *Project) followMoves(resolved *pin.Result, files map[string]fileEdit) e
 			if err != nil {
 				return err
 			}
-			if files[want.Patch] = edit; edit.text == nil {
+			files[want.Patch] = edit
+			if edit.text == nil {
 				want.Patch = ""
 			}
 		}

@@ -42,12 +42,14 @@ func (u *upgrade) updates(ctx context.Context, resolved *pin.Result) ([]Update, 
 		}
 		if now, ok := resolved.Skills[name]; ok {
 			built := resolved.Built[name]
-			if update.New = &now; built == nil || update.Old != nil && update.Old.Hash == now.Hash && update.Old.Commit == now.Commit {
+			update.New = &now
+			if built == nil || update.Old != nil && update.Old.Hash == now.Hash && update.Old.Commit == now.Commit {
 				continue
 			}
 			update.After = built.Files
 		}
-		if updates = append(updates, update); update.Old != nil {
+		updates = append(updates, update)
+		if update.Old != nil {
 			replaced = append(replaced, lockfile.Pin{Name: name, Entry: *update.Old})
 		}
 	}

@@ -107,7 +107,8 @@ func oneLine[T entryJSON | string | []Agent](v T) hujson.ValueTrimmed {
 	// Strings hold no raw line ends, so each line is one whole token or pair.
 	var line []byte
 	for part := range bytes.Lines(buf.Bytes()) {
-		if line = append(line, bytes.TrimSpace(part)...); line[len(line)-1] == ',' {
+		line = append(line, bytes.TrimSpace(part)...)
+		if line[len(line)-1] == ',' {
 			line = append(line, ' ')
 		}
 	}

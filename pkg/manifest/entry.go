@@ -66,7 +66,8 @@ type Globs []string
 // Match reports whether any pattern covers the file at name.
 func (g Globs) Match(name string) bool {
 	return slices.ContainsFunc(g, func(pattern string) bool {
-		if pattern = strings.TrimSuffix(pattern, "/"); !strings.Contains(pattern, "/") {
+		pattern = strings.TrimSuffix(pattern, "/")
+		if !strings.Contains(pattern, "/") {
 			pattern = "**/" + pattern
 		}
 		pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
