@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -133,41 +132,4 @@ func (u updateItem) versions() string {
 func (u updateItem) tokenChange() string {
 	before, after := u.TokensBefore.Metadata+u.TokensBefore.Body, u.Tokens.Metadata+u.Tokens.Body
 	return fmt.Sprintf("%s -> %s (%+d)", number(before), number(after), after-before)
-}
-
-func updatesAsMarkdown(items []updateItem, stuck []project.Skipped) string {
-	if len(items)+len(stuck) == 0 {
-		return "Every skill is up to date.\n"
-	}
-	var b strings.Builder
-	b.WriteString("## Skill updates\n")
-	for _, item := range items {
-		fmt.Fprintf(&b, "\n### %s %s\n\n- Tokens: %s\n", codeSpan(item.Name), codeSpan(item.versions()), item.tokenChange())
-		if len(item.Gained) > 0 {
-			fmt.Fprintf(&b, "- **Capabilities gained: %s**\n", join(item.Gained))
-		}
-		fmt.Fprintf(&b, "- Files changed: %d\n", len(item.Files))
-		for _, f := range item.Files {
-			fmt.Fprintf(&b, "  - %s %s\n", f.Kind, codeSpan(f.Path))
-		}
-	}
-	if len(stuck) > 0 {
-		b.WriteString("\n### Not updated\n\n")
-	}
-	for _, s := range stuck {
-		fmt.Fprintf(&b, "- %s\n", codeSpan(s.Err.Error()))
-	}
-	return b.String()
-}
-
-// codeSpan keeps text from being a link, a mention or markup.
-func codeSpan(text string) string {
-	text, fence := skill.Printable(text), "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	if len(fence) > 1 {
-		text = " " + text + " "
-	}
-	return fence + text + fence
 }

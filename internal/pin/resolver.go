@@ -13,7 +13,6 @@ import (
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/resolve"
-	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -59,50 +58,6 @@ type Resolver struct {
 type Seed struct {
 	Commit git.ID
 	Path   string
-}
-
-// A requirement is a manifest's entry, or what one skill asks of another.
-type requirement struct {
-	name   string
-	kind   requirementKind
-	source manifest.Source
-	locked bool // it is read from the lock
-
-	// A sibling is wanted as it is beside the folder from in commit.
-	from         string
-	commit, tree git.ID
-}
-
-type requirementKind int
-
-const (
-	direct   requirementKind = iota // with no range or ref, the default branch
-	declared                        // with no range or ref, any version
-	sibling
-)
-
-type need = resolve.Need[requirement]
-
-// A candidate is one version of one skill.
-type candidate struct {
-	lockfile.Pin      // whole if locked; otherwise just the place and version
-	locked       bool // it is in the lock
-	disputed     bool // and the two sides of a merge conflict differ on it
-	upstream     source.Skill
-
-	needs      []need
-	needsErr   error
-	needsKnown bool
-	built      *Built
-}
-
-type candidateKey struct {
-	name, path, commit, tag string
-	source                  manifest.Location
-}
-
-func keyOf(pin lockfile.Pin) candidateKey {
-	return candidateKey{pin.Name, pin.Path, pin.Commit, pin.Tag, pin.Source}
 }
 
 // NewResolver returns a Resolver that prefers the pins of the given locks.
@@ -219,50 +174,4 @@ func (r *Resolver) choose(ctx context.Context, m *manifest.Manifest) (map[string
 		folded[skill.Fold(name)] = name
 	}
 	return chosen, nil
-}
-
-// warm fetches what the search will ask for first, all repositories at once
-// and in few requests each. The search meets any error again, in its turn.
-func (r *Resolver) warm(ctx context.Context, roots []need) {
-	roots = slices.DeleteFunc(slices.Clone(roots), func(n need) bool {
-		return r.library.IsFolder(n.Req.source) || r.Policy[n.Name] == Freeze ||
-			r.Policy[n.Name] != Move && slices.ContainsFunc(r.locked[n.Name], func(c *candidate) bool { return r.wasLockedFor(n.Req, c) })
-	})
-	ByRepo(roots, func(n need) manifest.Location { return n.Req.source.Location }, func(location manifest.Location, group []need) {
-		commits := map[git.ID]bool{}
-		for _, n := range group {
-			for _, id := range r.likelyCommits(ctx, n.Req) {
-				commits[id] = true
-			}
-		}
-		if r.library.Repo(location).Prefetch(ctx, slices.Collect(maps.Keys(commits)), false) != nil {
-			return
-		}
-		for _, n := range group {
-			_, _ = r.first(ctx, n.Req)
-		}
-	})
-}
-
-// likelyCommits returns the commit that req most likely leads to and, if
-// that is wanted, the latest release, unless they are locked already.
-func (r *Resolver) likelyCommits(ctx context.Context, req requirement) []git.ID {
-	var ids []git.ID
-	if req.source.Version == "" && req.source.Page == "" && r.Seeds[req.name] == nil {
-		if id, err := r.library.Repo(req.source.Location).Resolve(ctx, req.source.Ref); err == nil {
-			ids = append(ids, id)
-		}
-	}
-	ranges := []string{req.source.Version}
-	if r.WantsLatest && r.Policy[req.name] == Move && req.source.Version+req.source.Ref != "" {
-		ranges = append(ranges, manifest.Latest)
-	}
-	for _, version := range slices.DeleteFunc(ranges, func(v string) bool { return v == "" }) {
-		if tags, _ := r.matchingTags(ctx, req, version); len(tags) > 0 {
-			ids = append(ids, tags[0].Commit)
-		}
-	}
-	return slices.DeleteFunc(ids, func(id git.ID) bool {
-		return slices.ContainsFunc(r.locked[req.name], func(c *candidate) bool { return c.Commit == string(id) })
-	})
 }

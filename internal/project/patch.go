@@ -37,47 +37,71 @@ func (p *Project) Patch(ctx context.Context, name string, named []string, opts C
 	if err != nil {
 		return nil, err
 	}
-	files, err := p.withNamed(edits, named)
+	files, err := p.filesToSave(edits, named)
 	if err != nil {
 		return nil, err
 	}
-	left := edits.Added.Filter(func(f skill.File) bool { _, taken := files.Find(f.Path); return !taken })
-	leftHint := "name each to include it: `skillpm patch " + fail.Quote(append([]string{name}, left.Paths()...)...) + "`"
-	if changes, err := patch.Changes(edits.Installed, files); err != nil {
-		return nil, err
-	} else if len(changes) == 0 && len(left) > 0 {
-		return nil, fail.New(fail.CheckFailed, "%s has no edits but added files, which may hold secrets", name).WithHint("%s", leftHint)
-	} else if len(changes) == 0 && want.Patch == "" {
-		return nil, fail.New(fail.CheckFailed, "%s has no edits to save", name).WithHint("edit its files in %s first", p.disk.Show(path.Join(p.Manifest.Dir, name)))
-	}
-	if files, err = p.ontoLocked(ctx, pins[0], edits, files); err != nil {
-		return nil, err
-	}
-	base, err := p.library.Base(ctx, pins[0])
-	if err != nil {
-		return nil, fail.About(name, err)
-	}
-	text, err := patch.Diff(base, files)
+	text, err := p.patchFor(ctx, pins[0], edits, files)
 	if err != nil {
 		return nil, err
 	}
 
-	file := cmp.Or(want.Patch, path.Join(patchDir, name+".patch"))
-	edit, err := p.editOf(file, text, false)
+	want.Patch = cmp.Or(want.Patch, path.Join(patchDir, name+".patch"))
+	edit, err := p.editOf(want.Patch, text, false)
 	if err != nil {
 		return nil, err
 	}
 	// A file that the lock does not vouch for holds work that the new patch lacks.
 	edit.backup = edit.old != nil && (pins[0].Patch == nil || pins[0].Patch.Hash != pin.PatchHash(edit.old))
-	p.patches[file], want.Patch = edit, file
+	p.patches[want.Patch] = edit
 	if len(text) == 0 {
 		want.Patch = ""
 	}
 	p.Manifest.Set(name, want)
-	if len(left) > 0 {
-		p.ui().Warn(fail.New(fail.LocalEdits, "added files are not in the patch, since they may hold secrets").WithDetails(left.Paths()...).WithHint("%s", leftHint))
-	}
 	return p.sync(ctx, change{ChangeOptions: opts, absorbed: map[string]skill.Files{name: edits.Edited}})
+}
+
+// filesToSave returns the skill as the patch is to make it, and says which
+// added files that leaves out.
+func (p *Project) filesToSave(edits LocalEdits, named []string) (skill.Files, error) {
+	files, err := p.withNamed(edits, named)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := patch.Changes(edits.Installed, files)
+	if err != nil {
+		return nil, err
+	}
+	left := edits.Added.Filter(func(f skill.File) bool {
+		_, taken := files.Find(f.Path)
+		return !taken
+	})
+	if len(left) > 0 {
+		leftOut := fail.New(fail.CheckFailed, "added files go into a patch only when named, since they may hold secrets").
+			WithDetails(left.Paths()...).WithHint("to include one: `skillpm patch %s FILE`", fail.Quote(edits.Name))
+		if len(changes) == 0 {
+			return nil, leftOut
+		}
+		p.ui().Warn(leftOut)
+	}
+	if len(changes) == 0 && p.Manifest.Skills[edits.Name].Patch == "" {
+		return nil, fail.New(fail.CheckFailed, "%s has no edits to save", edits.Name).
+			WithHint("edit its files in %s first", p.disk.Show(path.Join(p.Manifest.Dir, edits.Name)))
+	}
+	return files, nil
+}
+
+// patchFor returns the patch that makes files of the locked skill.
+func (p *Project) patchFor(ctx context.Context, locked lockfile.Pin, edits LocalEdits, files skill.Files) ([]byte, error) {
+	files, err := p.ontoLocked(ctx, locked, edits, files)
+	if err != nil {
+		return nil, err
+	}
+	base, err := p.library.Base(ctx, locked)
+	if err != nil {
+		return nil, fail.About(locked.Name, err)
+	}
+	return patch.Diff(base, files)
 }
 
 // entryOf returns a locked skill's entry in the manifest, for a verb that

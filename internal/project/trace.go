@@ -46,7 +46,8 @@ func traceInRepo(ctx context.Context, search *npx.Search, group []*arrival) {
 	for i, a := range group {
 		places := tips[i : i+1]
 		// Even a skill that is current may need an older commit, to agree with a sibling that is not.
-		if gone := slices.Contains([]fail.Code{fail.SkillNotFound, fail.RefNotFound, fail.ChoiceNeeded}, fail.CodeOf(a.err)); !allCurrent && (a.err == nil || gone) {
+		gone := slices.Contains([]fail.Code{fail.SkillNotFound, fail.RefNotFound, fail.ChoiceNeeded}, fail.CodeOf(a.err))
+		if !allCurrent && (a.err == nil || gone) {
 			if found, err := search.InHistory(ctx, a.Entry, tips[i].Path); err != nil || len(found) > 0 {
 				places, a.exact, a.err = found, true, err
 			}
