@@ -72,8 +72,9 @@ type Entry struct {
 func (e Entry) IsFile() bool { return e.Mode == filemode.Regular || e.Mode == filemode.Executable }
 
 func parseTree(id ID, data []byte) ([]Entry, error) {
-	var entries []Entry
-	for width := len(id) / 2; len(data) > 0; {
+	width := len(id) / 2
+	entries := make([]Entry, 0, len(data)/(width+len("100644 name.ext\x00")))
+	for len(data) > 0 {
 		head, rest, _ := bytes.Cut(data, []byte{0})
 		digits, name, _ := strings.Cut(string(head), " ")
 		mode, err := filemode.New(digits)

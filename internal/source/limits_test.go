@@ -66,11 +66,20 @@ func doubling(levels int, leaf gittest.File) []gittest.File {
 	return files
 }
 
+func copies(n int, text string) []gittest.File {
+	var files []gittest.File
+	for i := range n {
+		files = append(files, gittest.Text(fmt.Sprint(i, "/SKILL.md"), text))
+	}
+	return files
+}
+
 func TestLimits(t *testing.T) {
 	for limit, files := range map[string][]gittest.File{
 		"10,000 files":           doubling(25, gittest.Text("", "x")),
 		"256 MiB":                doubling(8, gittest.Text("", strings.Repeat("x", 1<<20))),
 		"2,000,000 tree entries": doubling(25, link("", strings.Repeat("./", 2000)+"../SKILL.md")),
+		"16 MiB":                 copies(300, "---\ndescription: "+strings.Repeat("x", 60_000)+"\n---\n"),
 		"256 folders deep":       {gittest.Text(strings.Repeat("d/", 257)+"file", "x")},
 		"1,024 bytes":            {gittest.Text(strings.Repeat(strings.Repeat("d", 250)+"/", 5)+"SKILL.md", "x")},
 	} {

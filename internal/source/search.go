@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	maxSkills      = 50_000
-	maxSkillPath   = 1024
-	maxListingSize = 128 << 20
+	maxSkills             = 50_000
+	maxSkillPath          = 1024
+	maxListingSize        = 128 << 20
+	maxListingFrontmatter = 16 << 20 // YAML is slow to parse
 )
 
 // findings is what a search of the trees turns up, before any file is read.

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -127,18 +128,8 @@ func (s *Snapshot) List(ctx context.Context) (Listing, error) {
 		return Listing{}, err
 	}
 	listing := Listing{Where: s.repo.String(), NearMisses: found.nearMisses}
-	var total int64
-	for _, doc := range found.documents {
-		if r, err := s.repo.git.Blob(doc.ID); err == nil && r.Size() <= skill.MaxDocumentSize {
-			if total += r.Size(); total > maxListingSize {
-				return Listing{}, &skill.LimitError{What: s.repo.String(), Limit: "128 MiB of SKILL.md files"}
-			}
-		}
-		sk, err := s.read(doc.Name, doc.ID)
-		if err != nil {
-			return Listing{}, err
-		}
-		listing.Skills = append(listing.Skills, sk)
+	if listing.Skills, err = s.readAll(ctx, found.documents); err != nil {
+		return Listing{}, err
 	}
 	urls := s.submoduleURLs(found.gitmodules)
 	for _, dir := range found.submodules {
@@ -150,4 +141,29 @@ func (s *Snapshot) List(ctx context.Context) (Listing, error) {
 	}
 	s.listing = &listing
 	return listing, nil
+}
+
+// readAll parses fetched documents, within limits on memory and on time.
+func (s *Snapshot) readAll(ctx context.Context, documents []git.Entry) ([]Skill, error) {
+	var skills []Skill
+	var total, frontmatter int64
+	for _, doc := range documents {
+		blob, err := s.repo.git.Blob(doc.ID)
+		if err != nil {
+			return nil, err
+		}
+		found, err := s.read(doc.Name, doc.ID)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		if blob.Size() <= skill.MaxDocumentSize {
+			total += blob.Size()
+			frontmatter += min(blob.Size()-int64(len(found.Doc.Body)), skill.MaxFrontmatterSize)
+		}
+		if total > maxListingSize || frontmatter > maxListingFrontmatter {
+			return nil, &skill.LimitError{What: s.repo.String(), Limit: "128 MiB of SKILL.md files, or 16 MiB of their frontmatter"}
+		}
+		skills = append(skills, found)
+	}
+	return skills, nil
 }

@@ -34,6 +34,9 @@ type walker struct {
 // layOut walks the skill at the end of base. It fetches only symlinks.
 func (r *Repo) layOut(ctx context.Context, commit git.ID, base trail, exclude manifest.Globs) (layout, error) {
 	w := walker{repo: r, commit: commit, base: base, exclude: exclude, layout: layout{tree: base.last().id}}
+	if err := ctx.Err(); err != nil {
+		return layout{}, err
+	}
 	if err := r.git.FetchBlobs(ctx, symlinks(base.last(), map[*tree]bool{}), commit); err != nil {
 		return layout{}, err
 	}

@@ -84,7 +84,9 @@ func parseSource(text string) (Source, error) {
 	rest, s.Path, _ = strings.Cut(rest, "//")
 	switch location := Location(head + rest); {
 	case location.IsLocal():
-		s.Location = cleanLocal(string(location))
+		if s.Location = cleanLocal(string(location)); s.Location == "/" {
+			return Source{}, errors.New("it is the whole filesystem")
+		}
 	case head != "" && strings.Trim(rest, "/") == "":
 		return Source{}, errors.New("it names a host but no repository")
 	case head != "":
@@ -108,10 +110,12 @@ func (s *Source) cutSuffixes(text string) (string, error) {
 	}
 	for {
 		at := strings.LastIndex(text, "@")
-		if at <= 0 || strings.ContainsAny(text[at:], `/\`) || text[at-1] == '/' {
+		word := strings.TrimSpace(text[at+1:])
+		// A folder's name may start with @, but a shell's completion also leaves ./repo/@^1.
+		if at <= 0 || strings.ContainsAny(word, `/\`) || strings.ContainsAny(text[at-1:at], `/\`) && !looksLikeRange(word) {
 			return text, nil
 		}
-		switch word := strings.TrimSpace(text[at+1:]); {
+		switch {
 		case word == "":
 			return "", errors.New(`no range or skill follows "@"`)
 		case looksLikeRange(word) && s.Version == "":
@@ -127,7 +131,7 @@ func (s *Source) cutSuffixes(text string) (string, error) {
 
 func looksLikeRange(word string) bool {
 	digit := strings.TrimPrefix(word, "v")
-	return word == Latest || strings.ContainsAny(word[:1], "^~<>=*") || digit != "" && '0' <= digit[0] && digit[0] <= '9'
+	return word == Latest || strings.IndexAny(word, "^~<>=*") == 0 || digit != "" && '0' <= digit[0] && digit[0] <= '9'
 }
 
 func (s *Source) readShorthand(text string) error {
@@ -199,7 +203,7 @@ func (s Source) String() string {
 		text += "//" + s.Path
 	}
 	if strings.LastIndex(s.Path, "@") > strings.LastIndex(s.Path, "/") || strings.TrimSpace(s.Path) != s.Path {
-		text += "/" // or the end of the path would be read as a skill, or trimmed
+		text += "/." // or the end of the path would be read as a skill, or trimmed
 	}
 	for _, suffix := range [][2]string{{"@", s.Skill}, {"@", s.Version}, {"#", s.Ref}} {
 		if suffix[1] != "" {
