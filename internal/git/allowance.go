@@ -17,9 +17,13 @@ type allowance struct {
 	objects  int
 }
 
+func errTooManyObjects() error {
+	return fail.New(fail.Limit, "the download is over the limit of 1,000,000 objects")
+}
+
 func (a *allowance) chargeObject(size int64) error {
 	if a.objects++; a.objects > maxObjects {
-		return fail.New(fail.Limit, "the download is over the limit of 1,000,000 objects")
+		return errTooManyObjects()
 	}
 	return a.charge(size)
 }

@@ -31,6 +31,9 @@ func (s *store) unpack(pack io.Reader) error {
 		byOffset:  map[int64]object{},
 	}
 	_, count, err := u.scanner.Header()
+	if count > maxObjects {
+		return errTooManyObjects()
+	}
 	for ; err == nil && count > 0; count-- {
 		err = u.next()
 	}

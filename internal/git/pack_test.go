@@ -84,6 +84,7 @@ func TestUnpack(t *testing.T) {
 func TestBombIsRefusedBeforeItInflates(t *testing.T) {
 	base := make([]byte, 1<<16)
 	for name, pack := range map[string][]byte{
+		"count": []byte("PACK\x00\x00\x00\x02\x7f\x00\x00\x00"),
 		"blob":  packOf(packed(plumbing.BlobObject, 1<<30, nil, base)),
 		"delta": packOf(blob(base), delta(base, 1<<30, bytes.Repeat([]byte{0x80}, 1<<14)...)),
 		// This one leaves too little of the allowance for its many instructions.

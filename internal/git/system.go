@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -116,6 +115,9 @@ func (s *system) unattended(ctx context.Context, cmd Command) Command {
 	}
 	cmd.Idle = max(s.client.idleTimeout(), shortestIdle)
 	cmd.Env = append(slices.Clip(cmd.Env), "GIT_TRACE_PACKET=2", "GIT_TRACE_BARE=0")
+	if s.client.Interactive {
+		cmd.Env = append(cmd.Env, "GIT_ASKPASS=") // a dialog must wait for the run that has no time-out
+	}
 	if !s.client.settings(ctx).choosesSSH() {
 		cmd.Env = append(cmd.Env, "GIT_SSH_COMMAND=ssh -o BatchMode=yes")
 	}
@@ -159,8 +161,14 @@ func (s *system) explain(exit *ExitError) error {
 		// A server that lacks an object hangs up too, but has said why.
 	case says("error: 429", "error: 408", "error: 50", "connection reset", "early eof", "unexpected disconnect", "transfer closed"):
 		return transientError{error: exit}
-	case says("could not resolve", "connection refused", "failed to connect", "timed out", "too slow", "certificate", "is this a git repository"):
+	case says("could not resolve", "connection refused", "failed to connect", "unreachable", "no route", "timed out", "too slow", "certificate", "is this a git repository"):
 		return exit
 	}
-	return fmt.Errorf("%w: %w", errRefused, exit)
+	return mayBeRefusal{exit}
 }
+
+// A mayBeRefusal is a complaint of git's that is of no known kind. A broader
+// request is worth a try, but only git's own words are sure to be true.
+type mayBeRefusal struct{ error }
+
+func (mayBeRefusal) Is(target error) bool { return target == errRefused }

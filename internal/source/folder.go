@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -65,7 +64,7 @@ func (f Folder) Skill(dir string) (Skill, bool) {
 	if err != nil {
 		return Skill{}, false
 	}
-	return newSkill(dir, filepath.Base(f.Dir), diskFile(skill.FileName, filepath.Join(f.Dir, dir, skill.FileName), info)), true
+	return newSkill(dir, filepath.Base(f.Dir), skill.DiskFile(skill.FileName, filepath.Join(f.Dir, dir, skill.FileName), info)), true
 }
 
 // Files returns the files of the skill at dir.
@@ -125,7 +124,7 @@ func (r *folderReader) add(as, name string, hops int) error {
 	case info.Mode().IsRegular() && len(r.files) == skill.MaxFiles:
 		return &skill.LimitError{What: "the skill", Limit: "10,000 files"}
 	case info.Mode().IsRegular():
-		r.files = append(r.files, diskFile(as, file, info))
+		r.files = append(r.files, skill.DiskFile(as, file, info))
 	case info.Mode().Type() == fs.ModeSymlink:
 		err = r.follow(as, name, hops)
 	}
@@ -161,9 +160,4 @@ func (r *folderReader) follow(as, link string, hops int) error {
 		return badLink("points to nothing that git would commit")
 	}
 	return nil
-}
-
-func diskFile(name, file string, info fs.FileInfo) skill.File {
-	open := func() (io.ReadCloser, error) { return os.Open(file) }
-	return skill.File{Path: name, Executable: info.Mode()&0o100 != 0, Size: info.Size(), Open: open}
 }
