@@ -7,13 +7,6 @@ import (
 	"github.com/skillpm/skillpm/internal/gittest"
 )
 
-type noProgress struct{}
-
-func (noProgress) Fetching(string) func() { return func() {} }
-func (noProgress) Received(int)           {}
-func (noProgress) Pause()                 {}
-func (noProgress) Resume()                {}
-
 // newClient returns a client that this machine's git settings do not reach.
 func newClient(t *testing.T) *Client {
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -22,7 +15,7 @@ func newClient(t *testing.T) *Client {
 		t.Setenv(name, "")
 	}
 	dir := t.TempDir()
-	c := &Client{Scratch: func() (string, error) { return dir, nil }, Progress: noProgress{}}
+	c := &Client{Scratch: func() (string, error) { return dir, nil }, Progress: gittest.NoProgress{}}
 	t.Cleanup(func() { c.Close() })
 	return c
 }

@@ -72,15 +72,15 @@ func TestBadRedirects(t *testing.T) {
 func TestRetryAfterIsHonoured(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		answers := []*http.Response{
-			respond(http.StatusTooManyRequests, "Retry-After", "30"),
-			respond(http.StatusServiceUnavailable, "Retry-After", start.Add(45*time.Second).UTC().Format(http.TimeFormat)),
-			gitData(),
-		}
 		var at []time.Duration
 		err := inProcess(func(*http.Request) *http.Response {
-			at = append(at, time.Since(start))
-			return answers[len(at)-1]
+			switch at = append(at, time.Since(start)); len(at) {
+			case 1:
+				return respond(http.StatusTooManyRequests, "Retry-After", "30")
+			case 2:
+				return respond(http.StatusServiceUnavailable, "Retry-After", start.Add(45*time.Second).UTC().Format(http.TimeFormat))
+			}
+			return gitData()
 		}).get(t, "https://git.example/r")
 		if err != nil || !slices.Equal(at, []time.Duration{0, 30 * time.Second, 45 * time.Second}) {
 			t.Errorf("requests came at %v, error %v", at, err)

@@ -87,6 +87,6 @@ func (u *unpacker) next() error {
 		kind = base.kind
 		fill = func(w io.Writer) error { return applyDelta(w, u.store.open(base), delta, size, &u.allowance) }
 	}
-	_, u.byOffset[header.Offset], err = u.store.add(kind, size, sha1Digits, fill)
+	u.byOffset[header.Offset], err = u.store.add(kind, size, sha1Digits, fill)
 	return err
 }

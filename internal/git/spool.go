@@ -97,7 +97,7 @@ func (s *store) addBatch(batch io.Reader, downloaded int64) error {
 		if err := allowance.chargeObject(size); err != nil {
 			return err
 		}
-		if _, _, err := s.add(kind, size, len(id), func(w io.Writer) error {
+		if _, err := s.add(kind, size, len(id), func(w io.Writer) error {
 			_, err := io.CopyN(w, r, size)
 			return err
 		}); err != nil {

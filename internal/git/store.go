@@ -59,7 +59,7 @@ func (d diskWriter) Write(p []byte) (int, error) {
 
 // add stores the object of size bytes that fill writes. digits is the length
 // of the repository's object names.
-func (s *store) add(kind plumbing.ObjectType, size int64, digits int, fill func(io.Writer) error) (ID, object, error) {
+func (s *store) add(kind plumbing.ObjectType, size int64, digits int, fill func(io.Writer) error) (object, error) {
 	sum := sha1.New()
 	if digits == sha256Digits {
 		sum = sha256.New()
@@ -68,13 +68,13 @@ func (s *store) add(kind plumbing.ObjectType, size int64, digits int, fill func(
 	at := io.NewOffsetWriter(s.file, s.end)
 	s.w.Reset(io.MultiWriter(diskWriter{at}, sum))
 	if err := fill(s.w); err != nil {
-		return "", object{}, err
+		return object{}, err
 	}
 	if err := s.w.Flush(); err != nil {
-		return "", object{}, err
+		return object{}, err
 	}
 	if written, _ := at.Seek(0, io.SeekCurrent); written != size {
-		return "", object{}, io.ErrUnexpectedEOF
+		return object{}, io.ErrUnexpectedEOF
 	}
 	id, obj := ID(hex.EncodeToString(sum.Sum(nil))), object{kind, s.end, size}
 	s.end += size
@@ -84,7 +84,7 @@ func (s *store) add(kind plumbing.ObjectType, size int64, digits int, fill func(
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.objects[id] = obj
-	return id, obj, nil
+	return obj, nil
 }
 
 func (s *store) find(id ID) (object, bool) {

@@ -13,13 +13,6 @@ import (
 	"github.com/skillpm/skillpm/internal/gittest"
 )
 
-type noProgress struct{}
-
-func (noProgress) Fetching(string) func() { return func() {} }
-func (noProgress) Received(int)           {}
-func (noProgress) Pause()                 {}
-func (noProgress) Resume()                {}
-
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -42,7 +35,7 @@ func fetch(t *testing.T, files []gittest.File) error {
 	commit, err := upstream.Commit(gittest.Commit{Files: append(files, document)})
 	check(t, err)
 	scratch := t.TempDir()
-	client := &git.Client{Scratch: func() (string, error) { return scratch, nil }, Progress: noProgress{}}
+	client := &git.Client{Scratch: func() (string, error) { return scratch, nil }, Progress: gittest.NoProgress{}}
 	defer client.Close()
 	repo := NewRepo("./upstream", client.Open(upstream.Dir))
 	snapshot, err := repo.At(t.Context(), git.ID(commit))

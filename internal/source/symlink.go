@@ -26,9 +26,10 @@ func symlinks(t *tree, seen map[*tree]bool) []git.ID {
 	seen[t] = true
 	var ids []git.ID
 	for _, e := range t.entries {
-		if e.Mode == filemode.Symlink {
+		switch e.Mode {
+		case filemode.Symlink:
 			ids = append(ids, e.ID)
-		} else if e.Mode == filemode.Dir {
+		case filemode.Dir:
 			ids = append(ids, symlinks(t.subtrees[e.Name], seen)...)
 		}
 	}
@@ -94,9 +95,10 @@ func (w *walker) follow(ctx context.Context, at trail, link git.Entry, hops *int
 			if e, ok = at.last().entry(name); !ok {
 				return nil, link, dangles()
 			}
-			if e.Mode == filemode.Dir {
+			switch e.Mode {
+			case filemode.Dir:
 				at = at.down(name)
-			} else if e.Mode == filemode.Symlink {
+			case filemode.Symlink:
 				if at, e, err = w.follow(ctx, at, e, hops); err != nil {
 					return nil, link, err
 				}
