@@ -2,7 +2,6 @@ package install
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -93,8 +92,7 @@ func (s *scan) file(name string) (skill.File, bool) {
 	if info == nil || !info.Mode().IsRegular() {
 		return skill.File{}, false
 	}
-	open := func() (io.ReadCloser, error) { return os.Open(filepath.Join(s.abs, name)) }
-	return skill.File{Path: name, Executable: isExecutable(info), Size: info.Size(), Open: open}, true
+	return skill.DiskFile(name, filepath.Join(s.abs, name), info), true
 }
 
 // files returns those of names that are regular files.
