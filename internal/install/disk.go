@@ -19,6 +19,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/skillpm/skillpm/internal/fail"
 )
@@ -137,6 +138,9 @@ func (d *Disk) readDir(place string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(d.abs(place))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
+	}
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil, fail.New(fail.Occupied, "%s is a file, and a folder must go there", d.showPlace(place)).WithHint("move it away")
 	}
 	return entries, err
 }

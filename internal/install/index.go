@@ -9,6 +9,7 @@ import (
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // IndexFile is the index's name in the skills folder.
@@ -24,6 +25,7 @@ func (p *Plan) Index(index string, into []string) error {
 	}
 	done := map[string]bool{place: true}
 	for _, name := range into {
+		name = p.followTextLink(name)
 		place, err := p.intoPlace(name)
 		if err != nil {
 			return err
@@ -38,6 +40,7 @@ func (p *Plan) Index(index string, into []string) error {
 		}
 	}
 	for _, name := range p.state.Into {
+		name = p.followTextLink(name)
 		place, err := p.intoPlace(name)
 		if err != nil || done[place] {
 			continue
@@ -93,4 +96,18 @@ func isIndex(text []byte) bool {
 		return hasHeader(ours) && hasHeader(bytes.TrimLeft(theirs, "\r\n"))
 	}
 	return hasHeader(text)
+}
+
+// followTextLink returns the file that name stands for, if it is what git
+// writes for a symlink where it can make none.
+func (p *Plan) followTextLink(name string) string {
+	_, text, _ := p.readText(name) // the caller will meet any error itself
+	target := path.Join(path.Dir(name), string(text))
+	if len(text) == 0 || skill.CheckPath(target) != nil {
+		return name
+	}
+	if _, err := p.disk.ReadFile(target); err != nil {
+		return name
+	}
+	return target
 }

@@ -210,27 +210,30 @@ func (l *linker) expose(ctx context.Context, s slot, asCopy bool) (err error) {
 	if !isOurLink && l.leadsTo(s.place, source) {
 		return nil
 	}
+	isTheirs := !isOurLink && !s.found.isAbsent() && !(s.found.isFolder() && l.isOurCopy(s))
+	if isTheirs && l.jobs[s.skill] == nil {
+		return nil // an own skill yields to whatever is there
+	}
 	if !asCopy && !l.canLink() {
 		asCopy, l.next.NoSymlinks = true, true
 	}
+	if asCopy {
+		if isOurLink {
+			l.add(evictOp(s.place, s.found.stamp(), false))
+			s.found = l.disk.emptyScan(s.place)
+		}
+		return l.addCopy(ctx, s, nil)
+	}
 
 	switch {
-	case asCopy && isOurLink:
-		l.add(evictOp(s.place, s.found.stamp(), false))
-		s.found = l.disk.emptyScan(s.place)
-		return l.addCopy(ctx, s, nil)
-	case asCopy:
-		return l.addCopy(ctx, s, nil)
 	case s.found.info == nil:
 		l.drift(Missing, s.name)
 		l.add(link)
 	case isOurLink || s.found.isAbsent():
 		l.drift(Stale, s.name)
 		l.add(evictOp(s.place, s.found.stamp(), false), link)
-	case s.found.isFolder() && l.isOurCopy(s):
+	case !isTheirs:
 		return l.addCopy(ctx, s, link)
-	case l.jobs[s.skill] == nil:
-		return nil // an own skill yields to whatever is there
 	case l.Force:
 		l.add(evictOp(s.place, s.found.stamp(), true), link)
 	case l.Survey:

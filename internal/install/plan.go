@@ -43,7 +43,7 @@ type Plan struct {
 	state, next state
 
 	managed  []*folderJob
-	departed map[string]*folderJob // by folder name
+	departed map[string]*folderJob // from the skills folder, by name
 	served   []*servedFolder
 	cleared  map[string]bool // places that Displace empties
 	listings *Listings

@@ -98,7 +98,7 @@ func (p *Plan) Skills(ctx context.Context, specs []Spec) ([]Outcome, error) {
 		j.outcome.Present = j.isWanted() || j.outcome.Status == LeftAlone && path.Dir(j.place) == p.dir
 		if j.outcome.Present {
 			p.managed = append(p.managed, j)
-		} else {
+		} else if path.Dir(j.place) == p.dir {
 			p.departed[j.Name] = j
 		}
 		// What only moves to another skills folder is told of once.
@@ -211,7 +211,7 @@ func (p *Plan) OwnSkills() ([]string, error) {
 		taken[j.place] = true
 	}
 	for _, j := range p.departed {
-		taken[j.place] = taken[j.place] || j.outcome.Status == Removed
+		taken[j.place] = j.outcome.Status == Removed
 	}
 	var names []string
 	for _, e := range entries {
