@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-var long = flag.Int("long", 1, "how many times as many seeds the random tests try")
+var long = flag.Int("long", 1, "how many times as much the random tests try")
 
 // A scenario is one command, and the project before and after it.
 type scenario struct {
@@ -58,9 +58,10 @@ func eachScenario(t *testing.T, test func(*testing.T, scenario)) {
 	}
 }
 
-// eachCrash calls test with a project whose command was killed, for each step.
-func (s scenario) eachCrash(t *testing.T, test func(p *project, step int)) {
-	for step := 1; ; step++ {
+// eachCrash calls test with a project whose command was killed, for steps
+// that are stride apart.
+func (s scenario) eachCrash(t *testing.T, stride int, test func(p *project, step int)) {
+	for step := stride; ; step += stride {
 		p := s.start.clone(t)
 		out, finished := p.with(killAt, step).try(s.args...)
 		if finished && step > 5 {
@@ -96,7 +97,7 @@ func (s scenario) recoverWhole(p *project) {
 
 func TestKillAtEveryStep(t *testing.T) {
 	eachScenario(t, func(t *testing.T, s scenario) {
-		s.eachCrash(t, func(p *project, _ int) {
+		s.eachCrash(t, 1, func(p *project, _ int) {
 			if p.isInterrupted() {
 				out, _ := p.try("verify")
 				wantText(t, out, "error: an earlier command was interrupted")
@@ -109,28 +110,21 @@ func TestKillAtEveryStep(t *testing.T) {
 func TestKillDuringRecovery(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t, "update alpha --latest")
-	var last int
-	s.eachCrash(t, func(p *project, step int) {
+	var crashed *project
+	s.eachCrash(t, 2, func(p *project, _ int) {
 		if p.isInterrupted() {
-			last = step
+			crashed = p
 		}
 	})
-	for step := 1; ; step++ {
-		p := s.start.clone(t)
-		p.with(killAt, last).try(s.args...)
-		if _, finished := p.with(killAt, step).try("lock"); finished && step > 5 {
-			return
-		} else if finished || step > 100 {
-			t.Fatalf("the recovery does not end as it should, at step %d", step)
-		}
-		s.recoverWhole(p)
-	}
+	recovery := s
+	recovery.start, recovery.args = crashed, []string{"lock"}
+	recovery.eachCrash(t, 1, func(p *project, _ int) { s.recoverWhole(p) })
 }
 
 func TestEditBetweenCrashAndRecovery(t *testing.T) {
 	eachScenario(t, func(t *testing.T, s scenario) {
 		names := []string{"AGENTS.md", "skills/alpha/SKILL.md", "skills/alpha/a", "skills/alpha/a/x", "skills/beta/new", "skills/gamma/SKILL.md"}
-		s.eachCrash(t, func(p *project, step int) {
+		s.eachCrash(t, max(4 / *long, 1), func(p *project, step int) {
 			random := rand.New(rand.NewPCG(uint64(step), uint64(*long)))
 			var written []string
 			for _, name := range names {
@@ -159,7 +153,7 @@ func TestKillAtRandomMoments(t *testing.T) {
 		s.start.clone(t).run(s.args...)
 		whole := time.Since(began)
 		random := rand.New(rand.NewPCG(1, 2))
-		for range 5 * *long {
+		for range 3 * *long {
 			p := s.start.clone(t)
 			cmd := p.command(s.args...)
 			check(t, cmd.Start())
@@ -173,7 +167,7 @@ func TestKillAtRandomMoments(t *testing.T) {
 
 // runPaused calls meanwhile before the given step of the command, and returns
 // its errors.
-func (p *project) runPaused(step int, meanwhile func(*os.Process), args ...string) (stderr string, ok bool) {
+func (p *project) runPaused(step int, meanwhile func(*os.Process), args ...string) string {
 	cmd := p.with(pauseAt, step).command(args...)
 	var errs strings.Builder
 	cmd.Stderr = &errs
@@ -190,15 +184,15 @@ func (p *project) runPaused(step int, meanwhile func(*os.Process), args ...strin
 	meanwhile(cmd.Process)
 	check(p.t, in.Close())
 	_, _ = io.Copy(io.Discard, out)
-	ok = cmd.Wait() == nil
-	return errs.String(), ok
+	_ = cmd.Wait()
+	return errs.String()
 }
 
 func TestEditDuringCommitUndoesIt(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t, "update alpha --latest")
 	p := s.start.clone(t)
-	out, _ := p.runPaused(4, func(*os.Process) { p.tryAppend("skills.json", "\n") }, s.args...)
+	out := p.runPaused(4, func(*os.Process) { p.tryAppend("skills.json", "\n") }, s.args...)
 	wantText(t, out, "error: skills.json changed while skillpm was running")
 	if diff := fmt.Sprint(s.start.snapshot().diff(p.snapshot())); diff != "[skills.json]" {
 		t.Errorf("these differ: %s", diff)

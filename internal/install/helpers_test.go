@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skillpm/skillpm/internal/gittest"
 )
@@ -68,6 +69,12 @@ func (p *project) clone(t *testing.T) *project {
 	t.Helper()
 	q := &project{t, t.TempDir(), p.source, p.env}
 	check(t, os.CopyFS(q.dir, os.DirFS(p.dir)))
+	// Recovery knows its own files by their times.
+	for name := range p.snapshot() {
+		if info, err := os.Lstat(p.path(name)); err == nil && info.Mode().IsRegular() {
+			check(t, os.Chtimes(q.path(name), time.Time{}, info.ModTime()))
+		}
+	}
 	return q
 }
 

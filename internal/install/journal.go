@@ -88,8 +88,9 @@ func (d *Disk) readJournal() (journal, error) {
 		}
 	}
 	for _, dir := range j.Folders {
-		leadsToAllowed := slices.ContainsFunc(d.allowed, func(allowed string) bool { return contains(d.abs(dir), allowed) })
-		if !d.isPublic(dir) && !(leadsToAllowed && skill.CheckPath(dir) == nil) {
+		leadsToAllowed := skill.CheckPath(dir) == nil &&
+			slices.ContainsFunc(d.allowed, func(allowed string) bool { return contains(d.abs(dir), allowed) })
+		if !d.isPublic(dir) && !leadsToAllowed {
 			return j, fmt.Errorf("its journal names the unsafe folder %q", dir)
 		}
 	}

@@ -210,7 +210,8 @@ func (l *linker) expose(ctx context.Context, s slot, asCopy bool) (err error) {
 	if !isOurLink && l.leadsTo(s.place, source) {
 		return nil
 	}
-	isTheirs := !isOurLink && !s.found.isAbsent() && !(s.found.isFolder() && l.isOurCopy(s))
+	isOurCopy := s.found.isFolder() && l.isOurCopy(s)
+	isTheirs := !isOurLink && !isOurCopy && !s.found.isAbsent()
 	if isTheirs && l.jobs[s.skill] == nil {
 		return nil // an own skill yields to whatever is there
 	}
@@ -232,7 +233,7 @@ func (l *linker) expose(ctx context.Context, s slot, asCopy bool) (err error) {
 	case isOurLink || s.found.isAbsent():
 		l.drift(Stale, s.name)
 		l.add(evictOp(s.place, s.found.stamp(), false), link)
-	case !isTheirs:
+	case isOurCopy:
 		return l.addCopy(ctx, s, link)
 	case l.Force:
 		l.add(evictOp(s.place, s.found.stamp(), true), link)

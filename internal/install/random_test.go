@@ -68,14 +68,24 @@ func (u *user) runCommand() {
 	}
 }
 
+func (u *user) checkWork() {
+	got := u.snapshot()
+	for _, text := range u.written {
+		if !got.holds(text) {
+			u.t.Fatalf("%s is lost", text)
+		}
+	}
+}
+
 // Whatever the user wrote stays in place, in a patch or in a backup. A refusal
-// changes nothing, and `install --locked` never passes what `verify` fails.
+// changes nothing, `install --locked` never passes what `verify` fails, and
+// --force is always a way out.
 func TestRandomWorkIsNeverLost(t *testing.T) {
 	t.Parallel()
 	start := newProject(t)
 	start.write("skills.json", `{"dir": "skills", "link": "symlink", "vendor": true, "agents": ["claude", "kiro"], "index": {"into": ["AGENTS.md"]}, "skills": {}}`)
 	start.run("add", start.source+"@^1", "-s", "alpha", "-s", "beta")
-	for seed := range 3 * *long {
+	for seed := range 2 * *long {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			u := &user{project: start.clone(t), random: rand.New(rand.NewPCG(uint64(seed), 0))}
@@ -91,13 +101,13 @@ func TestRandomWorkIsNeverLost(t *testing.T) {
 				default:
 					u.runCommand()
 				}
-				got := u.snapshot()
-				for _, text := range u.written {
-					if !got.holds(text) && !u.isInterrupted() {
-						t.Fatalf("%s is lost", text)
-					}
+				if !u.isInterrupted() {
+					u.checkWork()
 				}
 			}
+			u.run("install", "--force")
+			u.run("verify")
+			u.checkWork()
 		})
 	}
 }

@@ -59,7 +59,7 @@ func (d *Disk) loadState() (state, error) {
 	}
 	damage = cmp.Or(damage, d.checkRecords(s.Skills), d.checkRecords(s.Copies))
 	if damage != nil {
-		return state{raw: raw, damage: damage}, nil
+		s = state{raw: raw, damage: damage}
 	}
 	return s, nil
 }

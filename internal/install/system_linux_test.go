@@ -1,7 +1,6 @@
 package install_test
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"syscall"
@@ -9,10 +8,10 @@ import (
 )
 
 // mount puts a small filesystem of its own at name.
-func (p *project) mount(name string, pages int) {
+func (p *project) mount(name string) {
 	p.t.Helper()
 	check(p.t, os.MkdirAll(p.path(name), 0o777))
-	if err := syscall.Mount("tmpfs", p.path(name), "tmpfs", 0, fmt.Sprint("nr_blocks=", pages)); err != nil {
+	if err := syscall.Mount("tmpfs", p.path(name), "tmpfs", 0, "nr_blocks=64"); err != nil {
 		p.t.Skip("cannot mount a tmpfs:", err)
 	}
 	p.t.Cleanup(func() { check(p.t, syscall.Unmount(p.path(name), syscall.MNT_DETACH)) })
@@ -22,8 +21,7 @@ func TestFullDisk(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t, "add SOURCE@^2 --all --force")
 	p := &project{t, t.TempDir(), s.start.source, s.start.env}
-	const pages = 64
-	p.mount(".", pages)
+	p.mount(".")
 	check(t, os.CopyFS(p.dir, os.DirFS(s.start.dir)))
 	before := p.snapshot()
 	var stat syscall.Statfs_t
@@ -47,7 +45,7 @@ func TestFullDisk(t *testing.T) {
 func TestReadOnlyProject(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	p.mount(".", 64)
+	p.mount(".")
 	p.run("add", p.source+"@^1", "--all")
 	check(t, os.RemoveAll(p.path(".skillpm")))
 	check(t, syscall.Mount("", p.dir, "", syscall.MS_REMOUNT|syscall.MS_RDONLY, ""))
@@ -85,8 +83,8 @@ func TestReadOnlyAgentFolder(t *testing.T) {
 func TestFoldersOnOtherFilesystems(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	p.mount("skills", 64)
-	p.mount(".claude", 64)
+	p.mount("skills")
+	p.mount(".claude")
 	p.run("add", p.source+"@^1", "--all")
 	p.run("update", "--latest")
 	p.run("verify")
