@@ -8,21 +8,20 @@ import (
 
 func (s *session) importCommand() *cli.Command {
 	return &cli.Command{
-		Name:  "import",
-		Usage: "take over the skills that `npx skills` installed",
+		Name:      "import",
+		Usage:     "take over the skills that `npx skills` installed",
+		ArgsUsage: "[ENTRY...]",
 		Description: `Finds the commit that has each skill's installed content, and pins that, so no
 text changes. Where none has it, --accept takes the current version. The old
 lock, and any old folder that differs, go to .skillpm/backup.
 
    skillpm import --dry-run
-   skillpm import`,
+   skillpm import
+   skillpm import pdf --accept`,
 		Flags: changeFlags(),
 		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 0, 0); err != nil {
-				return err
-			}
 			return s.withProject(c, project.Write, func(p *project.Project) error {
-				report, skipped, err := p.Import(c.Context, changeOptions(c))
+				report, skipped, err := p.Import(c.Context, c.Args().Slice(), changeOptions(c))
 				s.printSkipped(skipped)
 				if report != nil && len(report.Skills) > 0 {
 					s.printReport(c, report)

@@ -18,7 +18,8 @@ func (s *session) withProject(c *cli.Context, access project.Access, work func(*
 	if access == project.Write && c.Bool("dry-run") {
 		access = project.Read
 	}
-	p, err := project.Open(c.Context, project.Options{Dir: s.dir, Global: s.global, Offline: c.Bool("offline"), UI: s.ui()}, access)
+	opts := project.Options{Dir: s.dir, Global: s.global, Offline: c.Bool("offline"), Force: c.Bool("force"), UI: s.ui()}
+	p, err := project.Open(c.Context, opts, access)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -25,6 +26,11 @@ type changedItem struct {
 	Capabilities []skill.Capability `json:"capabilities,omitempty"`
 }
 
+// relocked is the status of a skill whose lock entry changes, but not its files.
+const relocked install.Status = "locked"
+
+func sameEntry(a, b *lockfile.Entry) bool { return a == b || a != nil && b != nil && a.Equal(*b) }
+
 // printReport says what a command changed: a line a skill, then a summary.
 func (s *session) printReport(c *cli.Context, r *project.Report) {
 	var items []changedItem
@@ -34,6 +40,9 @@ func (s *session) printReport(c *cli.Context, r *project.Report) {
 		item := changedItem{Name: sk.Name, Status: sk.Status}
 		if e := sk.New; e != nil {
 			item.Version, item.Source, item.Commit, item.Tokens, item.Capabilities = e.Version, e.Source, e.Commit, &e.Tokens, e.Capabilities
+		}
+		if sk.Status == install.Unchanged && !sameEntry(sk.Old, sk.New) {
+			item.Status = relocked
 		}
 		if sk.Old != nil && sk.Old.Version != item.Version {
 			item.Previous = sk.Old.Version

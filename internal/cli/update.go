@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -25,7 +26,7 @@ func (s *session) updateCommand() *cli.Command {
 		Aliases:   []string{"upgrade"},
 		Usage:     "move skills to the newest versions that their ranges allow",
 		ArgsUsage: "[NAME...]",
-		Description: `Moves only the named skills and what they require, or all if none is named. A
+		Description: `Moves the named skills, or all, and only what must move along with them. A
 patch is carried onto the new version. A skill that cannot move stays as it is,
 and the others go ahead. Read the new text first with diff --upstream.
 
@@ -56,9 +57,9 @@ func (s *session) update(c *cli.Context) error {
 		}
 		items := updateItems(result.Updates)
 		setJSON(s.out, "skills", items)
-		s.setSkipped(result.Stuck)
+		s.setSkipped(result.Behind)
 		if format == updateMarkdown {
-			s.out.Text(updatesAsMarkdown(items, result.Stuck))
+			s.out.Text(updatesAsMarkdown(items, result.Behind))
 			if result.Backup != "" {
 				s.out.Notef("What was displaced is in %s.", result.Backup)
 			}
@@ -68,6 +69,9 @@ func (s *session) update(c *cli.Context) error {
 			s.out.Line(span{bold, item.Name}, span{plain, " " + item.versions()})
 			for _, f := range item.Files {
 				s.out.Linef("  %-9s %s", f.Kind, f.Path)
+			}
+			if item.NewSource != "" {
+				s.out.Line(span{yellow, fmt.Sprintf("  %-9s %s", "now from", item.NewSource)})
 			}
 			s.out.Linef("  %-9s %s", "tokens", item.tokenChange())
 			if len(item.Gained) > 0 {
@@ -85,6 +89,7 @@ type updateItem struct {
 	Name         string             `json:"name"`
 	From         string             `json:"from,omitempty"`
 	To           string             `json:"to,omitempty"`
+	NewSource    string             `json:"newSource,omitempty"` // with its path, if either is new
 	Files        []fileChange       `json:"files"`
 	TokensBefore skill.Tokens       `json:"tokensBefore"`
 	Tokens       skill.Tokens       `json:"tokens"`
@@ -105,6 +110,9 @@ func updateItems(updates []project.Update) []updateItem {
 		}
 		if u.New != nil {
 			item.To, item.Tokens = cmp.Or(u.New.Version, "local"), u.New.Tokens
+		}
+		if u.New != nil && (u.Old == nil || !u.Old.IsAt(u.New.Source, u.New.Path)) {
+			item.NewSource = manifest.Source{Location: u.New.Source.Short(), Path: u.New.Path}.String()
 		}
 		items = append(items, item)
 	}

@@ -19,13 +19,16 @@ func updatesAsMarkdown(items []updateItem, stuck []project.Skipped) string {
 		if len(item.Gained) > 0 {
 			fmt.Fprintf(&b, "- **Capabilities gained: %s**\n", join(item.Gained))
 		}
+		if item.NewSource != "" {
+			fmt.Fprintf(&b, "- **Now from** %s\n", codeSpan(item.NewSource))
+		}
 		fmt.Fprintf(&b, "- Files changed: %d\n", len(item.Files))
 		for _, f := range item.Files {
 			fmt.Fprintf(&b, "  - %s %s\n", f.Kind, codeSpan(f.Path))
 		}
 	}
 	if len(stuck) > 0 {
-		b.WriteString("\n### Not updated\n\n")
+		b.WriteString("\n### Behind upstream\n\n")
 	}
 	for _, s := range stuck {
 		fmt.Fprintf(&b, "- %s\n", codeSpan(s.Err.Error()))

@@ -2,8 +2,10 @@ package pin
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/source"
@@ -117,7 +119,10 @@ func (r *Resolver) fromUpstream(ctx context.Context, c *candidate, want manifest
 	if err != nil {
 		return nil, err
 	}
-	built.Warnings, built.Entry.Tree = got.Warnings, string(got.Tree)
+	built.Warnings, built.Entry.Tree = append(built.Warnings, got.Warnings...), string(got.Tree)
+	if r.wasForced(c, want, built.Entry.Hash) {
+		built.Warnings = append(built.Warnings, "it leaves its pin, and its files change, to agree with what the other skills require")
+	}
 	if upstreamName != c.Name {
 		built.Entry.UpstreamName = upstreamName
 	}
@@ -125,6 +130,14 @@ func (r *Resolver) fromUpstream(ctx context.Context, c *candidate, want manifest
 		built.Entry.CRLF, err = source.WithCRLF(got.Files)
 	}
 	return built, err
+}
+
+// wasForced reports whether c replaces a pin that nobody asked to move, and
+// that its own entry in the manifest still allows.
+func (r *Resolver) wasForced(c *candidate, want manifest.Entry, hash string) bool {
+	return !c.locked && r.Policy[c.Name] == Keep && want.Source.Location != "" && slices.ContainsFunc(r.locked[c.Name], func(old *candidate) bool {
+		return !old.IsFolder() && old.Hash != hash && r.wasLockedFor(requirement{source: want.Source}, old)
+	})
 }
 
 // finish patches base, which is excluded and renamed already, and describes
@@ -143,6 +156,9 @@ func (r *Resolver) finish(ctx context.Context, c *candidate, want manifest.Entry
 		}
 	}
 	doc, err := b.Files.Document()
+	if err == nil && strings.TrimSpace(doc.Description) == "" {
+		err = errors.New("SKILL.md would have no description")
+	}
 	if err != nil {
 		return nil, fail.New(fail.InvalidSkill, "%w", err)
 	}

@@ -1,11 +1,16 @@
 package pin
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/resolve"
+	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
@@ -18,6 +23,12 @@ func explain(conflict *resolve.Conflict[requirement, *candidate]) error {
 	}
 	err := fail.New(fail.Conflict, "no version of %s meets every requirement", first.Name).
 		WithHint("loosen one of the ranges in %s, or remove one of the skills", manifest.FileName)
+	if slices.ContainsFunc(first.Chains, func(c resolve.Chain[requirement, *candidate]) bool {
+		return !c.Req.source.Location.Same(first.Chains[0].Req.source.Location)
+	}) {
+		err = fail.New(fail.Conflict, "two different sources are needed under the name %s", first.Name).
+			WithHint("give one of them another name with `skillpm add --as`, or remove one of the skills")
+	}
 	if len(first.Chains) == 1 && first.Cause != nil {
 		err = fail.About(first.Name, first.Cause)
 		err.Details = slices.Clone(err.Details)
@@ -64,4 +75,39 @@ func describe(chain resolve.Chain[requirement, *candidate]) string {
 		from += ", on the default branch"
 	}
 	return strings.Join(steps, " -> ") + " requires " + req.name + " from " + from
+}
+
+// HeldBack returns why the search could not choose the best version that
+// upstream has of a skill, or nil if it did.
+func (r *Resolver) HeldBack(ctx context.Context, m *manifest.Manifest, chosen *lockfile.Lock, name string) error {
+	for _, root := range m.Names() {
+		if r.insisted = r.betterThrough(ctx, m, chosen, root, name); r.insisted != nil {
+			_, err := r.choose(ctx, m)
+			r.insisted = nil
+			return cmp.Or(err, errors.New("a newer version of another skill won over it"))
+		}
+	}
+	return nil
+}
+
+// betterThrough returns the best version of root, if that brings a better one
+// of name. A sibling with no entry has only the versions of those that require it.
+func (r *Resolver) betterThrough(ctx context.Context, m *manifest.Manifest, chosen *lockfile.Lock, root, name string) *candidate {
+	now, src := chosen.Skills[name], m.Skills[root].Source
+	if now.IsFolder() || root != name && (now.Requested != nil || !src.Location.Same(now.Source) || !chosen.Closure(root)[name]) {
+		return nil
+	}
+	src.Location = src.Location.Full()
+	best, err := r.first(ctx, requirement{name: root, source: src})
+	if err != nil || best.Commit == now.Commit || src.Version != "" && compareVersions(best.Version, now.Version) <= 0 {
+		return nil
+	}
+	if root == name {
+		return best
+	}
+	snapshot, err := r.library.Repo(now.Source).At(ctx, git.ID(best.Commit))
+	if err != nil || best.locked || now.Tree == "" || snapshot.FolderID(now.Path) == git.ID(now.Tree) {
+		return nil
+	}
+	return best
 }

@@ -165,7 +165,13 @@ func (r *Resolver) unchanged(ctx context.Context, old *candidate, snapshot *sour
 		}
 	}
 	return !slices.ContainsFunc(slices.Collect(maps.Keys(old.Requires)), func(name string) bool {
-		return old.Requires[name].Source == "" && (len(r.locked[name]) == 0 || !r.unchanged(ctx, r.locked[name][0], snapshot, seen))
+		if old.Requires[name].Source != "" {
+			return false
+		}
+		// After a merge, the lock may have another version of the sibling than old requires.
+		return !slices.ContainsFunc(r.locked[name], func(sibling *candidate) bool {
+			return sibling.Tree == old.Requires[name].Tree && r.unchanged(ctx, sibling, snapshot, seen)
+		})
 	})
 }
 

@@ -33,6 +33,9 @@ type Library struct {
 	HasModes  func() bool // whether local folders have executable bits
 	Warn      func(error)
 
+	// TakeUpstream settles a conflict with a patch in upstream's favour.
+	TakeUpstream bool
+
 	mu        sync.Mutex
 	repos     map[manifest.Location]*source.Repo
 	content   map[string]skill.Files // what this run has verified

@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
-	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -35,14 +33,19 @@ func (r *Resolver) applyPatch(ctx context.Context, name, file string, b *Built) 
 		b.Patch, err = patch.Diff(base, b.Files)
 		b.PatchMoved, hash = !bytes.Equal(b.Patch, text), PatchHash(b.Patch)
 	}
-	if errors.Is(err, patch.ErrMismatch) {
+	if err != nil && oldBase == nil {
 		return fail.New(fail.PatchConflict, "%s does not apply: %w", file, err).
-			WithHint(`mend the patch, or remove "patch" from the entry in %s and make the edits again`, manifest.FileName)
+			WithHint("mend it, or after a merge conflict keep one side with `git checkout --ours %s`; "+
+				"then run `skillpm lock`, make any lost edit again, and run `skillpm patch %s`", fail.Quote(file), fail.Quote(name))
 	} else if err != nil {
 		return err
 	}
-	if err := source.CheckFiles(b.Files); err != nil || b.PatchMoved && len(b.Patch) == 0 {
+	if err := source.CheckFiles(b.Files); err != nil {
 		return err
+	}
+	if b.PatchMoved && len(b.Patch) == 0 {
+		b.Warnings = append(b.Warnings, "nothing is left of its patch in this version, so "+file+" goes")
+		return nil
 	}
 	b.Entry.Patch = &lockfile.Patch{File: file, Hash: hash, Base: baseHash}
 	b.Entry.Hash, err = b.Files.Hash()
@@ -58,12 +61,20 @@ func (r *Resolver) carryPatch(ctx context.Context, name string, text []byte, old
 	var hunks []string
 	b.Files, hunks, err = r.library.Merge(ctx, oldBase, ours, b.Files)
 	b.PatchLost = hunks != nil
-	if err != nil || !b.PatchLost || r.TakeUpstream {
+	if err != nil || !b.PatchLost {
 		return err
 	}
-	conflict := fail.New(fail.PatchConflict, "its patch conflicts with %s", cmp.Or(b.Entry.Version, "the changes to its folder")).WithDetails(hunks...)
-	return conflict.WithHint("`skillpm update %s --force` takes upstream's side of these hunks, keeps the rest of the patch and backs it up; "+
-		"then make the edit again and run `skillpm patch %[1]s`", fail.Quote(name))
+	version := cmp.Or(b.Entry.Version, "its folder")
+	if len(b.Entry.Exclude) > 0 {
+		version += ", in which excluded files count as deleted"
+	}
+	if r.library.TakeUpstream {
+		r.library.Warn(fail.New(fail.PatchConflict, "%s: these parts of its patch give way to %s", name, version).WithDetails(hunks...))
+		return nil
+	}
+	return fail.New(fail.PatchConflict, "its patch conflicts with %s", version).WithDetails(hunks...).
+		WithHint("run the same command with --force to take upstream's side of these hunks, keep the rest of the patch and back it up; "+
+			"then make the edit again and run `skillpm patch %s`", fail.Quote(name))
 }
 
 // Merge carries the changes from base to ours onto theirs. Where they

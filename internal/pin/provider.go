@@ -19,6 +19,10 @@ type provider struct{ *Resolver }
 // skill's policy asks for.
 func (p provider) Candidates(ctx context.Context, name string, req requirement) iter.Seq2[*candidate, error] {
 	return func(yield func(*candidate, error) bool) {
+		if p.insisted != nil && p.insisted.Name == name {
+			yield(p.insisted, nil)
+			return
+		}
 		var locked []*candidate
 		if !p.isFolder(req) {
 			locked = p.locked[name]

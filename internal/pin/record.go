@@ -3,6 +3,7 @@ package pin
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
@@ -37,7 +38,7 @@ func (o *Offer) Record(ctx context.Context, choices []Choice) []Recording {
 		rec := &recordings[i]
 		rec.Choice = c
 		if o.snapshot == nil {
-			rec.Source.Location = o.Source.Location.Join(c.Skill.Path)
+			rec.Source = o.recordFolder(ctx, c.Skill.Path)
 			continue
 		}
 		rec.Source = manifest.Source{Location: o.Source.Location, Path: c.Skill.Path, Version: o.Source.Version, Ref: o.Source.Ref}
@@ -54,6 +55,18 @@ func (o *Offer) Record(ctx context.Context, choices []Choice) []Recording {
 		}
 	}
 	return recordings
+}
+
+// recordFolder makes a local skill's own folder its source, unless it has
+// symlinks that only the folder which the user named contains.
+func (o *Offer) recordFolder(ctx context.Context, dir string) manifest.Source {
+	own := manifest.Source{Location: o.Source.Location.Join(dir)}
+	if folder, err := o.resolver.library.Folder(own.Location); err == nil && dir != "." && filepath.IsLocal(dir) {
+		if _, err := folder.Files(ctx, ".", nil); fail.CodeOf(err) == fail.UnsafePath {
+			return manifest.Source{Location: o.Source.Location, Path: dir}
+		}
+	}
+	return own
 }
 
 func (o *Offer) isFoundByName(ctx context.Context, c Choice) bool {

@@ -10,7 +10,6 @@ import (
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/source"
-	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
@@ -119,50 +118,4 @@ func (r *Resolver) prefetch(ctx context.Context, req requirement, tags []source.
 		commits = append(commits, t.Commit)
 	}
 	_ = r.library.Repo(req.source.Location).Prefetch(ctx, commits, true) // the search meets any error again
-}
-
-// Latest returns the highest stable release that holds a locked skill, or
-// false if none is as high as the locked version.
-func (r *Resolver) Latest(ctx context.Context, pin lockfile.Pin) (source.Tag, bool, error) {
-	req := requirement{name: pin.Name, source: manifest.Source{Location: pin.Source, Version: manifest.Latest}}
-	tags, err := r.matchingTags(ctx, req, manifest.Latest)
-	for _, tag := range tags {
-		if compareVersions(tag.Version.String(), pin.Version) < 0 {
-			break
-		}
-		if tag.Commit == git.ID(pin.Commit) {
-			return tag, true, nil
-		}
-		snapshot, err := r.library.Repo(pin.Source).At(ctx, tag.Commit)
-		if err == nil && !snapshot.Holds(pin.Path) {
-			_, err = r.locate(ctx, req, snapshot)
-		}
-		if !isAbsent(err) {
-			return tag, err == nil, err
-		}
-	}
-	if isAbsent(err) {
-		err = nil
-	}
-	return source.Tag{}, false, err
-}
-
-// IsHeldBack reports whether upstream has a better version of a skill than the
-// one that the search could choose.
-func (r *Resolver) IsHeldBack(ctx context.Context, m *manifest.Manifest, chosen *lockfile.Lock, name string) bool {
-	now := chosen.Skills[name]
-	return !now.IsFolder() && slices.ContainsFunc(m.Names(), func(root string) bool {
-		src := m.Skills[root].Source
-		src.Location = src.Location.Full()
-		// A skill with no entry of its own is a sibling, and has the versions of one that requires it.
-		if root != name && (now.Requested != nil || !src.Location.Same(now.Source) || !chosen.Closure(root)[name]) {
-			return false
-		}
-		best, err := r.first(ctx, requirement{name: root, source: src})
-		if err != nil || best.Commit == now.Commit || src.Version != "" && compareVersions(best.Version, now.Version) <= 0 {
-			return false
-		}
-		snapshot, err := r.library.Repo(now.Source).At(ctx, git.ID(best.Commit))
-		return root == name || err == nil && !best.locked && now.Tree != "" && snapshot.FolderID(now.Path) != git.ID(now.Tree)
-	})
 }

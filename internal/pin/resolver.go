@@ -42,9 +42,6 @@ type Resolver struct {
 	// move, so those releases are fetched along with the rest.
 	WantsLatest bool
 
-	// TakeUpstream settles a conflict with a patch in upstream's favour.
-	TakeUpstream bool
-
 	library *Library
 	locked  map[string][]*candidate // best first; two after a merge conflict
 
@@ -52,6 +49,7 @@ type Resolver struct {
 	candidates map[candidateKey]*candidate
 	hints      map[string]string // where a skill that is being added was found
 	vanished   map[string]error
+	insisted   *candidate // the only candidate for its name, while HeldBack asks why it lost
 }
 
 // A Seed is a skill's folder in one commit.

@@ -23,9 +23,7 @@ func (r *Resolver) warm(ctx context.Context, roots []need) {
 				commits[id] = true
 			}
 		}
-		if r.library.Repo(location).Prefetch(ctx, slices.Collect(maps.Keys(commits)), false) != nil {
-			return
-		}
+		_ = r.library.Repo(location).Prefetch(ctx, slices.Collect(maps.Keys(commits)), false)
 		for _, n := range group {
 			_, _ = r.first(ctx, n.Req)
 		}
@@ -33,7 +31,7 @@ func (r *Resolver) warm(ctx context.Context, roots []need) {
 }
 
 // likelyCommits returns the commit that req most likely leads to and, if
-// that is wanted, the latest release, unless they are locked already.
+// that is wanted, the latest release, if either is not the locked one.
 func (r *Resolver) likelyCommits(ctx context.Context, req requirement) []git.ID {
 	var ids []git.ID
 	if req.source.Version == "" && req.source.Page == "" && r.Seeds[req.name] == nil {
@@ -41,16 +39,22 @@ func (r *Resolver) likelyCommits(ctx context.Context, req requirement) []git.ID 
 			ids = append(ids, id)
 		}
 	}
-	ranges := []string{req.source.Version}
-	if r.WantsLatest && r.Policy[req.name] == Move && req.source.Version+req.source.Ref != "" {
-		ranges = append(ranges, manifest.Latest)
-	}
-	for _, version := range slices.DeleteFunc(ranges, func(v string) bool { return v == "" }) {
+	wantsLatest := r.WantsLatest && r.Policy[req.name] == Move && req.source.Version+req.source.Ref != ""
+	for _, version := range []string{req.source.Version, manifest.Latest} {
+		if version == "" || version == manifest.Latest && !wantsLatest && version != req.source.Version {
+			continue
+		}
 		if tags, _ := r.matchingTags(ctx, req, version); len(tags) > 0 {
 			ids = append(ids, tags[0].Commit)
 		}
 	}
-	return slices.DeleteFunc(ids, func(id git.ID) bool {
-		return slices.ContainsFunc(r.locked[req.name], func(c *candidate) bool { return c.Commit == string(id) })
-	})
+	old := r.mayFollow(req)
+	if old == nil {
+		return ids
+	}
+	ids = slices.DeleteFunc(ids, func(id git.ID) bool { return id == git.ID(old.Commit) })
+	if wantsLatest && len(ids) > 0 {
+		ids = append(ids, git.ID(old.Commit)) // Latest compares their dates
+	}
+	return ids
 }

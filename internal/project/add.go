@@ -9,6 +9,7 @@ import (
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // An AddRequest says which skills to add.
@@ -29,6 +30,7 @@ type adder struct {
 	AddRequest
 	resolver *pin.Resolver
 	offers   []*pin.Offer
+	names    map[string]string // those that are taken, by their folded form
 
 	added      map[string]*pin.Offer     // by name
 	replaced   map[string]manifest.Entry // the entries that added ones took the place of
@@ -48,6 +50,10 @@ func (p *Project) Add(ctx context.Context, req AddRequest) (*Report, []Skipped, 
 		Project: p, AddRequest: req, resolver: p.library.NewResolver(lock),
 		added: map[string]*pin.Offer{}, replaced: map[string]manifest.Entry{},
 		recordings: map[string]pin.Recording{},
+	}
+	a.names = map[string]string{}
+	for _, name := range slices.Concat(p.Manifest.Names(), lock.Names()) {
+		a.names[skill.Fold(name)] = name
 	}
 	p.addAgents(req.Agents)
 	if a.offers, err = p.browse(ctx, a.resolver, req.Sources); err != nil {

@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/pin"
@@ -49,6 +48,7 @@ func (a *adder) enter(offer *pin.Offer, c pin.Choice, rec pin.Recording) error {
 	if err := a.checkNameIsFree(c, rec.Source); err != nil {
 		return err
 	}
+	a.names[skill.Fold(c.Name)] = c.Name
 	entry, had := a.Manifest.Skills[c.Name]
 	if had && a.added[c.Name] == nil {
 		a.replaced[c.Name] = entry
@@ -66,10 +66,10 @@ func (a *adder) enter(offer *pin.Offer, c pin.Choice, rec pin.Recording) error {
 // checkNameIsFree refuses a name that is another skill's, in any letter case.
 func (a *adder) checkNameIsFree(c pin.Choice, src manifest.Source) error {
 	lock := a.locks[0]
-	for _, name := range slices.Concat(a.Manifest.Names(), lock.Names()) {
-		if name != c.Name && (len(name) != len(c.Name) || skill.Fold(name) != skill.Fold(c.Name)) {
-			continue
-		}
+	if _, foreign := lock.Foreign[c.Name]; foreign {
+		return errForeignName(c.Name)
+	}
+	if name, taken := a.names[skill.Fold(c.Name)]; taken {
 		other := a.Manifest.Skills[name].Source
 		if e, locked := lock.Skills[name]; locked && (other.Location == "" || e.IsAt(other.Location, other.Path)) {
 			other = manifest.Source{Location: e.Source.Short(), Path: e.Path}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/internal/pin"
+	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -44,39 +46,46 @@ func (p *Project) gate(ctx context.Context, c change) error {
 
 func (p *Project) concerns(ctx context.Context, name string, built *pin.Built) []string {
 	e, before := built.Entry, p.before(name)
-	if slices.ContainsFunc(before, func(old lockfile.Entry) bool { return old.Hash == e.Hash }) {
+	if slices.ContainsFunc(before, func(old lockfile.Entry) bool {
+		return old.Hash == e.Hash && slices.Equal(old.Executables, e.Executables)
+	}) {
 		return nil
 	}
 	var concerns []string
-	approved := map[string]bool{}
+	var approved []skill.Trigger
+	var oldFiles skill.Files
 	for _, old := range before {
 		if old.Tag != "" && old.Tag == e.Tag && old.Source.Same(e.Source) && old.Commit != e.Commit {
 			concerns = append(concerns, fmt.Sprintf("%s: the tag %s has moved from %s to %s, and now has other content",
 				name, e.Tag, git.ID(old.Commit).Short(), git.ID(e.Commit).Short()))
 		}
 		if len(built.Triggers) > 0 && slices.ContainsFunc(old.Capabilities, skill.Capability.Gated) {
-			for _, t := range p.triggersOf(ctx, lockfile.Pin{Name: name, Entry: old}) {
-				approved[t.ID] = true
-			}
+			// If the old content cannot be had, all in the new is shown.
+			oldFiles, _ = p.contentOf(ctx, lockfile.Pin{Name: name, Entry: old})
+			found, _ := oldFiles.Inspect()
+			approved = append(approved, found.Triggers...)
 		}
 	}
 	for _, t := range built.Triggers {
-		if !approved[t.ID] {
-			concerns = append(concerns, fmt.Sprintf("%s/%s:%d: %s: %s", name, t.File, t.Line, describeTrigger(t.Capability), t.Text))
+		if slices.ContainsFunc(approved, func(old skill.Trigger) bool { return old.ID == t.ID }) {
+			continue
+		}
+		concerns = append(concerns, fmt.Sprintf("%s/%s:%d: %s: %s", name, t.File, t.Line, describeTrigger(t.Capability), t.Text))
+		if t.Capability != skill.HiddenUnicode && slices.ContainsFunc(approved, func(old skill.Trigger) bool { return old.Text == t.Text }) {
+			concerns = append(concerns, fmt.Sprintf("  that is as before, but files that it may run are not: %s; read them with `skillpm diff --upstream %s`",
+				source.Abridge(changedFiles(oldFiles, built.Files), 10), fail.Quote(name)))
 		}
 	}
 	return concerns
 }
 
-// triggersOf returns none if the pin's content cannot be had, so that all in
-// the new version is shown.
-func (p *Project) triggersOf(ctx context.Context, old lockfile.Pin) []skill.Trigger {
-	files, ok := p.contentOf(ctx, old)
-	if !ok {
-		return nil
+func changedFiles(before, after skill.Files) []string {
+	changes, _ := patch.Changes(before, after) // both have just been read whole
+	var paths []string
+	for _, c := range changes {
+		paths = append(paths, c.Path)
 	}
-	found, _ := files.Inspect()
-	return found.Triggers
+	return paths
 }
 
 // contentOf returns a pin's files from the cache, its installed folder or its source.

@@ -19,10 +19,10 @@ import (
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
-// Import takes over the lock's entries from `npx skills`, each at the content
+// Import takes over the named entries of `npx skills`, or all, each at the content
 // that is installed now. It returns those that stay foreign; if any of them
 // could have been taken but for a fault, an error comes with the report.
-func (p *Project) Import(ctx context.Context, opts ChangeOptions) (*Report, []Skipped, error) {
+func (p *Project) Import(ctx context.Context, names []string, opts ChangeOptions) (*Report, []Skipped, error) {
 	lock, err := p.begin(mayCreate)
 	if err != nil {
 		return nil, nil, err
@@ -33,7 +33,14 @@ func (p *Project) Import(ctx context.Context, opts ChangeOptions) (*Report, []Sk
 	}
 	m := &mover{Project: p, resolver: p.library.NewResolver(lock), arrivals: map[string]*arrival{}}
 	var found []*arrival
-	for _, key := range slices.Sorted(maps.Keys(lock.Foreign)) {
+	foreign := slices.Sorted(maps.Keys(lock.Foreign))
+	if len(names) == 0 {
+		names = foreign
+	}
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if lock.Foreign[key] == nil {
+			return nil, nil, fail.New(fail.SkillNotFound, "the lock has no entry %s from `npx skills`", key).WithDetails(foreign...)
+		}
 		e, err := npx.Parse(key, lock.Foreign[key])
 		found = append(found, &arrival{Entry: e, key: key, err: err})
 	}
@@ -46,6 +53,9 @@ func (p *Project) Import(ctx context.Context, opts ChangeOptions) (*Report, []Sk
 	report, err := m.settle(ctx, opts)
 	if err != nil {
 		return nil, m.skipped, err
+	}
+	if !opts.DryRun {
+		p.reportStrays()
 	}
 	return report, m.skipped, m.failure()
 }
@@ -71,9 +81,12 @@ func (m *mover) enter(a *arrival, accept bool) error {
 		return fail.New(fail.Occupied, "there is already a skill named %s", name).WithHint("delete one of the two entries")
 	case !a.exact && !accept:
 		return fail.New(fail.ApprovalNeeded, "no version in %s matches the content that was installed", a.Source.Location).
-			WithHint("pass --accept to take the current version instead")
+			WithHint("to take the current version instead, run `skillpm import %s --accept`", fail.Quote(a.key))
 	case !a.exact:
 		m.warnf("%s: no version in %s matches the content that was installed, so the current one is taken", a.key, a.Source.Location)
+	}
+	if a.lostRef != "" {
+		m.warnf("%s: its ref %s no longer exists, so it follows the default branch from now on", a.key, a.lostRef)
 	}
 	m.arrivals[name], m.resolver.Seeds[name] = a, a.seeds
 	m.Manifest.Set(name, manifest.Entry{Source: a.Source})

@@ -2,8 +2,10 @@ package project
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -26,6 +28,9 @@ func (p *Project) repairAndSync(ctx context.Context, c change) (*Report, error) 
 	}
 	p.reportForeign(lock)
 	report, err := p.sync(ctx, c)
+	if edited, ok := errors.AsType[*fail.Error](err); ok && edited.Code == fail.LocalEdits && len(p.locks) > 1 {
+		edited.Hint = "if the merge left these, `skillpm install --force` backs them up and restores them; `skillpm lock` repairs only the lock"
+	}
 	if err == nil && len(p.locks) > 1 && !c.DryRun {
 		p.ui().Notef("Repaired the merge conflict in %s from both sides.", lockfile.FileName)
 	}

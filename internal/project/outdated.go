@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 )
 
@@ -14,10 +15,13 @@ type Standing string
 
 // The standings.
 const (
-	Behind    Standing = "outdated"
-	TagMoved  Standing = "tag-moved"
-	Vanished  Standing = "vanished"
-	Unchecked Standing = "unchecked"
+	Behind        Standing = "outdated"
+	TagMoved      Standing = "tag-moved"
+	Vanished      Standing = "vanished"
+	Withdrawn     Standing = "withdrawn" // its branch, or every release in its range
+	FolderChanged Standing = "folder-changed"
+	HeldBack      Standing = "held-back"
+	Unchecked     Standing = "unchecked"
 )
 
 // A Lag is a skill that is not known to be current.
@@ -45,6 +49,11 @@ func (p *Project) Outdated(ctx context.Context, names []string) ([]Lag, error) {
 		return nil, err
 	}
 	var lags []Lag
+	for _, r := range p.library.Stale(ctx, p.Manifest, u.lock) {
+		if r.Cause == lockfile.FolderChanged && u.resolver.Policy[r.Name] != pin.Hold {
+			lags = append(lags, Lag{r.Name, "local", "local", "local", FolderChanged})
+		}
+	}
 	for _, old := range u.pins {
 		if wanted, ok := chosen[old.Name]; ok && !old.IsFolder() {
 			if lag := u.lag(ctx, old, wanted); lag.Standing != "" {
@@ -52,7 +61,12 @@ func (p *Project) Outdated(ctx context.Context, names []string) ([]Lag, error) {
 			}
 		}
 	}
-	u.explainStays(ctx, chosen)
+	for _, stay := range u.explainStays(ctx, chosen) {
+		if now := u.lock.Skills[stay.Name].Version; !slices.ContainsFunc(lags, func(l Lag) bool { return l.Name == stay.Name }) {
+			lags = append(lags, Lag{stay.Name, now, now, now, HeldBack})
+		}
+	}
+	slices.SortFunc(lags, func(a, b Lag) int { return cmp.Compare(a.Name, b.Name) })
 	return lags, u.failure()
 }
 
@@ -72,8 +86,10 @@ func (u *upgrade) lag(ctx context.Context, old lockfile.Pin, wanted lockfile.Ent
 		lag.Wanted, lag.Latest, lag.Standing = "", "", Unchecked
 	case old.Tag != "" && old.Tag == wanted.Tag && old.Commit != wanted.Commit:
 		lag.Standing = TagMoved
-	case u.resolver.Vanished(old.Name) != nil:
+	case fail.CodeOf(u.resolver.Vanished(old.Name)) == fail.SkillNotFound:
 		lag.Standing = Vanished
+	case u.resolver.Vanished(old.Name) != nil:
+		lag.Standing = Withdrawn
 	case wanted.Commit != old.Commit || cmp.Or(lag.Latest, lag.Current) != lag.Current:
 		lag.Standing = Behind
 	}

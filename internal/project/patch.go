@@ -84,6 +84,10 @@ func (p *Project) filesToSave(edits LocalEdits, named []string) (skill.Files, er
 		}
 		p.ui().Warn(leftOut)
 	}
+	if deleted := files.Filter(func(f skill.File) bool { return !p.isInstalled(edits.Name, f.Path) }); len(deleted) > 0 {
+		p.ui().Warn(fail.New(fail.CheckFailed, "deleted files go into a patch only when named; otherwise they are restored").
+			WithDetails(deleted.Paths()...).WithHint("to keep one deleted: `skillpm patch %s FILE`", fail.Quote(edits.Name)))
+	}
 	if len(changes) == 0 && p.Manifest.Skills[edits.Name].Patch == "" {
 		return nil, fail.New(fail.CheckFailed, "%s has no edits to save", edits.Name).
 			WithHint("edit its files in %s first", p.disk.Show(path.Join(p.Manifest.Dir, edits.Name)))
@@ -115,7 +119,7 @@ func (p *Project) entryOf(locked lockfile.Pin, verb string) (manifest.Entry, err
 		src.Version = ">=" + locked.Version
 	}
 	parents := strings.Join(p.locks[0].RequiredBy(locked.Name), ", ")
-	return manifest.Entry{}, fail.New(fail.Conflict, "cannot %s %s: it is here only because %s requires it", verb, locked.Name, parents).
+	return manifest.Entry{}, fail.New(fail.Conflict, "cannot %s %s: it is here only as a dependency of %s", verb, locked.Name, parents).
 		WithHint("give it an entry of its own first, with `skillpm add %s`", fail.Quote(src.String()))
 }
 
@@ -137,15 +141,17 @@ func (p *Project) withNamed(edits LocalEdits, named []string) (skill.Files, erro
 		if len(added)+len(files.Filter(covered)) == 0 {
 			return nil, fail.New(fail.NotFound, "%s has no file %s", edits.Name, typed).WithHint("see what was added with `skillpm diff %s`", fail.Quote(edits.Name))
 		}
-		files = files.Filter(func(f skill.File) bool {
-			_, err := os.Lstat(filepath.Join(folder, f.Path))
-			return err == nil || !covered(f)
-		})
+		files = files.Filter(func(f skill.File) bool { return !covered(f) || p.isInstalled(edits.Name, f.Path) })
 		for _, f := range added {
 			files = files.With(f)
 		}
 	}
 	return files, nil
+}
+
+func (p *Project) isInstalled(name, file string) bool {
+	_, err := os.Lstat(filepath.Join(p.SkillsDir(), name, file))
+	return err == nil
 }
 
 // ontoLocked carries edits over to the locked version, if they were made to

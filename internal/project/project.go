@@ -57,6 +57,7 @@ type Options struct {
 	Dir     string // where to start looking; absolute
 	Global  bool   // the user's personal skills instead
 	Offline bool
+	Force   bool // a patch gives way where it conflicts with a new version
 	UI      UI
 }
 
@@ -88,7 +89,7 @@ func Open(ctx context.Context, opts Options, access Access) (_ *Project, err err
 	}
 	store := cache.New()
 	p.library = &pin.Library{
-		Root: p.Root, Cache: store, ReadPatch: p.readPatch, HasModes: p.disk.HasModes, Warn: opts.UI.Warn,
+		Root: p.Root, Cache: store, ReadPatch: p.readPatch, HasModes: p.disk.HasModes, Warn: opts.UI.Warn, TakeUpstream: opts.Force,
 		Git: &git.Client{Scratch: store.Scratch, Offline: opts.Offline, Interactive: opts.UI.Interactive(), Progress: opts.UI},
 	}
 	defer func() {

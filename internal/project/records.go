@@ -3,6 +3,7 @@ package project
 import (
 	"bytes"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
@@ -77,23 +78,28 @@ func (p *Project) nextLock(c change) (*lockfile.Lock, error) {
 	lock.Skills = c.resolved.Skills
 	for _, name := range lock.Names() {
 		if _, taken := lock.Foreign[name]; taken && len(p.before(name)) == 0 {
-			return nil, fail.About(name, fail.New(fail.Occupied, "the lock has an entry of that name from `npx skills`").
-				WithHint("move it over with `skillpm import`, or install this one under another name"))
+			return nil, errForeignName(name)
 		}
 		delete(lock.Foreign, name)
 	}
 	return lock, nil
 }
 
+func errForeignName(name string) error {
+	return fail.About(name, fail.New(fail.Occupied, "the lock has an entry of that name from `npx skills`").
+		WithHint("move it over with `skillpm import`, or install this one under another name"))
+}
+
 // followMoves keeps the manifest and the patches in step with skills that
-// moved to another path, or whose patch was carried to another version.
+// moved or took another name upstream, or whose patch was carried to another version.
 func (p *Project) followMoves(resolved *pin.Result, files map[string]fileEdit) error {
 	for _, name := range p.Manifest.Names() {
 		want, built := p.Manifest.Skills[name], resolved.Built[name]
 		if built == nil {
 			continue
 		}
-		if !built.Entry.IsAt(want.Source.Location, want.Source.Path) {
+		renamed := built.Entry.UpstreamName != "" && path.Base(built.Entry.Path) != name && want.Source.Page == "" && !built.Entry.IsFolder()
+		if renamed || !built.Entry.IsAt(want.Source.Location, want.Source.Path) {
 			want.Source.Path = built.Entry.Path
 		}
 		if built.PatchMoved {

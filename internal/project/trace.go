@@ -20,6 +20,7 @@ type arrival struct {
 	skill     source.Skill
 	seeds     []pin.Seed // the commits that have it
 	exact     bool       // they have the content that was installed, not just the current one
+	lostRef   string     // the entry's ref, if upstream no longer has it
 	err       error
 }
 
@@ -28,7 +29,7 @@ func (p *Project) trace(ctx context.Context, arrivals []*arrival) {
 	arrivals = slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool { return a.err != nil })
 	pin.ByRepo(arrivals, func(a *arrival) manifest.Location { return a.Source.Location }, func(location manifest.Location, group []*arrival) {
 		if !p.library.IsFolder(group[0].Source) {
-			traceInRepo(ctx, &npx.Search{Repo: p.library.Repo(location)}, group)
+			p.traceInRepo(ctx, &npx.Search{Repo: p.library.Repo(location)}, group)
 			return
 		}
 		for _, a := range group {
@@ -37,11 +38,15 @@ func (p *Project) trace(ctx context.Context, arrivals []*arrival) {
 	})
 }
 
-func traceInRepo(ctx context.Context, search *npx.Search, group []*arrival) {
+func (p *Project) traceInRepo(ctx context.Context, search *npx.Search, group []*arrival) {
 	tips, allCurrent := make([]source.Place, len(group)), true
 	for i, a := range group {
 		tips[i], a.exact, a.err = search.AtTip(ctx, a.Entry)
-		allCurrent = allCurrent && a.exact
+		if fail.CodeOf(a.err) == fail.RefNotFound && a.Source.Ref != "" {
+			a.lostRef, a.Source.Ref = a.Source.Ref, ""
+			tips[i], a.exact, a.err = search.AtTip(ctx, a.Entry)
+		}
+		allCurrent = allCurrent && a.exact && !npx.HasOutsideLinks(ctx, tips[i])
 	}
 	for i, a := range group {
 		places := tips[i : i+1]
@@ -53,6 +58,7 @@ func traceInRepo(ctx context.Context, search *npx.Search, group []*arrival) {
 			}
 		}
 		if a.err == nil {
+			places = search.LikeInstalled(ctx, places, filepath.Join(p.Root, p.home, npx.InstallDir, a.Folder()))
 			a.err = a.settleAt(ctx, places)
 		}
 	}
@@ -71,7 +77,10 @@ func (a *arrival) settleAt(ctx context.Context, places []source.Place) (err erro
 
 func (p *Project) traceInFolder(ctx context.Context, a *arrival) error {
 	folder, err := p.library.Folder(a.Source.Location)
-	if err != nil {
+	if fail.CodeOf(err) == fail.InvalidSource {
+		return fail.New(fail.InvalidSource, "%w", err).
+			WithHint("if it is your own skill, delete its entry from the lock and its copy in %s, and run `skillpm install`", npx.InstallDir)
+	} else if err != nil {
 		return err
 	}
 	var ok bool

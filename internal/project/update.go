@@ -43,7 +43,7 @@ func (u *upgrade) updates(ctx context.Context, resolved *pin.Result) ([]Update, 
 		if now, ok := resolved.Skills[name]; ok {
 			built := resolved.Built[name]
 			update.New = &now
-			if built == nil || update.Old != nil && update.Old.Hash == now.Hash && update.Old.Commit == now.Commit {
+			if built == nil || update.Old != nil && update.Old.Equal(now) {
 				continue
 			}
 			update.After = built.Files
@@ -69,12 +69,12 @@ func (u *upgrade) updates(ctx context.Context, resolved *pin.Result) ([]Update, 
 	return updates, nil
 }
 
-// An UpdateResult is what Update did. Skills that could not move are in Stuck,
-// and in the error that comes with it.
+// An UpdateResult is what Update did. Behind lists the skills that are not at
+// upstream's best version; if a fault kept any there, an error comes with it.
 type UpdateResult struct {
 	*Report
 	Updates []Update
-	Stuck   []Skipped
+	Behind  []Skipped
 }
 
 // Update moves the named skills, or all, to the best versions in their ranges.
@@ -84,19 +84,18 @@ func (p *Project) Update(ctx context.Context, names []string, latest bool, opts 
 	if err != nil {
 		return nil, err
 	}
-	u.resolver.TakeUpstream = opts.Force
 	resolved, err := u.resolve(ctx, latest)
 	if err != nil {
 		return nil, err
 	}
-	result := &UpdateResult{Stuck: u.stuck}
+	result := &UpdateResult{}
 	if result.Updates, err = u.updates(ctx, resolved); err != nil {
 		return nil, err
 	}
 	if result.Report, err = p.apply(ctx, change{ChangeOptions: opts, resolved: resolved}); err != nil {
 		return nil, err
 	}
-	u.explainStays(ctx, resolved.Skills)
+	result.Behind = slices.Concat(u.stuck, u.explainStays(ctx, resolved.Skills))
 	return result, u.failure()
 }
 
@@ -106,6 +105,7 @@ func (p *Project) Preview(ctx context.Context, names []string, latest bool) ([]U
 	if err != nil {
 		return nil, err
 	}
+	p.library.TakeUpstream = true // the text is worth reading most where a patch conflicts
 	resolved, err := u.resolve(ctx, latest)
 	if err != nil {
 		return nil, err

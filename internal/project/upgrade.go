@@ -20,6 +20,7 @@ type upgrade struct {
 	resolver *pin.Resolver
 	pins     []lockfile.Pin // those that are to move
 	stuck    []Skipped
+	stale    map[string]bool           // their pins no longer fit the manifest, so they cannot stay
 	ranges   map[string]manifest.Entry // as they were before widen
 }
 
@@ -28,17 +29,17 @@ func (p *Project) newUpgrade(names []string) (*upgrade, error) {
 	if err != nil {
 		return nil, err
 	}
-	u := &upgrade{Project: p, lock: lock, resolver: p.library.NewResolver(lock), ranges: map[string]manifest.Entry{}}
+	u := &upgrade{Project: p, lock: lock, resolver: p.library.NewResolver(lock), ranges: map[string]manifest.Entry{}, stale: map[string]bool{}}
 	if u.pins, err = p.pinsOf(lock, names); err != nil {
 		return nil, err
 	}
 	// What the named skills need may have to move with them, and what is stale must.
-	free := lock.Closure(names...)
+	needed := lock.Closure(names...)
 	for _, r := range lock.Stale(p.Manifest) {
-		free[r.Name] = true
+		u.stale[r.Name] = true
 	}
 	for _, name := range p.Manifest.Names() {
-		if !free[name] {
+		if !needed[name] && !u.stale[name] {
 			u.resolver.Policy[name] = pin.Hold
 			if slices.ContainsFunc(names, func(moving string) bool { return bringsSibling(lock, name, moving) }) {
 				u.resolver.Policy[name] = pin.Follow
@@ -68,7 +69,7 @@ func (u *upgrade) freeze(err error) bool {
 			culprits = culprits[:1]
 		}
 		for _, name := range culprits {
-			if u.resolver.Policy[name] == pin.Move && fail.CodeOf(failure) != fail.HashMismatch {
+			if u.resolver.Policy[name] == pin.Move && !u.stale[name] && fail.CodeOf(failure) != fail.HashMismatch {
 				u.resolver.Policy[name] = pin.Freeze
 				u.stuck = append(u.stuck, Skipped{name, failure})
 				if want, moved := u.ranges[name]; moved {
@@ -84,6 +85,9 @@ func (u *upgrade) freeze(err error) bool {
 func (u *upgrade) widen(ctx context.Context) {
 	for _, moving := range u.pins {
 		want := u.Manifest.Skills[moving.Name]
+		if ref := want.Source.Ref; ref != "" && ref == moving.Tag {
+			u.ui().Notef("%s stays at the tag %s, which is its ref; give it a version in %s to follow releases.", moving.Name, ref, manifest.FileName)
+		}
 		if want.Source.Version == "" {
 			continue
 		}
@@ -111,36 +115,6 @@ func (u *upgrade) resolve(ctx context.Context, latest bool) (*pin.Result, error)
 			return resolved, err
 		}
 	}
-}
-
-// explainStays says why a skill did not move, where that is no failure.
-func (u *upgrade) explainStays(ctx context.Context, chosen map[string]lockfile.Entry) {
-	for _, old := range u.pins {
-		now, stays := chosen[old.Name]
-		if err := u.resolver.Vanished(old.Name); err != nil && stays {
-			u.ui().Warn(fail.New(fail.SkillNotFound, "%s has vanished upstream, and keeps its pin at %s: %w", old.Name, now.Version, err).
-				WithHint("if you no longer want it, run `skillpm remove %s`", fail.Quote(old.Name)))
-		} else if stays && u.resolver.Policy[old.Name] == pin.Move && u.resolver.IsHeldBack(ctx, u.Manifest, &lockfile.Lock{Skills: chosen}, old.Name) {
-			u.ui().Warn(u.heldBack(old.Name))
-		}
-	}
-}
-
-func (u *upgrade) heldBack(name string) error {
-	needed := u.lock.Closure(name)
-	others := slices.DeleteFunc(u.Manifest.Names(), func(other string) bool {
-		for dep := range u.lock.Closure(other) {
-			if needed[dep] {
-				return other == name || u.resolver.Policy[other] == pin.Move
-			}
-		}
-		return true
-	})
-	err := fail.New(fail.Conflict, "%s has a newer version, which requirements hold back", name)
-	if len(others) == 0 {
-		return err
-	}
-	return err.WithHint("it is tied to %s; try `skillpm update %s`", strings.Join(others, ", "), fail.Quote(append(others, name)...))
 }
 
 // failure returns the error for the skills that are stuck, or nil.

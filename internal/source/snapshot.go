@@ -15,9 +15,9 @@ import (
 // A Snapshot is a repository at one commit.
 type Snapshot struct {
 	Commit git.ID
+	Time   time.Time // the committer's
 	repo   *Repo
 	root   *tree
-	time   time.Time
 
 	mu      sync.Mutex
 	listing *Listing
@@ -40,14 +40,14 @@ func (r *Repo) At(ctx context.Context, id git.ID) (*Snapshot, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.snapshots[id] == nil {
-		r.snapshots[id] = &Snapshot{Commit: id, repo: r, root: root, time: commit.Time, skills: map[string]Skill{}}
+		r.snapshots[id] = &Snapshot{Commit: id, repo: r, root: root, Time: commit.Time, skills: map[string]Skill{}}
 	}
 	return r.snapshots[id], nil
 }
 
 // PseudoVersion names the commit as Go names one that has no tag.
 func (s *Snapshot) PseudoVersion() string {
-	return module.PseudoVersion("", "", s.time, s.Commit.Short())
+	return module.PseudoVersion("", "", s.Time, s.Commit.Short())
 }
 
 // Holds reports whether there is a skill at dir.

@@ -52,11 +52,15 @@ func OpenFS(fsys fs.FS, opts Options) (*Catalog, error) {
 
 func read(entries []fs.DirEntry, opts Options, folder func(name string) fs.FS) *Catalog {
 	c := &Catalog{withheld: map[string]error{}}
+	disabled := map[string]bool{}
+	for _, name := range opts.Disabled {
+		disabled[name] = true
+	}
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case strings.HasPrefix(name, ".") || skill.IsDropping(name):
 		case !entry.IsDir() && entry.Type() != fs.ModeSymlink:
-		case slices.Contains(opts.Disabled, name):
+		case disabled[name]:
 			c.withheld[name] = ErrDisabled
 		default:
 			c.add(name, folder(name), opts)

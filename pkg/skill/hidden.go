@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
 )
 
 const (
@@ -124,6 +126,23 @@ func (h *hiddenScan) scanLine(text string, line int) {
 		Text:       strings.Join(shown, ", and "),
 		ID:         digest(string(HiddenUnicode), h.file, identity),
 	})
+}
+
+// escapedHidden finds hidden Unicode that YAML's escapes spell. The file is
+// plain ASCII, but what an agent reads of it is not.
+func escapedHidden(n *yaml.Node) []runner {
+	var found []runner
+	if n.Style&yaml.DoubleQuotedStyle != 0 {
+		var h hiddenScan
+		h.scan([]byte(n.Value), n.Line)
+		for _, t := range h.triggers {
+			found = append(found, runner{HiddenUnicode, n.Line, n.Column, t.Text})
+		}
+	}
+	for _, inner := range n.Content {
+		found = append(found, escapedHidden(inner)...)
+	}
+	return found
 }
 
 // digest identifies a list of strings.

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// documentRunners finds the hooks and the inline commands of a SKILL.md.
+// documentRunners finds what needs approval in a SKILL.md, and takes parsing to see.
 func (in *inspector) documentRunners(data []byte) []runner {
 	var runners []runner
 	if bytes.Contains(data, []byte("!`")) || bytes.Contains(data, []byte("```!")) {
@@ -20,6 +20,9 @@ func (in *inspector) documentRunners(data []byte) []runner {
 	d, err := Parse(data)
 	if err != nil {
 		return append(runners, in.unparsedRunners(strings.ReplaceAll(string(data), "\r\n", "\n"))...)
+	}
+	if strings.Contains(d.block, `\u`) || strings.Contains(d.block, `\U`) {
+		runners = append(runners, escapedHidden(d.Root)...)
 	}
 	sawHooks := false
 	for _, f := range Fields(d.Root) {
