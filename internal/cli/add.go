@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/pin"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -83,7 +83,7 @@ type offeredItem struct {
 
 func offeredItems(ctx context.Context, skills []source.Skill) []offeredItem {
 	items := make([]offeredItem, len(skills))
-	pin.InParallel(ctx, len(skills), func(i int) {
+	parallel.For(ctx, len(skills), func(i int) {
 		sk := skills[i]
 		items[i] = (offeredItem{Name: sk.Label(), Path: sk.Path, Description: sk.Doc.Description})
 		if sk.Err != nil {

@@ -64,6 +64,7 @@ func (s *session) lint(c *cli.Context) error {
 		}
 		skills, err = linter.Run(c.Context, linter.Project{
 			Root: p.Root, SkillsDir: p.SkillsDir(), HasManifest: p.HasManifest(), Manifest: p.Manifest, Lock: lock, Config: p.LintConfig,
+			Locked: p.LockedFiles(c.Context),
 		}, opts)
 		return err
 	})

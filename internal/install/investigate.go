@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -13,13 +14,13 @@ func (p *Plan) investigate(ctx context.Context, jobs []*folderJob) error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	if err := each(ctx, jobs, p.consultState); err != nil {
+	if err := parallel.Each(ctx, jobs, p.consultState); err != nil {
 		return err
 	}
 	if err := p.loadWanted(ctx, jobs); err != nil {
 		return err
 	}
-	if err := each(ctx, jobs, p.consultContent); err != nil {
+	if err := parallel.Each(ctx, jobs, p.consultContent); err != nil {
 		return err
 	}
 	return p.consultEarlier(ctx, jobs)

@@ -254,6 +254,9 @@ func (l *linker) noteLink(s slot) {
 
 // leadsTo reports whether the user's own symlinks already join the two.
 func (l *linker) leadsTo(place, source string) bool {
+	if l.cleared[place] {
+		return false
+	}
 	a, errA := realPath(l.disk.abs(place), 0)
 	b, errB := realPath(l.disk.abs(source), 0)
 	return errA == nil && errB == nil && a == b

@@ -3,10 +3,7 @@ package install
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -116,19 +113,4 @@ func (p *Plan) notef(format string, args ...any) {
 
 func (p *Plan) drift(kind EditKind, name string) {
 	p.Drift = append(p.Drift, Edit{kind, p.disk.Show(name)})
-}
-
-// each runs work on every item, on all processors.
-func each[T any](ctx context.Context, items []T, work func(T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, item := range items {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return work(item)
-		})
-	}
-	return group.Wait()
 }

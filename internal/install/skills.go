@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -113,7 +114,7 @@ func (p *Plan) settle(ctx context.Context, jobs []*folderJob) error {
 	if err := p.investigate(ctx, jobs); err != nil {
 		return err
 	}
-	return each(ctx, jobs, func(j *folderJob) error { return p.decide(ctx, j) })
+	return parallel.Each(ctx, jobs, func(j *folderJob) error { return p.decide(ctx, j) })
 }
 
 func (p *Plan) skillJobs(ctx context.Context, specs []Spec) ([]*folderJob, error) {

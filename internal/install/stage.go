@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -62,7 +63,7 @@ func (d *Disk) stage(ctx context.Context, ops []*op, backup string) (journal, er
 			arrivals = append(arrivals, o)
 		}
 	}
-	if err := each(ctx, arrivals, func(o *op) error { return d.stageOp(ctx, staging, o) }); err != nil {
+	if err := parallel.Each(ctx, arrivals, func(o *op) error { return d.stageOp(ctx, staging, o) }); err != nil {
 		return journal{}, err
 	}
 	j := journal{Folders: d.missingFolders(arrivals)}

@@ -11,9 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/catalog"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -111,23 +110,12 @@ func Run(ctx context.Context, project Project, opts Options) ([]Skill, error) {
 }
 
 func inParallel(ctx context.Context, folders []*folder, do func(*folder) error) error {
-	queue := make(chan *folder, len(folders))
-	for _, f := range folders {
-		queue <- f
-	}
-	close(queue)
-	group, ctx := errgroup.WithContext(ctx)
-	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() error {
-			for f := range queue {
-				if err := cmp.Or(ctx.Err(), do(f)); err != nil {
-					return fmt.Errorf("cannot check %s: %w", f.dir, err)
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
+	return parallel.Each(ctx, folders, func(f *folder) error {
+		if err := do(f); err != nil {
+			return fmt.Errorf("cannot check %s: %w", f.dir, err)
+		}
+		return nil
+	})
 }
 
 func (r *run) noSkills() error {

@@ -18,6 +18,10 @@ type Project struct {
 	Manifest        *manifest.Manifest // the defaults, if there is none
 	Lock            *lockfile.Lock
 	Config          func(name string) lint.Config // the rules for a skill, by its installed name
+
+	// Locked returns a managed skill's verified files, if the disk or the
+	// cache has them.
+	Locked func(name string) skill.Files
 }
 
 // A policy is what a project's manifest and lock say about linting.
@@ -67,7 +71,17 @@ func (p policy) matchesLock(name string, files skill.Files) (bool, error) {
 			return err == nil, err
 		}
 	}
-	return false, nil
+	// files has no droppings, but upstream may track some, and then the hash covers them.
+	whole := files
+	for _, f := range p.Locked(name) {
+		if _, ok := files.Find(f.Path); !ok && skill.IsDropping(f.Path) {
+			whole = whole.With(f)
+		}
+	}
+	if len(whole) == len(files) {
+		return false, nil
+	}
+	return p.matchesLock(name, whole)
 }
 
 func (p policy) configFor(dir string) lint.Config {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -18,7 +19,7 @@ import (
 // that commit's. It returns an error for each pin, nil if it holds.
 func (l *Library) Audit(ctx context.Context, pins []lockfile.Pin) []error {
 	errs := make([]error, len(pins))
-	inGit := slices.DeleteFunc(indexes(pins), func(i int) bool { return pins[i].IsFolder() })
+	inGit := slices.DeleteFunc(parallel.Indexes(len(pins)), func(i int) bool { return pins[i].IsFolder() })
 	var mu sync.Mutex
 	var reachable []int
 	ByRepo(inGit, func(i int) manifest.Location { return pins[i].Source }, func(location manifest.Location, group []int) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/cache"
 	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -62,7 +63,7 @@ func (l *Library) keep(e lockfile.Entry, base, final skill.Files) {
 // Cached is Load without the sources.
 func (l *Library) Cached(ctx context.Context, pins []lockfile.Pin) ([]skill.Files, []error) {
 	contents, errs := make([]skill.Files, len(pins)), make([]error, len(pins))
-	InParallel(ctx, len(pins), func(i int) {
+	parallel.For(ctx, len(pins), func(i int) {
 		if files, ok := l.recall(finalKey(pins[i].Entry)); ok && slices.Equal(files.Executables(), pins[i].Executables) {
 			contents[i] = files
 		}

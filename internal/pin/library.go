@@ -4,12 +4,10 @@
 package pin
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 
@@ -117,21 +115,6 @@ func ByRepo[T any](items []T, location func(T) manifest.Location, work func(mani
 	for at, group := range groups {
 		all.Go(func() error {
 			work(at, group)
-			return nil
-		})
-	}
-	_ = all.Wait()
-}
-
-// InParallel calls work with each number below n, on all processors, until ctx ends.
-func InParallel(ctx context.Context, n int, work func(int)) {
-	var all errgroup.Group
-	all.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		all.Go(func() error {
-			if ctx.Err() == nil {
-				work(i)
-			}
 			return nil
 		})
 	}

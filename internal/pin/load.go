@@ -12,6 +12,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -25,7 +26,7 @@ const relockHint = "if you did not expect this, find out who changed the lock; t
 // Load returns each pin's files, checked against it, or why it cannot.
 func (l *Library) Load(ctx context.Context, pins []lockfile.Pin) ([]skill.Files, []error) {
 	contents, errs := l.Cached(ctx, pins)
-	missing := slices.DeleteFunc(indexes(pins), func(i int) bool { return contents[i] != nil })
+	missing := slices.DeleteFunc(parallel.Indexes(len(pins)), func(i int) bool { return contents[i] != nil })
 	l.download(ctx, pins, missing, true, func(i int, got source.Content) {
 		if contents[i], errs[i] = l.confirm(pins[i], got); errs[i] != nil {
 			errs[i] = fail.About(pins[i].Name, errs[i])
@@ -41,14 +42,6 @@ func (l *Library) Base(ctx context.Context, pin lockfile.Pin) (base skill.Files,
 	}
 	l.download(ctx, []lockfile.Pin{pin}, []int{0}, true, func(_ int, got source.Content) { base, err = l.confirmBase(pin, got) })
 	return base, cmp.Or(ctx.Err(), err)
-}
-
-func indexes[T any](items []T) []int {
-	all := make([]int, len(items))
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }
 
 // download gets the upstream files of the chosen pins, repositories in
@@ -71,7 +64,7 @@ func (l *Library) download(ctx context.Context, pins []lockfile.Pin, chosen []in
 		}
 		if len(wants) > 0 {
 			contents := l.Repo(location).Fetch(ctx, wants)
-			InParallel(ctx, len(inGit), func(n int) { done(inGit[n], contents[n]) })
+			parallel.For(ctx, len(inGit), func(n int) { done(inGit[n], contents[n]) })
 		}
 	})
 }

@@ -130,11 +130,7 @@ func (a *adder) drop(err error, resolved *pin.Result) bool {
 		for _, name := range blamed {
 			delete(a.added, name)
 			a.skipped = append(a.skipped, Skipped{name, failure})
-			if old, had := a.replaced[name]; had {
-				a.Manifest.Set(name, old)
-			} else {
-				a.Manifest.Delete(name)
-			}
+			a.restore(name, a.replaced[name])
 		}
 	}
 	return len(a.added) < before

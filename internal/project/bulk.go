@@ -6,6 +6,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/pin"
+	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
 // Skipped is a skill that a bulk command went on without.
@@ -34,4 +35,13 @@ func failuresOf(err error) []*fail.Error {
 func isSkillsOwnFault(err error) bool {
 	outside := []fail.Code{fail.Failed, fail.Unreachable, fail.Offline, fail.Interrupted, fail.HashMismatch}
 	return !slices.Contains(outside, fail.CodeOf(err))
+}
+
+// restore puts back a manifest entry as it was, which is absent if it is empty.
+func (p *Project) restore(name string, was manifest.Entry) {
+	if was.Source.Location == "" {
+		p.Manifest.Delete(name)
+	} else {
+		p.Manifest.Set(name, was)
+	}
 }

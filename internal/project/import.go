@@ -16,7 +16,6 @@ import (
 	"github.com/skillpm/skillpm/internal/npx"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lockfile"
-	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
 // Import takes over the named entries of `npx skills`, or all, each at the content
@@ -73,11 +72,13 @@ func (m *mover) enter(a *arrival, accept bool) error {
 		return a.err
 	}
 	name := a.skill.Name()
-	_, wanted := m.Manifest.Skills[name]
+	// The old tool overwrites the lock entry of a skill that it is asked to add again.
+	want, wanted := m.Manifest.Skills[name]
+	a.previous = want
 	switch {
 	case name == "":
 		return fail.New(fail.InvalidSkill, "it has no name that can be a folder's").WithHint("add it with `skillpm add --as`")
-	case wanted || len(m.before(name)) > 0:
+	case wanted && !want.Source.Location.Same(a.Source.Location) || len(m.before(name)) > 0:
 		return fail.New(fail.Occupied, "there is already a skill named %s", name).WithHint("delete one of the two entries")
 	case !a.exact && !accept:
 		return fail.New(fail.ApprovalNeeded, "no version in %s matches the content that was installed", a.Source.Location).
@@ -89,7 +90,8 @@ func (m *mover) enter(a *arrival, accept bool) error {
 		m.warnf("%s: its ref %s no longer exists, so it follows the default branch from now on", a.key, a.lostRef)
 	}
 	m.arrivals[name], m.resolver.Seeds[name] = a, a.seeds
-	m.Manifest.Set(name, manifest.Entry{Source: a.Source})
+	want.Source = a.Source
+	m.Manifest.Set(name, want)
 	return nil
 }
 
@@ -140,7 +142,7 @@ func (m *mover) drop(err error) bool {
 		for _, name := range failure.Skills {
 			if a := m.arrivals[name]; a != nil {
 				m.skipped = append(m.skipped, Skipped{a.key, failure})
-				m.Manifest.Delete(name)
+				m.restore(name, a.previous)
 				delete(m.arrivals, name)
 				delete(m.resolver.Seeds, name)
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/pin"
 )
 
@@ -41,7 +42,7 @@ const editedCopyHint = "make the edits in the skill that was copied, then move t
 // derived from their content, so only the others can understate it.
 func checkClaims(ctx context.Context, resolved *pin.Result, outcomes []install.Outcome) []error {
 	errs := make([]error, len(outcomes))
-	pin.InParallel(ctx, len(outcomes), func(i int) {
+	parallel.For(ctx, len(outcomes), func(i int) {
 		if o := outcomes[i]; o.Verified && resolved.Built[o.Name] == nil {
 			if err := pin.CheckClaims(resolved.Skills[o.Name], o.Files); err != nil {
 				errs[i] = fail.About(o.Name, err)

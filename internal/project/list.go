@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/install"
-	"github.com/skillpm/skillpm/internal/pin"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/catalog"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -141,7 +141,7 @@ func (p *Project) price(ctx context.Context, items map[string]*Item) (Bill, erro
 		return Bill{}, err
 	}
 	skills := slices.DeleteFunc(slices.Clone(opened.Skills()), func(s *catalog.Skill) bool { return items[s.Name] == nil })
-	pin.InParallel(ctx, len(skills), func(i int) {
+	parallel.For(ctx, len(skills), func(i int) {
 		item, doc := items[skills[i].Name], skills[i].Document
 		item.Tokens, item.Declared = doc.Tokens(), doc.Version
 		if item.State == Broken {

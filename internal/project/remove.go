@@ -41,8 +41,9 @@ func (p *Project) Remove(ctx context.Context, names []string, keep bool, opts Ch
 			continue
 		}
 		if keep || lock.Skills[name].Requested == nil {
+			roots := slices.DeleteFunc(p.Manifest.Names(), func(root string) bool { return !lock.Closure(root)[name] })
 			return nil, fail.New(fail.Conflict, "%s is required by %s", name, strings.Join(parents, ", ")).
-				WithHint("remove those too: `skillpm remove %s`", fail.Quote(slices.Concat(names, parents)...))
+				WithHint("remove what needs it too: `skillpm remove %s`", fail.Quote(slices.Concat(names, roots)...))
 		}
 		p.warnf("%s leaves %s but stays installed, since it is required by %s", name, manifest.FileName, strings.Join(parents, ", "))
 	}

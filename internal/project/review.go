@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -22,7 +23,7 @@ func (p *Project) review(ctx context.Context, resolved *pin.Result) error {
 		return done || slices.ContainsFunc(p.before(name), func(e lockfile.Entry) bool { return e.Hash == resolved.Skills[name].Hash })
 	})
 	reports, errs := make([]lint.Report, len(names)), make([]error, len(names))
-	pin.InParallel(ctx, len(names), func(i int) {
+	parallel.For(ctx, len(names), func(i int) {
 		reports[i], errs[i] = lint.Check(names[i], resolved.Built[names[i]].Files, p.LintConfig(names[i]))
 	})
 	for i, name := range names {

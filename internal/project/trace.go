@@ -18,9 +18,10 @@ type arrival struct {
 	npx.Entry // with the Source that the manifest is to have
 	key       string
 	skill     source.Skill
-	seeds     []pin.Seed // the commits that have it
-	exact     bool       // they have the content that was installed, not just the current one
-	lostRef   string     // the entry's ref, if upstream no longer has it
+	seeds     []pin.Seed     // the commits that have it
+	exact     bool           // they have the content that was installed, not just the current one
+	previous  manifest.Entry // the manifest's, if it had one
+	lostRef   string         // the entry's ref, if upstream no longer has it
 	err       error
 }
 

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // newSurvey starts to compare the disk with the lock, offline and without writing.
@@ -24,6 +26,24 @@ func (p *Project) surveySkills(ctx context.Context, lock *lockfile.Lock) (*insta
 	}
 	outcomes, err := plan.Skills(ctx, specs)
 	return plan, outcomes, err
+}
+
+// LockedFiles returns a look-up of each managed skill's files, where the disk
+// or the cache has them as they are locked. It reads nothing until it is used.
+func (p *Project) LockedFiles(ctx context.Context) func(name string) skill.Files {
+	all := sync.OnceValue(func() map[string]skill.Files {
+		files := map[string]skill.Files{}
+		if lock, err := p.Lock(); err == nil {
+			_, outcomes, _ := p.surveySkills(ctx, lock)
+			for _, o := range outcomes {
+				if o.Verified {
+					files[o.Name] = o.Files
+				}
+			}
+		}
+		return files
+	})
+	return func(name string) skill.Files { return all()[name] }
 }
 
 // A Verdict is what Verify found wrong with one skill, which may be nothing.
