@@ -14,7 +14,7 @@ import (
 
 // system is the back end that lets the user's git do the talking, with all
 // of their set-up. Each fetch goes into a new, empty repository, so git has
-// nothing to negotiate and no missing object to fetch lazily.
+// nothing to negotiate.
 type system struct {
 	client    *Client
 	remote    string // as the user gave it: git applies insteadOf itself
@@ -25,6 +25,10 @@ type system struct {
 
 // shortestIdle allows for git's progress meter, which ticks once a second.
 const shortestIdle = 2 * time.Second
+
+// noLazyFetch keeps git from fetching the commits at which a shallow remote
+// ends, since each such fetch would start another.
+const noLazyFetch = "GIT_NO_LAZY_FETCH=1"
 
 // tokenHelper keeps the token out of argument lists. Git asks a helper anew
 // for each host, whereas it would send an extra header after a redirect.
@@ -60,7 +64,8 @@ func (s *system) fetch(ctx context.Context, req request, into *store) error {
 		args = append(args, "--filter="+string(req.filter))
 	}
 	if isLocal(s.resolved) {
-		args = append(args, "--upload-pack=git -c uploadpack.allowFilter=true upload-pack")
+		// The flag serves this fetch, and the setting fails a lazy one where git is too old for noLazyFetch.
+		args = slices.Concat([]string{"-c", "remote.skillpm.uploadpack=false"}, args, []string{"--upload-pack=git -c uploadpack.allowFilter=true upload-pack"})
 	}
 	var wants strings.Builder
 	for _, id := range req.wants {
@@ -71,7 +76,7 @@ func (s *system) fetch(ctx context.Context, req request, into *store) error {
 	if err != nil {
 		return diskError{err}
 	}
-	if _, err := s.talk(ctx, Command{Args: append(args, "skillpm"), Env: spool.env()}, wants.String()); err != nil {
+	if _, err := s.talk(ctx, Command{Args: append(args, "skillpm"), Env: append(spool.env(), noLazyFetch)}, wants.String()); err != nil {
 		return err
 	}
 	return spool.copyTo(ctx, into)

@@ -92,7 +92,7 @@ func Run(ctx context.Context, project Project, opts Options) ([]Skill, error) {
 	if err := inParallel(ctx, folders, r.check); err != nil {
 		return nil, err
 	}
-	if err := r.checkTogether(folders, untouched); err != nil {
+	if err := r.checkTogether(ctx, folders, untouched); err != nil {
 		return nil, err
 	}
 	checked := make(map[string]bool, len(folders))

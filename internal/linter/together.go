@@ -2,10 +2,14 @@ package linter
 
 import (
 	"bytes"
+	"cmp"
+	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/catalog"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -14,7 +18,7 @@ import (
 
 // checkTogether applies the rules about several skills. Of the untouched ones
 // only the names count.
-func (r *run) checkTogether(folders, untouched []*folder) error {
+func (r *run) checkTogether(ctx context.Context, folders, untouched []*folder) error {
 	for _, f := range untouched {
 		f.report.Name = filepath.Base(f.dir)
 		if doc, err := f.files.Document(); err == nil && doc.Name != "" {
@@ -39,14 +43,14 @@ func (r *run) checkTogether(folders, untouched []*folder) error {
 			members[parent], entries[parent] = append(members[parent], member(f)), append(entries[parent], *f.entry)
 		}
 	}
-	for parent, listed := range entries {
-		index, err := catalog.FormatIndex(listed, catalog.IndexOptions{})
-		if err != nil {
-			return err
+	budget := cmp.Or(r.Manifest.Index.Budget, lint.DefaultIndexBudget)
+	return parallel.Each(ctx, slices.Collect(maps.Keys(entries)), func(parent string) error {
+		index, err := catalog.FormatIndex(entries[parent], catalog.IndexOptions{})
+		if len(index) > budget { // no token is shorter than a byte
+			lint.CheckIndex(members[parent], tokens.Count(index), budget)
 		}
-		lint.CheckIndex(members[parent], tokens.Count(index), r.Manifest.Index.Budget)
-	}
-	return nil
+		return err
+	})
 }
 
 // withoutCopies returns the folders that are not an agent's copy of a skill

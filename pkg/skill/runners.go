@@ -17,6 +17,9 @@ func (in *inspector) documentRunners(data []byte) []runner {
 	if bytes.Contains(data, []byte("!`")) || bytes.Contains(data, []byte("```!")) {
 		runners = inlineCommands(strings.ReplaceAll(string(data), "\r\n", "\n"))
 	}
+	if !mayHaveKeys(data) {
+		return runners
+	}
 	d, err := Parse(data)
 	if err != nil {
 		return append(runners, in.unparsedRunners(strings.ReplaceAll(string(data), "\r\n", "\n"))...)
@@ -39,6 +42,14 @@ func (in *inspector) documentRunners(data []byte) []runner {
 		runners = append(runners, runner{Hooks, d.FenceLine, 1, d.block})
 	}
 	return runners
+}
+
+// mayHaveKeys spares most documents a parse: without a backslash, YAML has no
+// other way to spell the keys and characters that matter here.
+func mayHaveKeys(data []byte) bool {
+	block, _, _ := bytes.Cut(bytes.TrimLeft(data, byteOrderMark+" \t\r\n"), []byte("\n"+fence+"\n"))
+	block = bytes.ToLower(block)
+	return bytes.Contains(block, []byte("hooks")) || bytes.Contains(block, []byte("allowed-tools")) || bytes.ContainsAny(block, "\\\x00")
 }
 
 var (
