@@ -110,7 +110,13 @@ func Members(v *hujson.Value) []hujson.ObjectMember {
 }
 
 // Key returns a member's name.
-func Key(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
+func Key(m hujson.ObjectMember) string {
+	quoted := m.Name.Value.(hujson.Literal)
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return string(quoted[1 : len(quoted)-1]) // String would start a JSON decoder
+	}
+	return quoted.String()
+}
 
 // Decode checks v against the shape of T, and stores it in into. A
 // json.RawMessage takes any value.
