@@ -4,6 +4,8 @@ package mcpserver
 
 import (
 	"context"
+	"errors"
+	"io"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -62,10 +64,12 @@ func Serve(ctx context.Context, config Config, transport mcp.Transport) error {
 	defer stop()
 	watcher.Go(func() { s.watch(watching) })
 
-	if err := s.mcp.Run(ctx, drainingTransport{transport}); ctx.Err() == nil {
-		return err
+	err := s.mcp.Run(ctx, drainingTransport{transport})
+	// Many clients say goodbye with a signal, and any may hang up on a notification.
+	if ctx.Err() != nil || errors.Is(err, io.ErrClosedPipe) {
+		return nil
 	}
-	return nil // a signal is how many clients say goodbye
+	return err
 }
 
 // uncached marks a result as the user's own, and as stale at once.
