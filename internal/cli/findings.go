@@ -8,6 +8,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/linter"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -23,7 +24,12 @@ func (p *printer) findings(skills []linter.Skill) {
 				waivable = append(waivable, rule)
 			}
 		}
-		if len(waivable) > 0 {
+		switch {
+		case len(waivable) == 0:
+		case s.Unlisted != "":
+			p.Hintf("%s is a dependency; to waive this, run `skillpm add %s`, then add \"allow\": [%s] to its entry in skills.json",
+				path.Base(s.Path), fail.Quote(s.Unlisted), join(waivable))
+		default:
 			p.Hintf(`%s is managed; to waive this, add "allow": [%s] to its entry in skills.json`, path.Base(s.Path), join(waivable))
 		}
 	}

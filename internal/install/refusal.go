@@ -42,6 +42,9 @@ func (p *Plan) errOccupied(j *folderJob) error {
 	if j.namesake != "" {
 		return err.WithHint("rename one of them")
 	}
+	if j.Entry.Requested == nil {
+		return err.WithHint("another skill requires it by that name, so rename yours, "+orForce, "it")
+	}
 	return err.WithHint("install the skill under another name with `skillpm add --as NAME`, "+orForce, "what is there")
 }
 
@@ -68,6 +71,9 @@ func (p *Plan) errEdited(jobs []*folderJob) error {
 		return err.WithHint("that is a copy: move the edits to %s, "+orForce, p.disk.Show(path.Join(p.Dir, first.Name)), "them")
 	case path.Dir(first.place) != p.dir:
 		return err.WithHint("move the folder to %s, "+orForce, p.disk.Show(p.Dir), "it")
+	case !first.isWanted() && len(first.Before) > 0 && first.Before[0].Requested == nil:
+		return err.WithHint("nothing will require %s any more; see them with `skillpm diff %s`, keep the skill with `skillpm add %s`, "+orForce,
+			first.Name, name, fail.Quote(first.Before[0].AsSource().String()), "them")
 	case !first.isWanted():
 		return err.WithHint("see them with `skillpm diff %s`, keep it as your own skill with `skillpm remove %s --keep`, "+orForce, name, name, "them")
 	}

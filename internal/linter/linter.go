@@ -37,8 +37,12 @@ type Skill struct {
 	Tokens   skill.Tokens `json:"tokens"`
 	Findings []Finding    `json:"findings"`
 	Fixed    []lint.Rule  `json:"fixed,omitempty"`
-	NotFixed string       `json:"not_fixed,omitempty"` // why Fix had to leave it alone
-	Dir      string       `json:"-"`                   // the folder, absolute
+	NotFixed string       `json:"notFixed,omitempty"` // why Fix had to leave it alone
+	Dir      string       `json:"-"`                  // the folder, absolute
+
+	// Unlisted is the source of a managed skill that has no entry in the
+	// manifest, and so nowhere to waive a rule.
+	Unlisted string `json:"-"`
 }
 
 // A Finding is a lint.Finding with what it takes to show it.
@@ -152,6 +156,10 @@ func (r *run) finish(f *folder, checked map[string]bool) error {
 	isManaged := r.isManaged(f.dir)
 	f.result.Name, f.result.Tokens, f.result.Managed = f.report.Name, f.report.Tokens, isManaged
 	f.result.Dir, f.result.Path, f.result.Findings = f.dir, r.display(f.dir), []Finding{}
+
+	if e := r.Lock.Skills[filepath.Base(f.dir)]; isManaged && e.Requested == nil {
+		f.result.Unlisted = e.AsSource().String()
+	}
 
 	soften := isManaged && !f.named && !r.Strict &&
 		slices.ContainsFunc(f.report.Findings, func(found lint.Finding) bool { return found.Severity == lint.Error })

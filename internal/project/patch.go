@@ -114,13 +114,9 @@ func (p *Project) entryOf(locked lockfile.Pin, verb string) (manifest.Entry, err
 	if want, ok := p.Manifest.Skills[locked.Name]; ok {
 		return want, nil
 	}
-	src := manifest.Source{Location: locked.Source.Short(), Path: locked.Path}
-	if locked.Tag != "" {
-		src.Version = ">=" + locked.Version
-	}
 	parents := strings.Join(p.locks[0].RequiredBy(locked.Name), ", ")
 	return manifest.Entry{}, fail.New(fail.Conflict, "cannot %s %s: it is here only as a dependency of %s", verb, locked.Name, parents).
-		WithHint("give it an entry of its own first, with `skillpm add %s`", fail.Quote(src.String()))
+		WithHint("give it an entry of its own first, with `skillpm add %s`", fail.Quote(locked.AsSource().String()))
 }
 
 // withNamed returns the edited files, with the named additions and deletions.

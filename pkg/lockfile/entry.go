@@ -89,6 +89,16 @@ type Requirement struct {
 // IsFolder reports whether e is read from a local folder, not from git.
 func (e Entry) IsFolder() bool { return e.Commit == "" }
 
+// AsSource returns a source for a manifest that wants this skill, at this
+// version or any later one that its dependents may come to need.
+func (e Entry) AsSource() manifest.Source {
+	src := manifest.Source{Location: e.Source.Short(), Path: e.Path}
+	if e.Tag != "" {
+		src.Version = ">=" + e.Version
+	}
+	return src
+}
+
 // Equal reports whether two entries would be written alike.
 func (e Entry) Equal(other Entry) bool { return bytes.Equal(encode(e), encode(other)) }
 
