@@ -109,7 +109,13 @@ func (s *session) summarize(c *cli.Context, r *project.Report, skillsChanged boo
 	case !skillsChanged:
 		s.out.Linef("Nothing to change (%s).", count(managed, "skill"))
 	}
+	if len(r.Displaced) > 0 {
+		setJSON(s.out, "displaced", r.Displaced)
+	}
 	if c.Bool("dry-run") {
+		if len(r.Displaced) > 0 {
+			s.out.Linef("Would move to a backup: %s.", source.Abridge(r.Displaced, 6))
+		}
 		setJSON(s.out, "dryRun", true)
 		s.out.Notef("This was a dry run: nothing was changed.")
 	}

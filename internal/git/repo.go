@@ -52,7 +52,7 @@ func (r *Repo) try(ctx context.Context, lastResort bool, op func(backend) error)
 	if r.backends == nil {
 		if r.backends = r.client.backends(ctx, r.remote); r.backends == nil {
 			return fail.New(fail.Offline, "%s is needed, but --offline forbids the network", r.remote).
-				WithHint("run once without --offline to fill the cache")
+				WithHint("run it without --offline: the cache holds locked skills, but not a repository's versions")
 		}
 	}
 	defer r.client.Progress.Fetching(r.remote)()

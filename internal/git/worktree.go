@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -31,4 +32,30 @@ func Ignored(ctx context.Context, dir string, paths []string) (ignored []string,
 func Tracked(ctx context.Context, dir, path string) ([]byte, bool) {
 	out, err := Command{Dir: dir, Args: []string{"cat-file", "blob", ":./" + path}}.Run(ctx)
 	return out, err == nil
+}
+
+// IsLink reports whether git's index has a symlink at path, relative to dir.
+func IsLink(ctx context.Context, dir, path string) bool {
+	out, _ := Command{Dir: dir, Args: []string{"--literal-pathspecs", "ls-files", "--stage", "--", path}}.Run(ctx)
+	return strings.HasPrefix(string(out), "120000 ")
+}
+
+// Restat has git's index note the size and time of those of paths, relative to
+// dir, in which git sees no change. Git calls a file modified once its size
+// differs, without looking inside. Nothing is staged, and failure is harmless.
+func Restat(ctx context.Context, dir string, paths []string) {
+	list := func(args ...string) ([]string, error) {
+		out, err := Command{Dir: dir, Args: args}.Run(ctx)
+		return slices.Sorted(strings.SplitSeq(string(out), "\x00")), err
+	}
+	suspect, errSuspect := list("ls-files", "-z", "--modified")
+	changed, errChanged := list("-c", "diff.autoRefreshIndex=true", "diff", "-z", "--name-only", "--relative", "--no-renames")
+	same := slices.DeleteFunc(slices.Clone(paths), func(p string) bool {
+		_, isSuspect := slices.BinarySearch(suspect, p)
+		_, isChanged := slices.BinarySearch(changed, p)
+		return !isSuspect || isChanged
+	})
+	if len(same) > 0 && errors.Join(errSuspect, errChanged) == nil {
+		_, _ = Command{Dir: dir, Args: []string{"update-index", "-z", "--stdin"}, Stdin: strings.NewReader(strings.Join(same, "\x00"))}.Run(ctx)
+	}
 }

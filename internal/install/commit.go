@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/git"
 )
 
 // Commit carries the plan out, or else changes nothing. It returns where
@@ -45,10 +47,25 @@ func (p *Plan) Commit(ctx context.Context) (string, error) {
 		}
 		return "", d.abandon(ctx, err, backup, hadState)
 	}
+	defer p.restat(ctx)
 	if !d.exists(backup) {
 		return "", d.finish()
 	}
 	return d.showPlace(backup), d.finish()
+}
+
+// restat keeps `git status` clean where a skill's own .gitattributes, which
+// outranks the marked block, had git convert line ends that are now put back.
+func (p *Plan) restat(ctx context.Context) {
+	var names []string
+	for _, o := range p.ops {
+		if name, err := filepath.Rel(p.disk.dir, p.disk.abs(o.Place)); o.restat && err == nil {
+			names = append(names, filepath.ToSlash(name))
+		}
+	}
+	if len(names) > 0 && p.Vendor {
+		git.Restat(ctx, p.disk.dir, names)
+	}
 }
 
 // abandon removes the traces of a commit that changed nothing, whose backup

@@ -112,7 +112,7 @@ func (l *linker) planCopies(ctx context.Context) error {
 		l.Drift = append(l.Drift, j.outcome.Found...)
 		l.EditedCopies = append(l.EditedCopies, j.outcome.Left...)
 		if len(j.outcome.Left) > 0 {
-			l.notef("%s is a copy, and has edits of its own, which are left alone", l.disk.Show(j.name))
+			l.notef("%s is a copy that differs from its skill, and is left alone in case that is an edit", l.disk.Show(j.name))
 		}
 		if j.link != nil && j.outcome.Status == Removed {
 			l.add(j.link)

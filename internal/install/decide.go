@@ -162,6 +162,7 @@ func (p *Plan) refuse(j *folderJob, why obstacle) {
 	j.obstacle = why
 	if why == occupied {
 		j.outcome.Found = []Edit{{InTheWay, p.disk.Show(cmp.Or(j.namesake, j.name))}}
+		j.outcome.Blocked = p.errOccupied(j).Hint
 	}
 	p.leave(j)
 }
@@ -176,7 +177,8 @@ func (p *Plan) decideRemoval(j *folderJob) {
 		j.outcome.Status = Released
 	case len(edits) == 0, p.Force && j.Targeted:
 		j.outcome.Status, j.outcome.Found = Removed, []Edit{{Stale, p.disk.Show(j.name)}}
-		p.add(evictOp(j.place, j.found.stamp(), len(edits) > 0))
+		// A changed file that upstream has among droppings is no edit, but may be work.
+		p.add(evictOp(j.place, j.found.stamp(), len(edits) > 0 || j.has(Modified)))
 	default:
 		j.outcome.Found = j.report(p.disk, edits, nil)
 		p.leave(j)

@@ -38,7 +38,7 @@ type Disk struct {
 }
 
 // OpenDisk opens the project at dir. Writes are confined to it and to the
-// other folders given, which need not exist.
+// other folders or files given, which need not exist.
 func OpenDisk(dir string, others ...string) (*Disk, error) {
 	dir, err := realPath(dir, 0)
 	if err != nil {

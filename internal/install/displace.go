@@ -39,7 +39,7 @@ func (p *Plan) Displace(name string, files skill.Files) error {
 	return nil
 }
 
-// scan looks at a place as Displace leaves it.
+// scan looks at a place as the plan so far leaves it.
 func (p *Plan) scan(place string) (*scan, error) {
 	if p.cleared[place] {
 		return p.disk.emptyScan(place), nil

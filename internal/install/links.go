@@ -166,18 +166,16 @@ func linkAt(s *scan) (target string, isText bool) {
 	return filepath.FromSlash(target), isText
 }
 
-// isOurLink reports whether the slot holds a link to the skill of its name, in
-// the skills folder or in one that skillpm used before.
-func (l *linker) isOurLink(s slot) bool {
-	target, _ := linkAt(s.found)
-	source := path.Join(s.folder.place, filepath.ToSlash(target))
-	if target == "" || path.Base(source) != s.skill || target != linkTarget(s.folder.place, source) {
+// isOurLink reports whether what was found at place is a link to the skill of
+// its name, in the skills folder or in one that this project used before.
+func (p *Plan) isOurLink(place string, found *scan) bool {
+	target, _ := linkAt(found)
+	source := path.Join(path.Dir(place), filepath.ToSlash(target))
+	if target == "" || path.Base(source) != path.Base(place) || target != linkTarget(path.Dir(place), source) {
 		return false
 	}
-	if dir := path.Dir(source); dir == l.dir || dir == l.formerDir() {
-		return true
-	}
-	return l.listings.has(source) && l.servedAt(path.Dir(source)) == nil
+	dir := path.Dir(source)
+	return dir == p.dir || dir == p.formerDir() || p.listings.has(source) && p.servedAt(dir) == nil && p.disk.isInProject(dir)
 }
 
 // formerDir returns the place of the skills folder if it has moved, or else "".
@@ -206,7 +204,7 @@ func (l *linker) expose(ctx context.Context, s slot, asCopy bool) (err error) {
 		l.noteLink(s)
 		return nil
 	}
-	isOurLink := l.isOurLink(s)
+	isOurLink := l.isOurLink(s.place, s.found)
 	if !isOurLink && l.leadsTo(s.place, source) {
 		return nil
 	}

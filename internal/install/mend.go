@@ -30,7 +30,7 @@ func (j *folderJob) mend(d *Disk, stays func(Edit) bool) ([]*op, error) {
 		}
 		if isWanted {
 			in := putOp(place)
-			in.file = wanted
+			in.file, in.restat = wanted, e.Kind == LineEnds
 			ops = append(ops, in)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -86,6 +87,17 @@ func (d *Disk) showPlace(place string) string {
 func (d *Disk) exists(place string) bool {
 	_, err := d.root.Lstat(place)
 	return err == nil
+}
+
+// isInProject reports whether the folder at place is this project's, and not
+// that of another, around it or inside it.
+func (d *Disk) isInProject(place string) bool {
+	for ; d.abs(place) != d.dir; place = path.Dir(place) {
+		if !contains(d.dir, d.abs(place)) || d.exists(path.Join(place, manifest.FileName)) {
+			return false
+		}
+	}
+	return true
 }
 
 // isBelow reports whether the slash-separated path p lies inside dir.

@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -42,7 +43,7 @@ type Plan struct {
 	managed  []*folderJob
 	departed map[string]*folderJob // from the skills folder, by name
 	served   []*servedFolder
-	cleared  map[string]bool // places that Displace empties
+	cleared  map[string]bool // places that are emptied before anything is put there
 	listings *Listings
 
 	mu  sync.Mutex
@@ -105,6 +106,18 @@ func (p *Plan) add(ops ...*op) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.ops = append(p.ops, ops...)
+}
+
+// Displaced lists what the plan would move to a backup.
+func (p *Plan) Displaced() []string {
+	var names []string
+	for _, o := range p.ops {
+		if o.backup {
+			names = append(names, p.disk.showPlace(o.Place))
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (p *Plan) notef(format string, args ...any) {

@@ -31,7 +31,7 @@ func (p *Plan) refusal(jobs []*folderJob) error {
 	return p.errEdited(withEdits)
 }
 
-func (p *Plan) errOccupied(j *folderJob) error {
+func (p *Plan) errOccupied(j *folderJob) *fail.Error {
 	err := fail.New(fail.Occupied, "the skill %s cannot go to %s: %s is there already, and is not skillpm's",
 		j.Name, p.disk.Show(j.name), p.disk.Show(cmp.Or(j.namesake, j.name)))
 	err.Skills = []string{j.Name}

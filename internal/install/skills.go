@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"maps"
@@ -53,6 +54,7 @@ type Outcome struct {
 	Present bool   // it will be a managed skill in the skills folder
 	Found   []Edit // how the disk differed from what is wanted
 	Left    []Edit // the part of that which the plan leaves
+	Blocked string // if its place is someone else's, the way on
 
 	// Files are the skill's own files as the plan leaves them. They are the
 	// locked ones unless Status is LeftAlone, or a survey could not load them.
@@ -79,7 +81,7 @@ func (p *Plan) Skills(ctx context.Context, specs []Spec) ([]Outcome, error) {
 	if err := p.settle(ctx, going); err != nil {
 		return nil, err
 	}
-	if err := p.findNamesakes(coming, going); err != nil {
+	if err := cmp.Or(p.makeWayForMove(coming, going), p.findNamesakes(coming, going)); err != nil {
 		return nil, err
 	}
 	if err := p.settle(ctx, coming); err != nil {
@@ -172,6 +174,30 @@ func (p *Plan) hasBecomeOwn(ctx context.Context, j *folderJob) bool {
 	}
 	_, isTracked := p.trackedSum(ctx, path.Join(j.place, skill.FileName))
 	return isTracked
+}
+
+// makeWayForMove serves a skills folder that moves to or from an agent's: a
+// link gives way to the skill, and a skill that goes leaves room for its link.
+func (p *Plan) makeWayForMove(coming, going []*folderJob) error {
+	for _, j := range going {
+		if j.outcome.Status == Removed && path.Dir(j.place) != p.dir {
+			p.cleared[j.place] = true
+		}
+	}
+	for _, j := range coming {
+		if info, err := os.Lstat(p.disk.abs(j.place)); err != nil || info.IsDir() {
+			continue
+		}
+		found, err := p.scan(j.place)
+		if err != nil {
+			return err
+		}
+		if p.isOurLink(j.place, found) {
+			p.add(evictOp(j.place, found.stamp(), false))
+			p.cleared[j.place] = true
+		}
+	}
+	return nil
 }
 
 // findNamesakes notes what would share a folder with a coming skill on a

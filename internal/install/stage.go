@@ -17,6 +17,7 @@ import (
 type op struct {
 	step
 	backup bool // keep what is evicted or swapped out
+	restat bool // git may have converted the file that this replaces
 
 	// What to put: one of these.
 	folder skill.Files

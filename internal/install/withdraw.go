@@ -26,7 +26,7 @@ func (l *linker) withdraw() error {
 		switch {
 		case s.found.isFolder():
 			l.copies = append(l.copies, l.newCopyJob(s))
-		case l.isOurLink(s):
+		case l.isOurLink(s.place, s.found):
 			l.drift(Stale, s.name)
 			l.add(evictOp(s.place, s.found.stamp(), false))
 		default:

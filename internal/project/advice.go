@@ -10,9 +10,11 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // advise says what the user may want to do next.
@@ -102,4 +104,22 @@ func (a *adder) warnOfIgnored(ctx context.Context, resolved *pin.Result) {
 		a.ui().Warn(fail.New(fail.Failed, "git ignores files of the new skills, so a clone would lack them: %s", source.Abridge(ignored, 5)).
 			WithHint(`commit them with `+"`git add --force`"+`, or set "vendor": false in %s`, manifest.FileName))
 	}
+}
+
+// warnOfTracked says, as skills stop being vendored, that git still has them.
+func (p *Project) warnOfTracked(ctx context.Context, r *Report) {
+	ignoreFile := path.Join(p.Manifest.Dir, ".gitignore")
+	at := slices.IndexFunc(r.Skills, func(s SkillReport) bool { return s.Old != nil && s.New != nil })
+	if p.Manifest.Vendor || at < 0 || !slices.ContainsFunc(r.Mended, func(e install.Edit) bool { return e.Path == ignoreFile }) {
+		return
+	}
+	if _, ok := git.Tracked(ctx, p.Root, path.Join(p.Manifest.Dir, r.Skills[at].Name, skill.FileName)); !ok {
+		return
+	}
+	folders := []string{p.Manifest.Dir}
+	for _, t := range p.targets() {
+		folders = append(folders, t.Folder)
+	}
+	p.ui().Warn(fail.New(fail.Failed, `"vendor" is false, but git still tracks the installed skills`).
+		WithHint("in the project's root, run `git rm -rq --cached --ignore-unmatch %s`, then `git add %[1]s`", fail.Quote(slices.Compact(slices.Sorted(slices.Values(folders)))...)))
 }

@@ -20,10 +20,11 @@ type ChangeOptions struct {
 
 // A Report says what a verb did or, in a dry run, would do.
 type Report struct {
-	Skills  []SkillReport // every managed skill, and those that went
-	Written []string      // of the manifest, the lock and patches
-	Mended  []install.Edit
-	Backup  string // where displaced files went
+	Skills    []SkillReport // every managed skill, and those that went
+	Written   []string      // of the manifest, the lock and patches
+	Mended    []install.Edit
+	Displaced []string // what goes to a backup
+	Backup    string   // where that went
 }
 
 // A SkillReport is one skill's part of a Report.
@@ -94,8 +95,12 @@ func (p *Project) commit(ctx context.Context, c change, plan *install.Plan, repo
 	if err := p.gate(ctx, c); err != nil {
 		return nil, err
 	}
-	if !c.DryRun {
-		report.Backup, err = plan.Commit(ctx)
+	report.Displaced = plan.Displaced()
+	if c.DryRun {
+		return report, nil
+	}
+	if report.Backup, err = plan.Commit(ctx); err == nil {
+		p.warnOfTracked(ctx, report)
 	}
 	return report, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/install"
@@ -24,9 +25,9 @@ func (p *Project) judge(ctx context.Context, c change, outcomes []install.Outcom
 			continue
 		}
 		details = append(details, lines(o.Left)...)
-		hint = cmp.Or(hint, editsHint(o.Name))
+		hint = cmp.Or(hint, editsHint(o))
 		if !c.strict {
-			p.ui().Warn(fail.New(fail.LocalEdits, "%s has local edits, which are left alone", o.Name).WithDetails(lines(o.Left)...).WithHint("%s", editsHint(o.Name)))
+			p.ui().Warn(fail.New(fail.LocalEdits, "%s has local edits, which are left alone", o.Name).WithDetails(lines(o.Left)...).WithHint("%s", editsHint(o)))
 		}
 	}
 	details = append(details, lines(plan.EditedCopies)...)
@@ -60,7 +61,15 @@ func lines(edits []install.Edit) []string {
 	return all
 }
 
-func editsHint(name string) string {
-	return fmt.Sprintf("see the edits with `skillpm diff %s`, keep them with `skillpm patch %[1]s`, "+
-		"or move them to %[2]s/backup with `skillpm install --force`", fail.Quote(name), install.StateDir)
+// editsHint gives the ways on from what a plan leaves of the user's work.
+func editsHint(o install.Outcome) string {
+	const orForce = "or move them to " + install.StateDir + "/backup with `skillpm install --force`"
+	switch name := fail.Quote(o.Name); {
+	case o.Blocked != "":
+		return o.Blocked
+	case !slices.ContainsFunc(o.Left, func(e install.Edit) bool { return e.Kind != install.Added }):
+		return fmt.Sprintf("share added files with `skillpm patch %s FILE...`, allow them with \"keep\" in its entry in skills.json, %s", name, orForce)
+	default:
+		return fmt.Sprintf("see the edits with `skillpm diff %s`, keep them with `skillpm patch %[1]s`, %s", name, orForce)
+	}
 }

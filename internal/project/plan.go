@@ -98,9 +98,14 @@ func (p *Project) planFiles(ctx context.Context, plan *install.Plan, specs []ins
 	if err != nil {
 		return nil, err
 	}
+	return outcomes, p.planExposure(ctx, plan, outcomes)
+}
+
+// planExposure plans the links, the index and git's files.
+func (p *Project) planExposure(ctx context.Context, plan *install.Plan, outcomes []install.Outcome) error {
 	own, err := plan.OwnSkills()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	err = plan.Links(ctx, install.Exposure{
 		Targets:  p.targets(),
@@ -109,12 +114,12 @@ func (p *Project) planFiles(ctx context.Context, plan *install.Plan, specs []ins
 		OwnFiles: func(name string) (skill.Files, error) { return p.ownFiles(ctx, name) },
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := p.planIndex(plan, outcomes, own); err != nil {
-		return nil, err
+		return err
 	}
-	return outcomes, plan.GitFiles()
+	return plan.GitFiles()
 }
 
 func (p *Project) targets() []install.Target {

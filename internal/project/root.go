@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
@@ -23,11 +24,13 @@ func (p *Project) openDisk() (err error) {
 	if err := errors.Join(configErr, homeErr); err != nil {
 		return fmt.Errorf("cannot find your personal skills: %w", err)
 	}
-	var agentFolders []string
+	dir := filepath.Join(config, "skillpm")
+	// The two files may be symlinks into the user's dotfiles.
+	writable := []string{filepath.Join(dir, manifest.FileName), filepath.Join(dir, lockfile.FileName)}
 	for _, t := range manifest.Targets() {
-		agentFolders = append(agentFolders, filepath.Join(home, t.Folder))
+		writable = append(writable, filepath.Join(home, t.Folder))
 	}
-	if p.disk, err = install.OpenDisk(filepath.Join(config, "skillpm"), slices.Compact(agentFolders)...); err != nil {
+	if p.disk, err = install.OpenDisk(dir, slices.Compact(writable)...); err != nil {
 		return err
 	}
 	p.Root = p.disk.Dir()

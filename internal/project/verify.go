@@ -82,7 +82,7 @@ func (p *Project) Verify(ctx context.Context, remote bool) ([]Verdict, error) {
 	const restore = "run `skillpm install` to restore what is missing or out of date"
 	for _, o := range outcomes {
 		if len(o.Left) > 0 {
-			f.add(o.Name, editsHint(o.Name), lines(o.Found)...)
+			f.add(o.Name, editsHint(o), lines(o.Found)...)
 		} else if len(o.Found) > 0 {
 			f.add(o.Name, restore, lines(o.Found)...)
 		}

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -78,6 +79,7 @@ func (f Folder) Files(ctx context.Context, dir string, exclude manifest.Globs) (
 		return nil, err
 	}
 	r := folderReader{Folder: f, exclude: exclude}
+	r.isLink = func(name string) bool { return git.IsLink(ctx, f.Dir, name) }
 	r.visible = sync.OnceValues(func() ([]string, error) { return visibleFiles(ctx, f.Dir, anyName) })
 	for _, name := range names {
 		if err := r.add(name, path.Join(root, name), 0); err != nil {
@@ -107,6 +109,7 @@ type folderReader struct {
 	Folder
 	exclude manifest.Globs
 	visible func() ([]string, error) // all of the source, which only a symlink needs
+	isLink  func(name string) bool   // as git has it
 	files   skill.Files
 	steps   steps
 }
@@ -124,9 +127,13 @@ func (r *folderReader) add(as, name string, hops int) error {
 	case info.Mode().IsRegular() && len(r.files) == skill.MaxFiles:
 		return &skill.LimitError{What: "the skill", Limit: "10,000 files"}
 	case info.Mode().IsRegular():
-		r.files = append(r.files, skill.DiskFile(as, file, info))
+		if target, ok := r.linkAsText(name, info); ok {
+			err = r.follow(as, name, target, hops)
+		} else {
+			r.files = append(r.files, skill.DiskFile(as, file, info))
+		}
 	case info.Mode().Type() == fs.ModeSymlink:
-		err = r.follow(as, name, hops)
+		err = r.follow(as, name, name, hops)
 	}
 	if why, ok := errors.AsType[badLink](err); ok {
 		return fail.New(fail.UnsafePath, "the symlink %s %s", as, why).WithHint("replace it with a copy of its target, or remove it")
@@ -134,8 +141,21 @@ func (r *folderReader) add(as, name string, hops int) error {
 	return err
 }
 
-func (r *folderReader) follow(as, link string, hops int) error {
-	target, err := r.resolve(link)
+// linkAsText returns where a file leads, if it is a symlink that git checked
+// out as text. Git is asked only about one that names something beside it.
+func (r *folderReader) linkAsText(name string, info fs.FileInfo) (string, bool) {
+	if info.Size() == 0 || info.Size() > 1024 {
+		return "", false
+	}
+	text, _ := os.ReadFile(filepath.Join(r.Dir, name)) // hashing it will tell
+	target := path.Join(path.Dir(name), string(text))
+	_, err := os.Lstat(filepath.Join(r.Dir, target))
+	return target, err == nil && r.isLink(name)
+}
+
+// follow adds what the symlink at link, which leads to target, holds.
+func (r *folderReader) follow(as, link, target string, hops int) error {
+	target, err := r.resolve(target)
 	if err != nil {
 		return err
 	}
