@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -52,6 +53,9 @@ func (s *session) add(c *cli.Context) error {
 	if err := skill.CheckFolderName(c.String("as")); err != nil && c.IsSet("as") {
 		return usagef(c, "%q cannot be a skill's name: %v", c.String("as"), err)
 	}
+	if slices.Contains(c.StringSlice("skill"), "") {
+		return usagef(c, "--skill needs a name, and got an empty one")
+	}
 	if c.Bool("list") {
 		return s.withProject(c, project.Peek, func(p *project.Project) error {
 			skills, err := p.Offered(c.Context, c.Args().Slice())
@@ -85,7 +89,7 @@ func offeredItems(ctx context.Context, skills []source.Skill) []offeredItem {
 	items := make([]offeredItem, len(skills))
 	parallel.For(ctx, len(skills), func(i int) {
 		sk := skills[i]
-		items[i] = (offeredItem{Name: sk.Label(), Path: sk.Path, Description: sk.Doc.Description})
+		items[i] = offeredItem{Name: sk.Label(), Path: sk.Path, Description: sk.Doc.Description}
 		if sk.Err != nil {
 			items[i].Problem = sk.Err.Error()
 		} else {

@@ -27,7 +27,15 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 		case len(arg) > 1 && arg[0] == '-':
 			name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 			flag := findFlag(known, name)
-			if flag == nil && name == "format" {
+			isCommand := func(word string) bool { return findCommand(commands, word) != nil }
+			// A command's own flag may come before it, so the command is read first.
+			if ahead := slices.IndexFunc(args[i:], isCommand); flag == nil && ahead > 0 {
+				args = slices.Concat(args[:i], args[i+ahead:][:1], args[i:i+ahead], args[i+ahead+1:])
+				i--
+				continue
+			}
+			onlyJSON := flag == nil && name == "format"
+			if onlyJSON {
 				flag = &cli.StringFlag{Name: name}
 			}
 			if flag == nil {
@@ -43,6 +51,8 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 			switch spelled := "--" + flag.Names()[0]; {
 			case name == "format" && value == "json":
 				flags = append(flags, "--json")
+			case onlyJSON:
+				return nil, fail.New(fail.Usage, "unknown format %q: this command prints text, or json", value).WithHint("%s", helpHint())
 			case hasValue:
 				flags = append(flags, spelled+"="+value)
 			default:
@@ -53,11 +63,10 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 		case arg == "help":
 			flags = append(flags, "--help")
 		default:
-			at := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(arg) })
-			if at < 0 {
+			cmd := findCommand(commands, arg)
+			if cmd == nil {
 				return nil, unknown("command", arg, commandNames(commands), helpHint())
 			}
-			cmd := commands[at]
 			path, commands, known = append(path, cmd.Name), cmd.Subcommands, slices.Concat(cmd.Flags, commonFlags(), []cli.Flag{cli.HelpFlag})
 		}
 	}
@@ -85,6 +94,10 @@ func asksForJSON(args []string) bool {
 		}
 	}
 	return false
+}
+
+func findCommand(commands []*cli.Command, name string) *cli.Command {
+	return (&cli.Command{Subcommands: commands}).Command(name)
 }
 
 func findFlag(flags []cli.Flag, name string) cli.Flag {

@@ -92,12 +92,12 @@ func (s *session) completions(ctx context.Context, app *cli.App, before []string
 	cmd := &cli.Command{Subcommands: app.Commands, Flags: append(commonFlags(), cli.VersionFlag)}
 	s.dir, _ = os.Getwd()
 	var awaiting cli.Flag // a flag whose value comes next
-	operands := 0
+	var operands []string
 	for _, word := range before {
 		switch flag := findFlag(cmd.Flags, strings.TrimLeft(word, "-")); {
 		case awaiting != nil:
 			if awaiting.Names()[0] == "directory" {
-				s.dir = s.path(word)
+				s.dir = s.path(withHome(word))
 			}
 			awaiting = nil
 		case strings.HasPrefix(word, "-"):
@@ -108,7 +108,7 @@ func (s *session) completions(ctx context.Context, app *cli.App, before []string
 		case cmd.Command(word) != nil:
 			cmd = cmd.Command(word)
 		default:
-			operands++
+			operands = append(operands, word)
 		}
 	}
 	switch {
@@ -120,10 +120,20 @@ func (s *session) completions(ctx context.Context, app *cli.App, before []string
 		return commandNames(cmd.Subcommands)
 	case cmd.Name == "completion":
 		return slices.Sorted(maps.Keys(completionScripts))
-	case strings.Contains(cmd.ArgsUsage, "NAME..."), strings.HasPrefix(cmd.ArgsUsage, "NAME ") && operands == 0:
-		return s.installedNames(ctx, cmd.Name == "show")
+	case strings.Contains(cmd.ArgsUsage, "NAME..."), strings.HasPrefix(cmd.ArgsUsage, "NAME ") && len(operands) == 0:
+		return s.fromProject(ctx, func(p *project.Project) []string { return installedNames(p, cmd.Name == "show") })
+	case strings.HasPrefix(cmd.ArgsUsage, "NAME [FILE"):
+		return s.fromProject(ctx, func(p *project.Project) []string { return filesOf(p, operands[0]) })
 	}
 	return nil
+}
+
+// withHome expands a leading ~, which shells leave in the words that they pass.
+func withHome(word string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(word+"/", "~/") {
+		return home + word[1:]
+	}
+	return word
 }
 
 func flagValues(cmd *cli.Command, flag cli.Flag) []string {
@@ -141,13 +151,29 @@ func flagValues(cmd *cli.Command, flag cli.Flag) []string {
 	return values
 }
 
-// installedNames lists the locked skills and, if asked, the own ones.
-func (s *session) installedNames(ctx context.Context, withOwn bool) []string {
+func (s *session) fromProject(ctx context.Context, list func(*project.Project) []string) []string {
 	p, err := project.Open(ctx, project.Options{Dir: s.dir, Global: s.global, UI: s.ui()}, project.Peek)
 	if err != nil {
 		return nil
 	}
 	defer p.Close()
+	return list(p)
+}
+
+func filesOf(p *project.Project, name string) []string {
+	if skill.CheckFolderName(name) != nil {
+		return nil
+	}
+	files, _ := skill.ReadFolder(os.DirFS(filepath.Join(p.SkillsDir(), name)))
+	var paths []string
+	for _, f := range files {
+		paths = append(paths, f.Path)
+	}
+	return paths
+}
+
+// installedNames lists the locked skills and, if asked, the own ones.
+func installedNames(p *project.Project, withOwn bool) []string {
 	names := p.Manifest.Names()
 	if lock, err := p.Lock(); err == nil {
 		names = append(names, lock.Names()...)

@@ -141,13 +141,18 @@ func (p *picker) View() tea.View {
 	if p.ended {
 		return tea.NewView("")
 	}
-	cost := 0
-	for i := range p.picked {
-		cost += p.items[i].Tokens.Metadata
+	cost, picked := 0, []string{}
+	for _, i := range slices.Sorted(maps.Keys(p.picked)) {
+		cost, picked = cost+p.items[i].Tokens.Metadata, append(picked, p.items[i].Name)
 	}
 	lines := []string{p.line(span{bold, "Filter: "}, span{plain, p.filter + "▏"},
 		span{dim, fmt.Sprintf("  %d of %d shown, %d picked (%s always in context)", len(p.visible), len(p.items), len(p.picked), count(cost, "token"))})}
-	lines = append(lines, pad(p.list(), p.rows()+1)...)
+	lines = append(lines, pad(p.list(), p.rows())...)
+	// The filter may hide what is picked.
+	if len(picked) > 0 {
+		lines = append(lines, p.line(span{green, "To install: " + join(picked)}))
+	}
+	lines = pad(lines, p.rows()+2)
 	var detail []string
 	for _, i := range p.underCursor() {
 		for line := range strings.Lines(ansi.Wrap(skill.Printable(oneLine(p.items[i].Description)), p.width-1, "")) {

@@ -56,6 +56,14 @@ func TestPicker(t *testing.T) {
 	}
 }
 
+func TestPickerNamesPicksThatTheFilterHides(t *testing.T) {
+	p := samplePicker()
+	press(p, "space", "zzz")
+	if screen := p.View().Content; !strings.Contains(screen, "To install: "+p.items[0].Name) {
+		t.Errorf("the pick is not on the screen:\n%s", screen)
+	}
+}
+
 func TestPickerFitsTheScreen(t *testing.T) {
 	p := samplePicker()
 	p.Update(tea.WindowSizeMsg{Width: 50, Height: 10})

@@ -15,7 +15,8 @@ const (
 )
 
 // Table prints rows in aligned columns under header. On a terminal, columns
-// are cut to fit its width, the widest first; piped, nothing is cut.
+// are cut to fit its width, the widest first, and then the end of each line;
+// piped, nothing is cut.
 func (p *printer) Table(header []string, rows [][]string) {
 	for i, line := range layOut(slices.Concat([][]string{header}, rows), p.stdout.width) {
 		if i == 0 {
@@ -44,6 +45,9 @@ func layOut(rows [][]string, limit int) []string {
 			cells[i] = runewidth.FillRight(runewidth.Truncate(skill.Printable(cell), widths[i], "…"), widths[i])
 		}
 		lines[r] = strings.TrimRight(strings.Join(cells, columnGap), " ")
+		if limit > widths[0] {
+			lines[r] = runewidth.Truncate(lines[r], limit, "…")
+		}
 	}
 	return lines
 }

@@ -140,6 +140,15 @@ func (o *Offer) Pick(ctx context.Context, name string) (source.Skill, error) {
 	return s, err
 }
 
+// HasRef reports whether the source has a branch, tag or commit of that name.
+func (o *Offer) HasRef(ctx context.Context, name string) bool {
+	if o.snapshot == nil {
+		return false
+	}
+	_, err := o.resolver.library.Repo(o.Source.Location).Resolve(ctx, name)
+	return err == nil
+}
+
 // inEarlierRelease looks for a skill that the highest release in range lacks.
 func (o *Offer) inEarlierRelease(ctx context.Context, name string) (source.Skill, error) {
 	src := o.Source

@@ -1,8 +1,8 @@
 package project
 
 import (
-	"cmp"
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,7 +52,7 @@ func (p *Project) browse(ctx context.Context, r *pin.Resolver, typed []string) (
 	for i := range typed {
 		var err error
 		if sources[i], err = p.parseSource(typed[i]); err != nil {
-			return nil, err
+			return nil, p.explainSource(typed, i, err)
 		}
 	}
 	offers, errs := make([]*pin.Offer, len(typed)), make([]error, len(typed))
@@ -61,7 +61,12 @@ func (p *Project) browse(ctx context.Context, r *pin.Resolver, typed []string) (
 		all.Go(func() { offers[i], errs[i] = r.Browse(ctx, src) })
 	}
 	all.Wait()
-	return offers, cmp.Or(errs...)
+	for i, err := range errs {
+		if err != nil {
+			return nil, p.explainSource(typed, i, err)
+		}
+	}
+	return offers, nil
 }
 
 // Offered lists the skills of each source, namesakes and broken ones too.
@@ -92,8 +97,17 @@ func (p *Project) Offered(ctx context.Context, sources []string) ([]source.Skill
 	return skills, nil
 }
 
+// reportNearMisses gives one warning for each reason.
 func (p *Project) reportNearMisses(listing source.Listing) {
+	byReason := map[string][]string{}
 	for _, m := range listing.NearMisses {
-		p.warnf("%s", m)
+		byReason[m.Reason] = append(byReason[m.Reason], m.Path)
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		if paths := byReason[reason]; len(paths) == 1 {
+			p.warnf("%s %s", paths[0], reason)
+		} else {
+			p.warnf("each of %s %s", source.Abridge(paths, 3), reason)
+		}
 	}
 }

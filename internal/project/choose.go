@@ -20,6 +20,7 @@ func (a *adder) choose(ctx context.Context) ([][]pin.Choice, error) {
 		case offer.Source.Skill != "":
 			picked[i] = make([]source.Skill, 1)
 			picked[i][0], err = offer.Pick(ctx, offer.Source.Skill)
+			err = explainName(ctx, offer, offer.Source.Skill, err)
 		case len(a.Skills) == 0:
 			picked[i], err = a.chooseUnnamed(ctx, offer)
 		}
@@ -56,7 +57,7 @@ func (a *adder) findAmongOffers(ctx context.Context, name string) (at int, found
 	for i, offer := range a.offers {
 		switch s, err := offer.Pick(ctx, name); {
 		case fail.CodeOf(err) == fail.SkillNotFound:
-			missing = cmp.Or(missing, err)
+			missing = cmp.Or(missing, explainName(ctx, offer, name, err))
 		case err != nil:
 			return 0, s, err
 		case at >= 0:

@@ -21,12 +21,12 @@ type Entry struct {
 }
 
 type entryJSON struct {
-	Source   string   `json:"source"`
-	Path     string   `json:"path,omitempty"`
-	Version  string   `json:"version,omitempty"`
-	Ref      string   `json:"ref,omitempty"`
+	Source   string   `json:"source" mistaken:"url repo repository git from"`
+	Path     string   `json:"path,omitempty" mistaken:"dir directory folder subdir skill name"`
+	Version  string   `json:"version,omitempty" mistaken:"range"`
+	Ref      string   `json:"ref,omitempty" mistaken:"branch tag commit rev sha"`
 	Allow    []string `json:"allow,omitempty"`
-	Exclude  Globs    `json:"exclude,omitempty"`
+	Exclude  Globs    `json:"exclude,omitempty" mistaken:"ignore"`
 	Keep     Globs    `json:"keep,omitempty"`
 	Patch    string   `json:"patch,omitempty"`
 	Disabled bool     `json:"disabled,omitempty"`

@@ -65,9 +65,9 @@ type Lint struct {
 
 type settings struct {
 	Schema string                     `json:"$schema"`
-	Skills map[string]json.RawMessage `json:"skills"`
-	Dir    string                     `json:"dir"`
-	Agents []Agent                    `json:"agents"`
+	Skills map[string]json.RawMessage `json:"skills" mistaken:"dependencies packages"`
+	Dir    string                     `json:"dir" mistaken:"directory folder path"`
+	Agents []Agent                    `json:"agents" mistaken:"targets"`
 	Link   LinkMode                   `json:"link"`
 	Vendor bool                       `json:"vendor"`
 	Index  Index                      `json:"index"`
@@ -136,6 +136,9 @@ func projectPath(typed string) (string, error) {
 	err := skill.CheckPath(p)
 	if first, _, _ := strings.Cut(p, "/"); slices.Contains([]string{".skillpm", FileName, "skills-lock.json"}, strings.ToLower(first)) {
 		err = errors.New("skillpm keeps that name for itself")
+	}
+	if p == "~" || strings.HasPrefix(p, "~/") {
+		err = errors.New("it is in your home folder")
 	}
 	if err != nil {
 		return "", fmt.Errorf("%q is not a safe path inside the project: %w", typed, err)

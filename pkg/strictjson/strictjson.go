@@ -5,10 +5,12 @@ package strictjson
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -119,7 +121,8 @@ func Key(m hujson.ObjectMember) string {
 }
 
 // Decode checks v against the shape of T, and stores it in into. A
-// json.RawMessage takes any value.
+// json.RawMessage takes any value. A field's "mistaken" tag lists the keys that
+// people write when they mean it.
 func Decode[T any](d *Document, v *hujson.Value, name string, into *T) error {
 	if err := d.check(v, name, reflect.TypeFor[T]()); err != nil {
 		return err
@@ -185,12 +188,16 @@ func memberType(t reflect.Type, key string) (reflect.Type, error) {
 		return t.Elem(), nil
 	}
 	var keys []string
+	var meant string
 	for field := range t.Fields() {
 		known, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if known == key {
 			return field.Type, nil
 		}
+		if slices.Contains(strings.Fields(field.Tag.Get("mistaken")), key) {
+			meant = known
+		}
 		keys = append(keys, known)
 	}
-	return nil, fmt.Errorf("unknown key %q; the nearest known key is %q", key, suggest.Nearest(key, keys)[0])
+	return nil, fmt.Errorf("unknown key %q; the nearest known key is %q", key, cmp.Or(meant, suggest.Nearest(key, keys)[0]))
 }
