@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -33,7 +34,7 @@ func (r *run) readDisk(ctx context.Context) ([]*folder, error) {
 		s.loadGitIgnored(ctx, starts)
 	}
 	for _, start := range starts {
-		if err := s.start(start); err != nil {
+		if err := s.start(ctx, start); err != nil {
 			return nil, err
 		}
 	}
@@ -81,7 +82,7 @@ func (s *search) skips(file string) bool {
 }
 
 // start takes a skill, a file or folder in one, or a tree to search.
-func (s *search) start(typed string) error {
+func (s *search) start(ctx context.Context, typed string) error {
 	info, err := os.Stat(typed)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fail.New(fail.SkillNotFound, "there is no %s", s.display(typed))
@@ -101,7 +102,7 @@ func (s *search) start(typed string) error {
 
 	wholeProject := s.HasManifest && len(s.Paths) == 0
 	if info.IsDir() && (wholeProject || !hasDocument(dir)) {
-		if found, err := s.walk(dir, within); err != nil || found || wholeProject {
+		if found, err := s.walk(ctx, dir, within); err != nil || found || wholeProject {
 			return err
 		}
 	}
@@ -132,10 +133,34 @@ func hasDocument(dir string) bool {
 }
 
 // walk adds the outermost skills at or below dir, and reports whether there were any.
-func (s *search) walk(dir, within string) (found bool, err error) {
+func (s *search) walk(ctx context.Context, dir, within string) (found bool, err error) {
+	for level := []string{dir}; len(level) > 0; {
+		skills, deeper := make([][]string, len(level)), make([][]string, len(level))
+		if err := parallel.Each(ctx, parallel.Indexes(len(level)), func(i int) (err error) {
+			skills[i], deeper[i], err = s.look(level[i])
+			return err
+		}); err != nil {
+			return false, err
+		}
+		for _, dir := range slices.Concat(skills...) {
+			found = true
+			if isBelow(within, dir) {
+				s.add(dir, within)
+			} else {
+				s.add(dir, dir) // a link led there
+			}
+		}
+		level = slices.Concat(deeper...)
+	}
+	return found, nil
+}
+
+// look returns dir if it is a skill, or else the skills that it links to and
+// the folders in it that may hold more.
+func (s *search) look(dir string) (skills, deeper []string, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return false, err
+		return nil, nil, err
 	}
 	for _, e := range entries {
 		if e.IsDir() || !strings.EqualFold(e.Name(), skill.FileName) {
@@ -143,8 +168,7 @@ func (s *search) walk(dir, within string) (found bool, err error) {
 		}
 		read := func() ([]byte, error) { return os.ReadFile(filepath.Join(dir, e.Name())) }
 		if s.marksSkill(dir, e.Name(), e.Type().IsRegular(), read) {
-			s.add(dir, within)
-			return true, nil
+			return []string{dir}, nil, nil
 		}
 	}
 	for _, e := range entries {
@@ -152,24 +176,15 @@ func (s *search) walk(dir, within string) (found bool, err error) {
 		switch {
 		case e.Type().IsRegular() || e.Name() == ".git" || e.Name() == ".skillpm" || skill.IsDropping(e.Name()) || s.skips(child) || s.ignores(child):
 		case e.IsDir():
-			more, err := s.walk(child, within)
-			if err != nil {
-				return false, err
-			}
-			found = found || more
+			deeper = append(deeper, child)
 		case e.Type() == fs.ModeSymlink:
 			target := resolved(child)
 			if info, err := os.Lstat(filepath.Join(target, skill.FileName)); err == nil && info.Mode().IsRegular() && !s.ignores(target) && !isBelow(target, dir) {
-				found = true
-				if isBelow(within, target) {
-					s.add(target, within)
-				} else {
-					s.add(target, target)
-				}
+				skills = append(skills, target)
 			}
 		}
 	}
-	return found, nil
+	return skills, deeper, nil
 }
 
 // marksSkill reports whether a file in dir, named SKILL.md in some letter case,

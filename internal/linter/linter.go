@@ -16,6 +16,7 @@ import (
 	"github.com/skillpm/skillpm/pkg/catalog"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
 // Options say what to check, and how.
@@ -80,6 +81,7 @@ func Run(ctx context.Context, project Project, opts Options) ([]Skill, error) {
 	if opts.Staged {
 		folders, untouched, err = r.readStaged(ctx)
 	} else {
+		go tokens.Count(" ") // indexes the vocabulary while the skills are found
 		folders, err = r.readDisk(ctx)
 	}
 	if err != nil {
@@ -133,7 +135,8 @@ func (r *run) check(f *folder) (err error) {
 	if runtime.GOOS == "windows" && !r.Staged { // only git knows the modes there
 		f.config.Allow = append(f.config.Allow, lint.ScriptNotExecutable)
 	}
-	if doc, ok := f.files.Find(skill.FileName); ok && doc.Size <= skill.MaxDocumentSize {
+	files := f.files
+	if doc, ok := files.Find(skill.FileName); ok && doc.Size <= skill.MaxDocumentSize {
 		data, err := doc.Bytes()
 		if err == nil && r.Fix {
 			data, err = r.fix(f, data)
@@ -141,13 +144,17 @@ func (r *run) check(f *folder) (err error) {
 		if err != nil {
 			return err
 		}
-		f.files = f.files.With(skill.NewFile(doc.Path, data, doc.Executable))
+		files = files.With(skill.NewFile(doc.Path, data, doc.Executable))
 	}
-	f.report, err = lint.Check(filepath.Base(f.dir), f.files, f.config)
+	f.report, err = lint.Check(filepath.Base(f.dir), files, f.config)
+	if r.Fix {
+		f.files = files // a dry run has not written them
+	}
 	if doc := f.report.Document; doc != nil && doc.Description != "" {
 		name := filepath.Base(f.dir)
 		f.entry = new(catalog.NewEntry(name, doc, filepath.Base(filepath.Dir(f.dir))+"/"+name+"/"+skill.FileName))
 	}
+	f.report.Document = nil // or every skill's text would be held to the end
 	return err
 }
 

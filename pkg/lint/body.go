@@ -11,9 +11,7 @@ import (
 	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
-const (
-	maxBodyLines = 500
-)
+const maxBodyLines = 500
 
 // guessBody returns the body of a SKILL.md that cannot be parsed, and its first
 // line, so that one run reports all that is wrong.
