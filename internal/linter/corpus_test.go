@@ -16,14 +16,13 @@ import (
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
-	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
 // The corpus is other people's skills, so it is kept outside the repository.
 const corpus = "../../../shared/corpus"
 
-// unpackCorpus writes up to most of the corpus's SKILL.md files below a new folder.
-func unpackCorpus(t testing.TB, most int) (dir string, files []string) {
+// unpackCorpus writes the corpus's SKILL.md files below a new folder.
+func unpackCorpus(t *testing.T) string {
 	t.Helper()
 	archive, err := os.Open(filepath.Join(corpus, "skills.tar.gz"))
 	if err != nil {
@@ -34,8 +33,8 @@ func unpackCorpus(t testing.TB, most int) (dir string, files []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir = t.TempDir()
-	for r := tar.NewReader(unzipped); len(files) < most; {
+	dir := t.TempDir()
+	for r := tar.NewReader(unzipped); ; {
 		header, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -47,13 +46,12 @@ func unpackCorpus(t testing.TB, most int) (dir string, files []string) {
 			if err := errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o644)); err != nil {
 				t.Fatal(err)
 			}
-			files = append(files, file)
 		}
 	}
-	return dir, files
+	return dir
 }
 
-func lintTree(t testing.TB, dir string) []Skill {
+func lintTree(t *testing.T, dir string) []Skill {
 	t.Helper()
 	project := Project{Root: dir, SkillsDir: filepath.Join(dir, "skills"), Manifest: manifest.New(), Lock: lockfile.New()}
 	project.Config = func(string) lint.Config { return lint.Config{} }
@@ -68,7 +66,7 @@ func lintTree(t testing.TB, dir string) []Skill {
 var reallyInvalid = regexp.MustCompile(`Directory name|Skill name|Description exceeds|Missing required|must start with|mapping values|cannot start any token`)
 
 func TestCorpusAgreesWithReferences(t *testing.T) {
-	dir, _ := unpackCorpus(t, 10_000)
+	dir := unpackCorpus(t)
 	expected, err := os.ReadFile(filepath.Join(corpus, "expected.tsv"))
 	if err != nil {
 		t.Fatal(err)
@@ -99,26 +97,4 @@ func TestCorpusAgreesWithReferences(t *testing.T) {
 			t.Errorf("%s: got %v, and the reference says %q", file, errs, complaints)
 		}
 	}
-}
-
-// BenchmarkCorpus compares linting 1,000 skills with only reading and counting
-// them on one core. Run it with GOMAXPROCS=1 and then 2.
-func BenchmarkCorpus(b *testing.B) {
-	dir, files := unpackCorpus(b, 1000)
-	b.Run("count", func(b *testing.B) {
-		for b.Loop() {
-			for _, file := range files {
-				data, err := os.ReadFile(file)
-				if err != nil {
-					b.Fatal(err)
-				}
-				tokens.Count(string(data))
-			}
-		}
-	})
-	b.Run("lint", func(b *testing.B) {
-		for b.Loop() {
-			lintTree(b, dir)
-		}
-	})
 }
