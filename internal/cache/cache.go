@@ -48,8 +48,10 @@ type Key struct {
 	Executables []string
 }
 
+func (k Key) String() string { return k.Hash + "\n" + strings.Join(k.Executables, "\n") }
+
 func (c *Cache) path(k Key) string {
-	sum := sha256.Sum256([]byte(k.Hash + "\n" + strings.Join(k.Executables, "\n")))
+	sum := sha256.Sum256([]byte(k.String()))
 	return filepath.Join(c.Dir, contentDir, hex.EncodeToString(sum[:])+".zip")
 }
 

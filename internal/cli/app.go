@@ -64,6 +64,9 @@ func (s *session) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	if !slices.Contains(args, "--") { // help and the version are text
+		s.out.json = false
+	}
 	return app.RunContext(ctx, append([]string{app.Name}, args...))
 }
 

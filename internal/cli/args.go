@@ -39,7 +39,7 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 				flag = &cli.StringFlag{Name: name}
 			}
 			if flag == nil {
-				return nil, unknown("flag", "--"+name, flagNames(known), helpHint())
+				return nil, unknownFlag(name, flagNames(known), helpHint())
 			}
 			if takesValue(flag) && !hasValue {
 				i++
@@ -125,18 +125,20 @@ func flagNames(flags []cli.Flag) []string {
 func commandNames(commands []*cli.Command) []string {
 	var names []string
 	for _, c := range commands {
-		if !c.Hidden {
-			names = append(names, c.Name)
-		}
+		names = append(names, c.Name)
 	}
 	return names
 }
 
-func unknown(kind, typed string, known []string, helpHint string) error {
-	if len(typed) == len("--x") && kind == "flag" {
-		return fail.New(fail.Usage, "unknown flag %s", typed[1:]).WithHint("%s", helpHint)
+func unknownFlag(name string, known []string, helpHint string) error {
+	if len(name) == 1 {
+		return unknown("flag", "-"+name, nil, helpHint)
 	}
-	err := fail.New(fail.Usage, "unknown %s %s", kind, typed)
+	return unknown("flag", "--"+name, known, helpHint)
+}
+
+func unknown(noun, typed string, known []string, helpHint string) error {
+	err := fail.New(fail.Usage, "unknown %s %s", noun, typed)
 	if near, ok := suggest.Closest(typed, known); ok {
 		return err.WithHint("did you mean %s?", near)
 	}

@@ -58,14 +58,14 @@ func (s *session) diff(c *cli.Context) error {
 		var err error
 		if c.Bool("upstream") {
 			var updates []project.Update
-			updates, err = p.Preview(c.Context, skillNames(c), c.Bool("latest"))
+			updates, err = p.Preview(c.Context, s.skillNames(c, p), c.Bool("latest"))
 			for i, item := range updateItems(updates) {
 				s.out.Notef("%s %s", item.Name, item.versions())
 				err = cmp.Or(show(item.Name, updates[i].Before, updates[i].After, nil), err)
 			}
 		} else {
 			var all []project.LocalEdits
-			all, err = p.Diff(c.Context, skillNames(c))
+			all, err = p.Diff(c.Context, s.skillNames(c, p))
 			for _, edits := range all {
 				err = cmp.Or(show(edits.Name, edits.Installed, edits.Edited, edits.Added), err)
 			}

@@ -37,6 +37,6 @@ func (s *session) setDisabled(c *cli.Context, disabled bool) error {
 		return err
 	}
 	return s.change(c, func(p *project.Project) (*project.Report, error) {
-		return p.SetDisabled(c.Context, skillNames(c), disabled, changeOptions(c))
+		return p.SetDisabled(c.Context, s.skillNames(c, p), disabled, changeOptions(c))
 	})
 }

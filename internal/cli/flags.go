@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -34,7 +33,7 @@ func (s *session) readCommonFlags(c *cli.Context) error {
 		return fail.New(fail.Usage, "cannot start in %s: no such folder", dir)
 	}
 	s.dir, s.global = dir, c.Bool("global")
-	s.out.global = s.global
+	s.out.global, s.out.json = s.global, c.Bool("json")
 	return nil
 }
 
@@ -48,7 +47,7 @@ func (s *session) path(typed string) string {
 
 // formatOf reads --format, of which --json is a short form. The first of
 // formats is the default.
-func formatOf[F ~string](c *cli.Context, formats ...F) (F, error) {
+func formatOf[F ~string](c *cli.Context, formats []F) (F, error) {
 	chosen := F(c.String("format"))
 	switch {
 	case c.Bool("json") && chosen != "" && chosen != "json":
@@ -81,12 +80,4 @@ func exclusive(c *cli.Context, names ...string) error {
 		return usagef(c, "--%s and --%s cannot be used together", set[0], set[1])
 	}
 	return nil
-}
-
-func join[S ~string](words []S) string {
-	plain := make([]string, len(words))
-	for i, w := range words {
-		plain[i] = string(w)
-	}
-	return strings.Join(plain, ", ")
 }

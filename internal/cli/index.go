@@ -10,6 +10,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/catalog"
 )
 
+var indexFormats = []catalog.Format{catalog.Markdown, catalog.XML, catalog.JSON}
+
 func (s *session) indexCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "index",
@@ -35,7 +37,7 @@ that "index": {"into": [...]} names in skills.json.
 }
 
 func (s *session) index(c *cli.Context) error {
-	format, err := formatOf(c, catalog.Markdown, catalog.XML, catalog.JSON)
+	format, err := formatOf(c, indexFormats)
 	if err := cmp.Or(err, wantArgs(c, 0, 0), exclusive(c, "write", "check")); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ are in ./skills already. The first add does all this too.
 
    skillpm init
    skillpm init --agent claude --agent kiro`,
-		Flags: []cli.Flag{agentFlag(), switchFlag("force", "move whatever is in the way to .skillpm/backup"), dryRunFlag()},
+		Flags: changeFlags(agentFlag()),
 		Action: func(c *cli.Context) error {
 			agents, err := agentsOf(c)
 			if err = cmp.Or(err, wantArgs(c, 0, 0)); err != nil {

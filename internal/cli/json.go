@@ -17,10 +17,10 @@ type jsonError struct {
 	Hint    string    `json:"hint,omitempty"`
 }
 
-func newJSONError(err error) *jsonError {
+func (p *printer) jsonError(err error) *jsonError {
 	j := &jsonError{Code: fail.CodeOf(err), Message: err.Error()}
 	if e, ok := errors.AsType[*fail.Error](err); ok {
-		j.Code, j.Details, j.Hint = e.Code, e.Details, e.Hint
+		j.Code, j.Details, j.Hint = e.Code, e.Details, p.scoped(e.Hint)
 	}
 	return j
 }
@@ -48,7 +48,7 @@ func (p *printer) flushJSON(failure error) error {
 		setJSON(p, "skills", []struct{}{})
 	}
 	if failure != nil {
-		setJSON(p, "error", newJSONError(failure))
+		setJSON(p, "error", p.jsonError(failure))
 	}
 	return printJSON(p, p.object)
 }

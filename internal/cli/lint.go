@@ -20,6 +20,8 @@ const (
 	lintSARIF  lintFormat = "sarif"
 )
 
+var lintFormats = []lintFormat{lintText, lintJSON, lintGitHub, lintSARIF}
+
 func (s *session) lintCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "lint",
@@ -45,7 +47,7 @@ project is checked. Errors exit 1.
 }
 
 func (s *session) lint(c *cli.Context) error {
-	format, err := formatOf(c, lintText, lintJSON, lintGitHub, lintSARIF)
+	format, err := formatOf(c, lintFormats)
 	if err := cmp.Or(err, exclusive(c, "fix", "staged")); err != nil {
 		return err
 	}

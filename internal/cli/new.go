@@ -28,6 +28,11 @@ and adds it to the index.
 	}
 }
 
+type createdItem struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+}
+
 func (s *session) newSkill(c *cli.Context) error {
 	if err := wantArgs(c, 1, 1); err != nil {
 		return err
@@ -57,18 +62,14 @@ func (s *session) newSkill(c *cli.Context) error {
 		if rel, err := filepath.Rel(s.dir, dir); err == nil && !s.global {
 			dir = rel
 		}
-		setJSON(s.out, "skills", []map[string]string{{"name": name, "path": filepath.ToSlash(dir)}})
+		setJSON(s.out, "skills", []createdItem{{name, filepath.ToSlash(dir)}})
 		if dryRun {
 			s.out.Linef("Would create %s", filepath.Join(dir, skill.FileName))
 			return nil
 		}
 		s.out.Linef("Created %s", filepath.Join(dir, skill.FileName))
 		if !p.HasManifest() {
-			command := "skillpm init"
-			if s.global {
-				command += " -g"
-			}
-			s.out.Hintf("`%s` links it for agents and adds it to the index", command)
+			s.out.Hintf("`skillpm init` links it for agents and adds it to the index")
 			return nil
 		}
 		return p.Refresh(c.Context)

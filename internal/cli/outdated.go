@@ -21,7 +21,7 @@ nothing, and fails only if a source could not be checked.
 		Flags: []cli.Flag{offlineFlag()},
 		Action: func(c *cli.Context) error {
 			return s.withProject(c, project.Read, func(p *project.Project) error {
-				lags, err := p.Outdated(c.Context, skillNames(c))
+				lags, err := p.Outdated(c.Context, s.skillNames(c, p))
 				setJSON(s.out, "skills", lags)
 				var rows [][]string
 				for _, lag := range lags {

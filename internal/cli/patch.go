@@ -22,7 +22,7 @@ hashes it in the lock. A file that you added or deleted counts only if you name 
 				return err
 			}
 			return s.change(c, func(p *project.Project) (*project.Report, error) {
-				return p.Patch(c.Context, skillNames(c)[0], c.Args().Tail(), changeOptions(c))
+				return p.Patch(c.Context, s.skillNames(c, p)[0], c.Args().Tail(), changeOptions(c))
 			})
 		},
 	}

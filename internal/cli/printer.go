@@ -122,11 +122,15 @@ func (p *printer) Warnf(format string, args ...any) {
 
 // Hintf gives the next step.
 func (p *printer) Hintf(format string, args ...any) {
-	hint := fmt.Sprintf(format, args...)
+	p.aside(span{cyan, "hint: "}, span{plain, p.scoped(fmt.Sprintf(format, args...))})
+}
+
+// scoped makes the commands in a hint act on the same skills as this one.
+func (p *printer) scoped(hint string) string {
 	if p.global {
-		hint = strings.ReplaceAll(hint, "`skillpm ", "`skillpm -g ")
+		return strings.ReplaceAll(hint, "`skillpm ", "`skillpm -g ")
 	}
-	p.aside(span{cyan, "hint: "}, span{plain, hint})
+	return hint
 }
 
 // problem prints err behind label, with its details and hint if it has any.

@@ -9,6 +9,8 @@ import (
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/manifest"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // What the commands that work on a project share.
@@ -66,10 +68,11 @@ func agentsOf(c *cli.Context) ([]manifest.Agent, error) {
 
 // skillNames returns the arguments, each a skill's name or the path of its
 // folder as a shell completes it.
-func skillNames(c *cli.Context) []string {
+func (s *session) skillNames(c *cli.Context, p *project.Project) []string {
 	var names []string
 	for _, arg := range c.Args().Slice() {
-		if dir, name := filepath.Split(strings.TrimRight(arg, "/")); filepath.Base(dir) == "skills" || dir == "" {
+		// An agent's link names the skill too.
+		if dir, name := filepath.Split(strings.TrimRight(arg, "/")); dir == "" || paths.Real(s.path(arg)) == paths.Real(filepath.Join(p.SkillsDir(), name)) {
 			arg = name
 		}
 		names = append(names, arg)

@@ -23,7 +23,7 @@ skill that you edited is refused.
 				return err
 			}
 			return s.change(c, func(p *project.Project) (*project.Report, error) {
-				return p.Remove(c.Context, skillNames(c), c.Bool("keep"), changeOptions(c))
+				return p.Remove(c.Context, s.skillNames(c, p), c.Bool("keep"), changeOptions(c))
 			})
 		},
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/project"
-	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -26,9 +25,6 @@ type changedItem struct {
 	Capabilities []skill.Capability `json:"capabilities,omitempty"`
 }
 
-// relocked is the status of a skill whose lock entry changes, but not its files.
-const relocked install.Status = "locked"
-
 func sameEntry(a, b *lockfile.Entry) bool { return a == b || a != nil && b != nil && a.Equal(*b) }
 
 // printReport says what a command changed: a line a skill, then a summary.
@@ -42,7 +38,7 @@ func (s *session) printReport(c *cli.Context, r *project.Report) {
 			item.Version, item.Source, item.Commit, item.Tokens, item.Capabilities = e.Version, e.Source, e.Commit, &e.Tokens, e.Capabilities
 		}
 		if sk.Status == install.Unchanged && !sameEntry(sk.Old, sk.New) {
-			item.Status = relocked
+			item.Status = install.Relocked
 		}
 		if sk.Old != nil && sk.Old.Version != item.Version {
 			item.Previous = sk.Old.Version
@@ -103,9 +99,9 @@ func (s *session) summarize(c *cli.Context, r *project.Report, skillsChanged boo
 	}
 	switch dry := c.Bool("dry-run"); {
 	case dry && len(files) > 0:
-		s.out.Linef("Would update %s.", source.Abridge(files, 6))
+		s.out.Linef("Would update %s.", fail.Abridge(files, 6))
 	case len(files) > 0:
-		s.out.Linef("Updated %s.", source.Abridge(files, 6))
+		s.out.Linef("Updated %s.", fail.Abridge(files, 6))
 	case !skillsChanged:
 		s.out.Linef("Nothing to change (%s).", count(managed, "skill"))
 	}
@@ -114,7 +110,7 @@ func (s *session) summarize(c *cli.Context, r *project.Report, skillsChanged boo
 	}
 	if c.Bool("dry-run") {
 		if len(r.Displaced) > 0 {
-			s.out.Linef("Would move to a backup: %s.", source.Abridge(r.Displaced, 6))
+			s.out.Linef("Would move to a backup: %s.", fail.Abridge(r.Displaced, 6))
 		}
 		setJSON(s.out, "dryRun", true)
 		s.out.Notef("This was a dry run: nothing was changed.")
@@ -134,7 +130,7 @@ type skippedItem struct {
 func (s *session) setSkipped(skipped []project.Skipped) {
 	var items []skippedItem
 	for _, sk := range skipped {
-		items = append(items, skippedItem{sk.Name, newJSONError(sk.Err)})
+		items = append(items, skippedItem{sk.Name, s.out.jsonError(sk.Err)})
 	}
 	setJSON(s.out, "skipped", items)
 }
@@ -142,7 +138,7 @@ func (s *session) setSkipped(skipped []project.Skipped) {
 func (s *session) printSkipped(skipped []project.Skipped) {
 	s.setSkipped(skipped)
 	for _, sk := range skipped {
-		e := newJSONError(sk.Err)
+		e := s.out.jsonError(sk.Err)
 		s.out.problem(span{yellow, "skipped: "}, fail.New(e.Code, "%s: %s", sk.Name, strings.TrimPrefix(e.Message, sk.Name+": ")).WithDetails(e.Details...))
 	}
 }

@@ -20,6 +20,8 @@ const (
 	updateJSON     updateFormat = "json"
 )
 
+var updateFormats = []updateFormat{updateText, updateMarkdown, updateJSON}
+
 func (s *session) updateCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "update",
@@ -46,12 +48,12 @@ func latestFlag() cli.Flag {
 }
 
 func (s *session) update(c *cli.Context) error {
-	format, err := formatOf(c, updateText, updateMarkdown, updateJSON)
+	format, err := formatOf(c, updateFormats)
 	if err != nil {
 		return err
 	}
 	return s.withProject(c, project.Write, func(p *project.Project) error {
-		result, err := p.Update(c.Context, skillNames(c), c.Bool("latest"), changeOptions(c))
+		result, err := p.Update(c.Context, s.skillNames(c, p), c.Bool("latest"), changeOptions(c))
 		if result == nil {
 			return err
 		}
@@ -106,10 +108,10 @@ func updateItems(updates []project.Update) []updateItem {
 	for _, u := range updates {
 		item := updateItem{Name: u.Name, Files: fileChanges(u.Changes), Gained: u.Gained()}
 		if u.Old != nil {
-			item.From, item.TokensBefore = cmp.Or(u.Old.Version, "local"), u.Old.Tokens
+			item.From, item.TokensBefore = cmp.Or(u.Old.Version, project.LocalVersion), u.Old.Tokens
 		}
 		if u.New != nil {
-			item.To, item.Tokens = cmp.Or(u.New.Version, "local"), u.New.Tokens
+			item.To, item.Tokens = cmp.Or(u.New.Version, project.LocalVersion), u.New.Tokens
 		}
 		if u.New != nil && (u.Old == nil || !u.Old.IsAt(u.New.Source, u.New.Path)) {
 			item.NewSource = manifest.Source{Location: u.New.Source.Short(), Path: u.New.Path}.String()

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 )
 
@@ -16,7 +17,7 @@ func versionOf(e *lockfile.Entry) string {
 	case e == nil:
 		return ""
 	case e.IsFolder():
-		return "local"
+		return project.LocalVersion
 	}
 	return shortVersion(e.Version)
 }
@@ -50,4 +51,14 @@ func count(n int, noun string) string {
 		noun += "s"
 	}
 	return number(n) + " " + noun
+}
+
+func join[S ~string](words []S) string { return strings.Join(plainly(words), ", ") }
+
+func plainly[S ~string](words []S) []string {
+	plain := make([]string, len(words))
+	for i, w := range words {
+		plain[i] = string(w)
+	}
+	return plain
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/skillpm/skillpm/internal/atomicfile"
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 const hookName = "pre-commit"
@@ -40,7 +42,7 @@ func Install(ctx context.Context, dir string, dryRun bool) (Result, error) {
 		return Result{}, byHand(err, check)
 	}
 	// A hook that may be committed or shared gets no path from this machine.
-	if isBelow(repo.gitDir, hook) {
+	if paths.Contains(repo.gitDir, hook) {
 		check.fallback, _ = os.Executable() // without it, the PATH has to do
 	}
 
@@ -81,7 +83,7 @@ func locate(ctx context.Context, dir string) (repository, error) {
 	}
 	lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
 	if len(lines) != 4 {
-		return repository{}, fail.New(fail.Failed, "cannot read where git keeps its hooks: that takes git 2.31, and a path with no line break")
+		return repository{}, fail.New(fail.Failed, "cannot read where git keeps its hooks: that takes a newer git, or a path with no line break")
 	}
 	repo := repository{filepath.Clean(lines[0]), filepath.Clean(lines[1]), filepath.Clean(lines[2]), strings.TrimSuffix(lines[3], "/")}
 	if info, err := os.Stat(repo.hooks); err == nil && !info.IsDir() {
@@ -98,15 +100,10 @@ func (r repository) follow(hook string) (string, error) {
 		return hook, nil //nolint:nilerr // reading it will tell
 	}
 	target, err := filepath.EvalSymlinks(hook)
-	if err != nil || !isBelow(r.top, target) || !strings.Contains(filepath.Base(target), hookName) {
+	if err != nil || !paths.Contains(r.top, target) || !strings.Contains(filepath.Base(target), hookName) {
 		return "", fail.New(fail.Occupied, "%s is a link to something other than this repository's own %s script", hook, hookName)
 	}
 	return target, nil
-}
-
-func isBelow(dir, file string) bool {
-	rel, err := filepath.Rel(dir, file)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 func canRun(mode fs.FileMode) bool { return mode&0o100 != 0 || runtime.GOOS == "windows" }

@@ -14,30 +14,28 @@ type check struct {
 	fallback string // the program to run where skillpm is not on the PATH, as under an editor
 }
 
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
-
 func (c check) arguments() string {
 	if c.project == "" {
 		return "lint --staged"
 	}
-	return "-C " + shellQuote(c.project) + " lint --staged"
+	return "-C " + fail.Quote(c.project) + " lint --staged"
 }
 
 func (c check) markers() (begin, end string) {
 	label := strings.TrimSpace("skillpm " + c.project)
-	return "# >>> " + label + " >>>\n", "# <<< " + label + " <<<\n"
+	return "# >>> " + label + " >>>", "# <<< " + label + " <<<"
 }
 
 func (c check) block() string {
 	command := "skillpm " + c.arguments() + " || exit $?\n"
 	if c.fallback != "" {
-		command = `PATH="$PATH":` + shellQuote(shellPath(filepath.Dir(c.fallback))) + " " + command
+		command = `PATH="$PATH":` + fail.Quote(shellPath(filepath.Dir(c.fallback))) + " " + command
 	}
 	if c.project != "" { // other branches may lack the project
-		command = "[ ! -d " + shellQuote("./"+c.project) + " ] || " + command
+		command = "[ ! -d " + fail.Quote("./"+c.project) + " ] || " + command
 	}
 	begin, end := c.markers()
-	return begin + command + end
+	return begin + "\n" + command + end + "\n"
 }
 
 // shellPath writes C:\bin as /C/bin, the form that Git for Windows takes in PATH.
@@ -56,12 +54,18 @@ func (c check) addTo(script string) (string, error) {
 	if script == "" {
 		return "#!/bin/sh\n" + c.block(), nil
 	}
+	block, lineEnd := c.block(), "\n"
 	begin, end := c.markers()
+	// A committed hook may have been checked out with CRLF, and keeps it.
+	if strings.Contains(script, begin+"\r\n") {
+		block, lineEnd = strings.ReplaceAll(block, "\n", "\r\n"), "\r\n"
+	}
+	begin, end = begin+lineEnd, end+lineEnd
 	before, rest, begins := strings.Cut(script, begin)
 	_, after, ends := strings.Cut(rest, end)
 	switch {
 	case begins && ends && strings.Count(script, begin) == 1 && strings.Count(script, end) == 1:
-		return before + c.block() + after, nil
+		return before + block + after, nil
 	case begins || strings.Contains(script, end):
 		return "", fail.New(fail.BrokenMarkers, "skillpm's markers in it are repeated or unpaired")
 	}

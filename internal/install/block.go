@@ -22,17 +22,17 @@ func (c comment) end() string   { return c.open + "skillpm:end" + c.close }
 
 const byteOrderMark = "\uFEFF"
 
-// marks reports whether line is the "begin" or "end" marker and nothing more.
-func (c comment) marks(line, which string) bool {
-	rest, ok := strings.CutPrefix(strings.TrimSpace(line), c.open+"skillpm:"+which)
-	return ok && (rest == c.close || rest == markerNote+c.close)
+// isMarker reports whether line is marker, with or without its note, and nothing more.
+func isMarker(line, marker string) bool {
+	bare := func(text string) string { return strings.Replace(strings.TrimSpace(text), markerNote, "", 1) }
+	return bare(line) == bare(marker)
 }
 
 // find returns the lines of the two markers, or -1 for both if there is no block.
 func (c comment) find(lines []string) (begin, end int, err error) {
 	begin, end = -1, -1
 	for i, line := range lines {
-		switch isBegin, isEnd := c.marks(line, "begin"), c.marks(line, "end"); {
+		switch isBegin, isEnd := isMarker(line, c.begin()), isMarker(line, c.end()); {
 		case isBegin && begin >= 0, isEnd && end >= 0:
 			return -1, -1, fmt.Errorf("line %d: a skillpm marker is repeated", i+1)
 		case isEnd && begin < 0:

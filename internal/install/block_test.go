@@ -56,7 +56,7 @@ func FuzzSplice(f *testing.F) {
 func cutBlock(text string) (before, inside, after string) {
 	part := &before
 	for line := range strings.Lines(text) {
-		if part == &inside && htmlComment.marks(line, "end") {
+		if part == &inside && isMarker(line, htmlComment.end()) {
 			part = &after
 		}
 		*part += line
@@ -64,7 +64,7 @@ func cutBlock(text string) (before, inside, after string) {
 		if *part == line {
 			marker = strings.TrimLeft(line, byteOrderMark)
 		}
-		if part == &before && htmlComment.marks(marker, "begin") {
+		if part == &before && isMarker(marker, htmlComment.begin()) {
 			part = &inside
 		}
 	}

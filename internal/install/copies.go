@@ -85,7 +85,7 @@ func (l *linker) trustCommitted(ctx context.Context, j *copyJob, wanted string) 
 			return
 		}
 	}
-	committed := record{Hash: "committed", Files: map[string]sum{}}
+	committed := record{Files: map[string]sum{}}
 	for _, name := range j.found.names() {
 		if s, ok := l.trackedSum(ctx, path.Join(l.dir, j.Name, name)); ok {
 			committed.Files[name] = s

@@ -22,6 +22,8 @@ import (
 	"syscall"
 
 	"github.com/skillpm/skillpm/internal/fail"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // StateDir is the project's folder for what is local to one checkout.
@@ -67,7 +69,7 @@ func OpenDisk(dir string, others ...string) (*Disk, error) {
 func commonAncestor(folders []string) string {
 	top := folders[0]
 	for ; top != filepath.Dir(top); top = filepath.Dir(top) {
-		isOutside := func(folder string) bool { return !contains(top, folder) }
+		isOutside := func(folder string) bool { return !paths.Contains(top, folder) }
 		if _, err := os.Stat(top); err == nil && !slices.ContainsFunc(folders, isOutside) {
 			break
 		}

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/pkg/skill"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // beforeStep, if set, is called before each step of a commit, so that a test
@@ -89,7 +91,7 @@ func (d *Disk) readJournal() (journal, error) {
 	}
 	for _, dir := range j.Folders {
 		leadsToAllowed := skill.CheckPath(dir) == nil &&
-			slices.ContainsFunc(d.allowed, func(allowed string) bool { return contains(d.abs(dir), allowed) })
+			slices.ContainsFunc(d.allowed, func(allowed string) bool { return paths.Contains(d.abs(dir), allowed) })
 		if !d.isPublic(dir) && !leadsToAllowed {
 			return j, fmt.Errorf("its journal names the unsafe folder %q", dir)
 		}

@@ -63,7 +63,7 @@ type linker struct {
 func (p *Plan) Links(ctx context.Context, e Exposure) error {
 	l := &linker{Plan: p, Exposure: e, jobs: map[string]*folderJob{}, settled: map[string]bool{}, going: map[string]string{}}
 	l.canLink = sync.OnceValue(func() bool {
-		if p.Survey {
+		if p.Survey || p.DryRun {
 			return !p.state.NoSymlinks // finding out would take a write
 		}
 		return p.disk.probeLinks()

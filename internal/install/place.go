@@ -11,12 +11,9 @@ import (
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
-)
 
-func contains(dir, inner string) bool {
-	rel, err := filepath.Rel(dir, inner)
-	return err == nil && filepath.IsLocal(rel)
-}
+	"github.com/skillpm/skillpm/internal/paths"
+)
 
 func (d *Disk) placeOf(abs string) string {
 	rel, _ := filepath.Rel(d.root.Name(), abs)
@@ -32,7 +29,7 @@ func (d *Disk) resolve(name string) (string, error) {
 	if err != nil {
 		return "", fail.New(fail.Occupied, "cannot use %s: %w", d.Show(name), err).WithHint("move away what is in the way")
 	}
-	if !d.mayWrite(abs) || contains(d.abs(d.state), abs) {
+	if !d.mayWrite(abs) || paths.Contains(d.abs(d.state), abs) {
 		return "", fail.New(fail.UnsafePath, "%s leads to %s, where skillpm will not write", d.Show(name), abs).
 			WithHint("replace the symlink with a real folder or file, or change skills.json not to use it")
 	}
@@ -93,7 +90,7 @@ func (d *Disk) exists(place string) bool {
 // that of another, around it or inside it.
 func (d *Disk) isInProject(place string) bool {
 	for ; d.abs(place) != d.dir; place = path.Dir(place) {
-		if !contains(d.dir, d.abs(place)) || d.exists(path.Join(place, manifest.FileName)) {
+		if !paths.Contains(d.dir, d.abs(place)) || d.exists(path.Join(place, manifest.FileName)) {
 			return false
 		}
 	}

@@ -26,6 +26,9 @@ type Options struct {
 	// lock cannot be removed.
 	Sweep bool
 
+	// DryRun says that the plan will not be committed.
+	DryRun bool
+
 	// Survey makes a plan that is only to be read. It refuses nothing and
 	// does without content that Load cannot give.
 	Survey bool

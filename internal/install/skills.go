@@ -39,6 +39,7 @@ type Status string
 // The statuses.
 const (
 	Unchanged Status = "unchanged"
+	Relocked  Status = "locked" // Unchanged, but for its lock entry
 	Installed Status = "installed"
 	Replaced  Status = "replaced" // by another version
 	Restored  Status = "restored"
@@ -134,7 +135,7 @@ func (p *Plan) skillJobs(ctx context.Context, specs []Spec) ([]*folderJob, error
 			j.hash, j.executables = spec.Entry.Hash, slices.Sorted(slices.Values(spec.Entry.Executables))
 		}
 		if spec.Absorbed != nil {
-			if err := j.learn("absorbed", spec.Absorbed); err != nil {
+			if err := j.learn("", spec.Absorbed); err != nil {
 				return nil, err
 			}
 		}

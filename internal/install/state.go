@@ -40,7 +40,7 @@ type record struct {
 	Executables []string       `json:"executables,omitempty"`
 }
 
-func (r record) exists() bool { return r.Hash != "" }
+func (r record) exists() bool { return r.Files != nil }
 
 // loadState returns an empty state, as in a fresh clone, if the file is
 // missing or damaged.

@@ -2,6 +2,7 @@ package linter
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -19,7 +20,7 @@ import (
 )
 
 // The corpus is other people's skills, so it is kept outside the repository.
-const corpus = "../../../shared/corpus"
+var corpus = cmp.Or(os.Getenv("SKILLPM_TEST_CORPUS"), "../../../shared/corpus")
 
 // unpackCorpus writes the corpus's SKILL.md files below a new folder.
 func unpackCorpus(t *testing.T) string {

@@ -13,6 +13,8 @@ import (
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/skill"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // A search finds the skills on disk.
@@ -60,8 +62,8 @@ func (r *run) readDisk(ctx context.Context) ([]*folder, error) {
 // loadGitIgnored asks git what it ignores. Without an answer, nothing is ignored.
 func (s *search) loadGitIgnored(ctx context.Context, starts []string) {
 	args := []string{"--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"}
-	rel, _ := below(s.top, s.Root)
-	if !slices.ContainsFunc(starts, func(start string) bool { return isBelow(s.Root, resolved(start)) }) {
+	rel, _ := paths.Below(s.top, s.Root)
+	if !slices.ContainsFunc(starts, func(start string) bool { return paths.Contains(s.Root, paths.Real(start)) }) {
 		return
 	}
 	out, _ := git.Command{Dir: s.top, Args: append(args, rel)}.Run(ctx)
@@ -78,7 +80,7 @@ func splitNUL(out []byte) []string {
 // skips reports whether git ignores file. The project's skills count even so,
 // since "vendor": false keeps them out of git.
 func (s *search) skips(file string) bool {
-	return s.gitIgnored[file] && !isBelow(file, s.SkillsDir) && filepath.Dir(file) != s.SkillsDir && !s.inManaged(file)
+	return s.gitIgnored[file] && !paths.Contains(file, s.SkillsDir) && filepath.Dir(file) != s.SkillsDir && !s.inManaged(file)
 }
 
 // start takes a skill, a file or folder in one, or a tree to search.
@@ -89,12 +91,12 @@ func (s *search) start(ctx context.Context, typed string) error {
 	} else if err != nil {
 		return err
 	}
-	dir := resolved(typed)
+	dir := paths.Real(typed)
 	if !info.IsDir() {
-		dir = resolved(filepath.Dir(typed))
+		dir = paths.Real(filepath.Dir(typed))
 	}
 	within := dir
-	if isBelow(s.top, dir) {
+	if paths.Contains(s.top, dir) {
 		within = s.top
 	} else if top, ok := WorkTree(dir); ok {
 		within = top
@@ -108,7 +110,7 @@ func (s *search) start(ctx context.Context, typed string) error {
 	}
 	for ; ; dir = filepath.Dir(dir) {
 		if hasDocument(dir) {
-			if !isBelow(within, dir) {
+			if !paths.Contains(within, dir) {
 				within = dir
 			}
 			s.add(dir, within).named = true
@@ -144,7 +146,7 @@ func (s *search) walk(ctx context.Context, dir, within string) (found bool, err 
 		}
 		for _, dir := range slices.Concat(skills...) {
 			found = true
-			if isBelow(within, dir) {
+			if paths.Contains(within, dir) {
 				s.add(dir, within)
 			} else {
 				s.add(dir, dir) // a link led there
@@ -178,8 +180,8 @@ func (s *search) look(dir string) (skills, deeper []string, err error) {
 		case e.IsDir():
 			deeper = append(deeper, child)
 		case e.Type() == fs.ModeSymlink:
-			target := resolved(child)
-			if info, err := os.Lstat(filepath.Join(target, skill.FileName)); err == nil && info.Mode().IsRegular() && !s.ignores(target) && !isBelow(target, dir) {
+			target := paths.Real(child)
+			if info, err := os.Lstat(filepath.Join(target, skill.FileName)); err == nil && info.Mode().IsRegular() && !s.ignores(target) && !paths.Contains(target, dir) {
 				skills = append(skills, target)
 			}
 		}

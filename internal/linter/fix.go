@@ -9,6 +9,8 @@ import (
 	"github.com/skillpm/skillpm/internal/atomicfile"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // fix repairs the folder's SKILL.md, which holds data, and returns what the
@@ -18,7 +20,7 @@ func (r *run) fix(f *folder, data []byte) ([]byte, error) {
 	if len(rules) == 0 {
 		return data, nil
 	}
-	file := resolved(filepath.Join(f.dir, skill.FileName))
+	file := paths.Real(filepath.Join(f.dir, skill.FileName))
 	area, ok := r.writableArea(f, file)
 	switch {
 	case r.inManaged(file):
@@ -40,7 +42,7 @@ func (r *run) fix(f *folder, data []byte) ([]byte, error) {
 		return nil, err
 	}
 	defer root.Close()
-	name, _ := below(area, file)
+	name, _ := paths.Below(area, file)
 	info, err := root.Stat(name)
 	if err != nil {
 		return nil, err
@@ -59,13 +61,13 @@ func (r *run) writableArea(f *folder, file string) (string, bool) {
 	areas := []string{r.Root}
 	if !r.HasManifest {
 		for _, typed := range r.Paths {
-			areas = append(areas, resolved(typed))
+			areas = append(areas, paths.Real(typed))
 		}
 		if f.named {
 			areas = append(areas, f.dir)
 		}
 	}
-	i := slices.IndexFunc(areas, func(area string) bool { return area != file && isBelow(area, file) })
+	i := slices.IndexFunc(areas, func(area string) bool { return area != file && paths.Contains(area, file) })
 	if i < 0 {
 		return "", false
 	}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // A folderFS shows a skill's folder as it would be installed: without what git
@@ -33,9 +35,9 @@ func (f *folderFS) ReadDir(name string) ([]fs.DirEntry, error) {
 // follow returns what a link stands for, or nil. A link to a folder is not
 // followed from within another, so that none can loop.
 func (f *folderFS) follow(link string) fs.DirEntry {
-	target, dir := resolved(link), filepath.Dir(link)
+	target, dir := paths.Real(link), filepath.Dir(link)
 	info, err := os.Stat(link)
-	if err != nil || !isBelow(f.within, target) || info.IsDir() && (resolved(dir) != dir || isBelow(target, dir)) {
+	if err != nil || !paths.Contains(f.within, target) || info.IsDir() && (paths.Real(dir) != dir || paths.Contains(target, dir)) {
 		return nil
 	}
 	return fs.FileInfoToDirEntry(info)

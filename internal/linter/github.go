@@ -5,6 +5,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 var (
@@ -26,7 +28,7 @@ func Annotations(skills []Skill, top string) []string {
 }
 
 func (s Skill) pathFrom(top string, f Finding) string {
-	if rel, ok := below(resolved(top), s.Dir); ok {
+	if rel, ok := paths.Below(paths.Real(top), s.Dir); ok {
 		return path.Join(rel, f.File)
 	}
 	return path.Join(filepath.ToSlash(s.Dir), f.File)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/pkg/skill"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // An index reads git's index: the one that GIT_INDEX_FILE names, during
@@ -88,7 +90,7 @@ func (x *index) filesOf(ctx context.Context, dir string) []indexEntry {
 		}
 		text, err := x.blob(ctx, e.id)
 		target := path.Join(dir, path.Dir(e.path), string(text))
-		if err != nil || path.IsAbs(string(text)) || isBelow(x.abs(target), x.abs(path.Join(dir, e.path))) {
+		if err != nil || path.IsAbs(string(text)) || paths.Contains(x.abs(target), x.abs(path.Join(dir, e.path))) {
 			continue
 		}
 		targets := x.below(target)

@@ -17,6 +17,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
 	"github.com/skillpm/skillpm/pkg/tokens"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // Options say what to check, and how.
@@ -74,7 +76,7 @@ type run struct {
 // none is an error, except with Staged.
 func Run(ctx context.Context, project Project, opts Options) ([]Skill, error) {
 	r := &run{newPolicy(project, opts.Spec), opts}
-	r.Dir = resolved(r.Dir)
+	r.Dir = paths.Real(r.Dir)
 
 	var folders, untouched []*folder
 	var err error
@@ -148,7 +150,7 @@ func (r *run) check(f *folder) (err error) {
 	}
 	f.report, err = lint.Check(filepath.Base(f.dir), files, f.config)
 	if r.Fix {
-		f.files = files // a dry run has not written them
+		f.files = files // a repair changes the size
 	}
 	if doc := f.report.Document; doc != nil && doc.Description != "" {
 		name := filepath.Base(f.dir)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/pkg/skill"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // nested returns the skills below f that are to be checked for themselves. Below
@@ -22,7 +24,7 @@ func (r *run) nested(f *folder) []*folder {
 			continue
 		}
 		dir := filepath.Join(f.dir, filepath.FromSlash(path.Dir(file.Path)))
-		if info, err := os.Lstat(filepath.Join(dir, skill.FileName)); err != nil || !info.Mode().IsRegular() || resolved(dir) != dir {
+		if info, err := os.Lstat(filepath.Join(dir, skill.FileName)); err != nil || !info.Mode().IsRegular() || paths.Real(dir) != dir {
 			continue
 		}
 		if !r.isFixture(dir, hasDocument) && !r.ignores(dir) {
@@ -34,7 +36,7 @@ func (r *run) nested(f *folder) []*folder {
 
 // isFixture reports whether dir lies inside one of the project's skills.
 func (p policy) isFixture(dir string, isSkill func(dir string) bool) bool {
-	rel, inside := below(p.SkillsDir, dir)
+	rel, inside := paths.Below(p.SkillsDir, dir)
 	outer, _, deeper := strings.Cut(rel, "/")
 	return inside && deeper && isSkill(filepath.Join(p.SkillsDir, outer))
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // A Project is the place where a run happens.
@@ -32,13 +34,11 @@ type policy struct {
 }
 
 func newPolicy(p Project, spec bool) policy {
-	p.Root, p.SkillsDir = resolved(p.Root), resolved(p.SkillsDir)
+	p.Root, p.SkillsDir = paths.Real(p.Root), paths.Real(p.SkillsDir)
 	sources := map[string]string{}
 	for name, e := range p.Lock.Skills {
-		if dir := filepath.Join(string(e.Source), e.Path); e.IsFolder() && filepath.IsAbs(dir) {
-			sources[resolved(dir)] = name
-		} else if e.IsFolder() {
-			sources[resolved(filepath.Join(p.Root, dir))] = name
+		if e.IsFolder() {
+			sources[paths.Real(filepath.Join(e.Source.Abs(p.Root), e.Path))] = name
 		}
 	}
 	return policy{p, spec, sources}
@@ -50,7 +50,7 @@ func (p policy) isManaged(dir string) bool {
 
 // inManaged reports whether file is, or lies in, a managed skill.
 func (p policy) inManaged(file string) bool {
-	rel, inside := below(p.SkillsDir, file)
+	rel, inside := paths.Below(p.SkillsDir, file)
 	name, _, _ := strings.Cut(rel, "/")
 	_, ok := p.Lock.Skills[name]
 	return inside && ok
@@ -98,6 +98,6 @@ func (p policy) ignores(file string) bool {
 	if len(p.Manifest.Lint.Ignore) == 0 {
 		return false
 	}
-	rel, inside := below(p.Root, file)
+	rel, inside := paths.Below(p.Root, file)
 	return inside && rel != "." && p.Manifest.Lint.Ignore.Match(rel)
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/pkg/skill"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // readStaged returns the skills in git's index that the next commit touches,
@@ -78,7 +80,7 @@ func (r *run) stagedSkills(ctx context.Context, x *index) map[string]bool {
 		}
 		dir := x.abs(path.Dir(e.path))
 		read := func() ([]byte, error) { return x.blob(ctx, e.id) }
-		if (!r.HasManifest || isBelow(r.Root, dir)) && !r.ignores(dir) && r.marksSkill(dir, name, !e.isLink(), read) {
+		if (!r.HasManifest || paths.Contains(r.Root, dir)) && !r.ignores(dir) && r.marksSkill(dir, name, !e.isLink(), read) {
 			byAbs[dir] = path.Dir(e.path)
 		}
 	}
@@ -94,7 +96,7 @@ func (r *run) stagedSkills(ctx context.Context, x *index) map[string]bool {
 // inScope reports whether a changed file of the skill in dir is among the paths asked for.
 func (r *run) inScope(dir, file string) bool {
 	return len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, func(p string) bool {
-		p = filepath.Join(resolved(filepath.Dir(p)), filepath.Base(p))
-		return isBelow(p, file) || isBelow(dir, resolved(p))
+		p = filepath.Join(paths.Real(filepath.Dir(p)), filepath.Base(p))
+		return paths.Contains(p, file) || paths.Contains(dir, paths.Real(p))
 	})
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// ErrMismatch is in the chain of an error that means that a patch is sound,
+// errMismatch is in the chain of an error that means that a patch is sound,
 // but was made for other content.
-var ErrMismatch = errors.New("the patch does not fit")
+var errMismatch = errors.New("the patch does not fit")
 
 // Apply returns base with the patch applied, after Normalize. Each hunk must
 // match exactly, at the line it names. The result has safe paths and is within
@@ -34,7 +34,7 @@ func Apply(base skill.Files, patch []byte) (skill.Files, error) {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		if written += f.Size; written > skill.MaxSize {
-			return nil, errTooLarge
+			return nil, skill.ErrTooLarge
 		}
 		if !d.IsDelete {
 			result = append(result, f)
@@ -54,9 +54,9 @@ func Apply(base skill.Files, patch []byte) (skill.Files, error) {
 func applyFile(old *skill.File, d *gitdiff.File) (skill.File, error) {
 	switch {
 	case d.IsNew && old != nil:
-		return skill.File{}, fmt.Errorf("%w: the file to add already exists", ErrMismatch)
+		return skill.File{}, fmt.Errorf("%w: the file to add already exists", errMismatch)
 	case !d.IsNew && old == nil:
-		return skill.File{}, fmt.Errorf("%w: there is no such file", ErrMismatch)
+		return skill.File{}, fmt.Errorf("%w: there is no such file", errMismatch)
 	}
 	data, err := content(old)
 	if err != nil {
@@ -64,18 +64,18 @@ func applyFile(old *skill.File, d *gitdiff.File) (skill.File, error) {
 	}
 	// Binary data replaces the whole file, so the id is its only context.
 	if d.IsBinary && !strings.HasPrefix(blobID(old, data), d.OldOIDPrefix) {
-		return skill.File{}, fmt.Errorf("%w: the file has other content", ErrMismatch)
+		return skill.File{}, fmt.Errorf("%w: the file has other content", errMismatch)
 	}
 	var out bytes.Buffer
 	err = gitdiff.Apply(&out, bytes.NewReader(data), d, gitdiff.WithMaxBinaryFragmentBytes(skill.MaxFileSize))
 	if at, ok := errors.AsType[*gitdiff.ApplyError](err); ok && errors.Is(err, &gitdiff.Conflict{}) {
-		return skill.File{}, fmt.Errorf("%w at line %d", ErrMismatch, max(at.Line, 1))
+		return skill.File{}, fmt.Errorf("%w at line %d", errMismatch, max(at.Line, 1))
 	}
 	if err != nil {
 		return skill.File{}, fmt.Errorf("invalid patch: %w", err)
 	}
 	if d.IsDelete && out.Len() > 0 {
-		return skill.File{}, fmt.Errorf("%w: the file to delete has other content", ErrMismatch)
+		return skill.File{}, fmt.Errorf("%w: the file to delete has other content", errMismatch)
 	}
 	executable := d.NewMode == executableMode || d.NewMode == 0 && old != nil && old.Executable
 	return skill.NewFile(pathOf(d), out.Bytes(), executable), nil

@@ -39,7 +39,7 @@ func TestApplyRefusesBadPatches(t *testing.T) {
 		"must start with":         "--- /dev/null\n+++ /etc/x\n@@ -0,0 +1 @@\n+x\n",
 	} {
 		_, err := Apply(tree{"a": "one\ntwo\n"}.files(), []byte(patch))
-		if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, ErrMismatch) {
+		if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, errMismatch) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
@@ -59,7 +59,7 @@ func TestApplyRefusesOtherContent(t *testing.T) {
 	} {
 		patch, err := Diff(c.before.files(), c.after.files())
 		check(t, err)
-		if _, err := Apply(c.other.files(), patch); !errors.Is(err, ErrMismatch) || !strings.Contains(err.Error(), c.want) {
+		if _, err := Apply(c.other.files(), patch); !errors.Is(err, errMismatch) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("on %q: got %v, want a mismatch with %q", c.other, err, c.want)
 		}
 	}

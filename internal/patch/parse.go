@@ -54,14 +54,12 @@ func parse(patch []byte) ([]*gitdiff.File, error) {
 		seen[path] = true
 		if f.BinaryFragment != nil {
 			if declared += f.BinaryFragment.Size; declared > skill.MaxSize {
-				return nil, errTooLarge
+				return nil, skill.ErrTooLarge
 			}
 		}
 	}
 	return files, nil
 }
-
-var errTooLarge = &skill.LimitError{What: "the patched skill", Limit: "256 MiB"}
 
 func pathOf(f *gitdiff.File) string { return cmp.Or(f.NewName, f.OldName) }
 

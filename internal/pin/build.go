@@ -68,9 +68,9 @@ func (r *Resolver) build(ctx context.Context, m *manifest.Manifest, chosen map[s
 
 // Blame adds to the skills at fault in err those that require them.
 func (r *Result) Blame(err *fail.Error) *fail.Error {
-	lock := lockfile.Lock{Skills: r.Skills}
+	parents := (&lockfile.Lock{Skills: r.Skills}).Parents()
 	for i := 0; i < len(err.Skills); i++ {
-		for _, parent := range lock.RequiredBy(err.Skills[i]) {
+		for _, parent := range parents[err.Skills[i]] {
 			if !slices.Contains(err.Skills, parent) {
 				err.Skills = append(err.Skills, parent)
 			}

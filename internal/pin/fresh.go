@@ -160,7 +160,7 @@ func (r *Resolver) unchanged(ctx context.Context, old *candidate, snapshot *sour
 			return false
 		}
 		then, err := r.library.Repo(old.Source).At(ctx, git.ID(old.Commit))
-		if err != nil || !then.SameSkill(ctx, old.Path, snapshot, old.Path, old.Exclude) {
+		if err != nil || !then.SameSkill(ctx, old.Path, snapshot, old.Exclude) {
 			return false
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/skillpm/skillpm/internal/cache"
 	"github.com/skillpm/skillpm/internal/fail"
@@ -24,11 +23,9 @@ func baseKey(e lockfile.Entry) cache.Key {
 	return cache.Key{Hash: e.Patch.Base, Executables: append([]string{e.Patch.Hash}, e.Executables...)}
 }
 
-func memoKey(k cache.Key) string { return k.Hash + "\n" + strings.Join(k.Executables, "\n") }
-
 func (l *Library) recall(k cache.Key) (skill.Files, bool) {
 	l.mu.Lock()
-	files, ok := l.content[memoKey(k)]
+	files, ok := l.content[k.String()]
 	l.mu.Unlock()
 	if !ok {
 		if files, ok = l.Cache.Get(k); ok {
@@ -44,7 +41,7 @@ func (l *Library) note(k cache.Key, files skill.Files) {
 	if l.content == nil {
 		l.content = map[string]skill.Files{}
 	}
-	l.content[memoKey(k)] = files
+	l.content[k.String()] = files
 }
 
 // keep stores verified content. The run goes on if the cache will not have it.

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -19,6 +18,8 @@ import (
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // A Library reaches the sources of one project. It is safe for concurrent use.
@@ -41,17 +42,7 @@ type Library struct {
 }
 
 // Path returns where a local location is on this machine.
-func (l *Library) Path(location manifest.Location) string {
-	p := filepath.FromSlash(string(location))
-	if rest, ok := strings.CutPrefix(string(location)+"/", "~/"); ok {
-		home, _ := os.UserHomeDir()
-		return filepath.Join(home, rest)
-	}
-	if filepath.IsAbs(p) {
-		return p
-	}
-	return filepath.Join(l.Root, p)
-}
+func (l *Library) Path(location manifest.Location) string { return location.Abs(l.Root) }
 
 // IsFolder reports whether s is read as it is now, and not through git.
 func (l *Library) IsFolder(s manifest.Source) bool {
@@ -85,20 +76,11 @@ func (l *Library) Folder(location manifest.Location) (source.Folder, error) {
 	} else if err != nil {
 		return source.Folder{}, err
 	}
-	skills := l.SkillsDir
-	if resolved, err := filepath.EvalSymlinks(skills); err == nil {
-		skills = resolved
-	}
-	if holds(dir, skills) || holds(skills, dir) {
+	if skills := paths.Real(l.SkillsDir); paths.Contains(dir, skills) || paths.Contains(skills, dir) {
 		return source.Folder{}, fail.New(fail.InvalidSource, "%s is, holds or lies inside the folder that skills are installed to", location).
 			WithHint("a skill in that folder is your own, and needs no entry; for any other, name its own folder")
 	}
 	return source.Folder{Location: location, Dir: dir}, nil
-}
-
-func holds(dir, inner string) bool {
-	rel, err := filepath.Rel(dir, inner)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 // maxRemotes is how many repositories are fetched from at once.

@@ -95,8 +95,8 @@ func (o *Offer) listAll(ctx context.Context) (source.Listing, error) {
 	return o.snapshot.List(ctx)
 }
 
-// At returns the skill at dir, if there is one.
-func (o *Offer) At(ctx context.Context, dir string) (source.Skill, bool, error) {
+// at returns the skill at dir, if there is one.
+func (o *Offer) at(ctx context.Context, dir string) (source.Skill, bool, error) {
 	if o.snapshot == nil {
 		s, ok := o.folder.Skill(dir)
 		return s, ok, nil
@@ -117,7 +117,7 @@ func (o *Offer) Named(ctx context.Context) (source.Skill, bool, error) {
 	if dir == "" {
 		return source.Skill{}, false, nil
 	}
-	if s, ok, err := o.At(ctx, dir); ok || err != nil || o.Source.Version == "" {
+	if s, ok, err := o.at(ctx, dir); ok || err != nil || o.Source.Version == "" {
 		return s, ok, err
 	}
 	if _, err := o.List(ctx); !isAbsent(err) {
@@ -173,5 +173,5 @@ func (o *Offer) Beside(ctx context.Context, e lockfile.Entry, folder string) (so
 	} else if e.Path == "." || !e.Source.Same(o.Source.Location) {
 		return source.Skill{}, false, nil
 	}
-	return o.At(ctx, dir)
+	return o.at(ctx, dir)
 }

@@ -140,7 +140,7 @@ func (p provider) allowsSibling(ctx context.Context, req requirement, c *candida
 		return false, err
 	}
 	has, err := repo.At(ctx, git.ID(c.Commit))
-	return err == nil && wanted.SameSkill(ctx, c.Path, has, c.Path, nil), err
+	return err == nil && wanted.SameSkill(ctx, c.Path, has, nil), err
 }
 
 func (p provider) Requires(ctx context.Context, c *candidate) ([]need, error) {

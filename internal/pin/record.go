@@ -132,7 +132,7 @@ func (o *Offer) isReleased(ctx context.Context, s source.Skill, release *source.
 		return true
 	}
 	seen[s.Path] = true
-	return o.snapshot.FolderID(s.Path) == release.FolderID(s.Path) && o.snapshot.SameSkill(ctx, s.Path, release, s.Path, nil) &&
+	return o.snapshot.FolderID(s.Path) == release.FolderID(s.Path) && o.snapshot.SameSkill(ctx, s.Path, release, nil) &&
 		!slices.ContainsFunc(s.Doc.Requires, func(name string) bool {
 			if skill.CheckFolderName(name) != nil {
 				return false

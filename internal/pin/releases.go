@@ -71,7 +71,7 @@ func tagNames(tags []source.Tag) string {
 	for _, t := range tags {
 		names = append(names, t.Name)
 	}
-	return source.Abridge(names, 40)
+	return fail.Abridge(names, 40)
 }
 
 // releases yields each release in req's range that holds the skill.

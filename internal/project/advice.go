@@ -12,7 +12,6 @@ import (
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/pin"
-	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -55,7 +54,7 @@ func (a *adder) adviseReleases(offer *pin.Offer) {
 			names = append(names, c.Name)
 		}
 		src.Version = release
-		a.ui().Notef("Following the default branch, which differs from the highest release, for %s.", source.Abridge(names, 5))
+		a.ui().Notef("Following the default branch, which differs from the highest release, for %s.", fail.Abridge(names, 5))
 		a.ui().Hintf("to follow releases instead, use the range %s, as in `%s`", release, a.addCommand(src, choices[:1]))
 	}
 }
@@ -101,7 +100,7 @@ func (a *adder) warnOfIgnored(ctx context.Context, resolved *pin.Result) {
 		}
 	}
 	if ignored, _, _ := git.Ignored(ctx, a.Root, files); len(ignored) > 0 {
-		a.ui().Warn(fail.New(fail.Failed, "git ignores files of the new skills, so a clone would lack them: %s", source.Abridge(ignored, 5)).
+		a.ui().Warn(fail.New(fail.Failed, "git ignores files of the new skills, so a clone would lack them: %s", fail.Abridge(ignored, 5)).
 			WithHint(`commit them with `+"`git add --force`"+`, or set "vendor": false in %s`, manifest.FileName))
 	}
 }
@@ -121,5 +120,5 @@ func (p *Project) warnOfTracked(ctx context.Context, r *Report) {
 		folders = append(folders, t.Folder)
 	}
 	p.ui().Warn(fail.New(fail.Failed, `"vendor" is false, but git still tracks the installed skills`).
-		WithHint("in the project's root, run `git rm -rq --cached --ignore-unmatch %s`, then `git add %[1]s`", fail.Quote(slices.Compact(slices.Sorted(slices.Values(folders)))...)))
+		WithHint("in the project's root, run `git rm -rq --cached --ignore-unmatch %s`, then `git add %[1]s`", fail.Quote(distinct(folders)...)))
 }

@@ -70,7 +70,7 @@ func (p *Project) sync(ctx context.Context, c change) (*Report, error) {
 	return p.apply(ctx, c)
 }
 
-// apply is the one way that the disk changes.
+// apply plans c, asks what must be asked, and commits.
 func (p *Project) apply(ctx context.Context, c change) (*Report, error) {
 	plan, report, err := p.plan(ctx, c)
 	if err != nil {

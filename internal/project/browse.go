@@ -107,7 +107,7 @@ func (p *Project) reportNearMisses(listing source.Listing) {
 		if paths := byReason[reason]; len(paths) == 1 {
 			p.warnf("%s %s", paths[0], reason)
 		} else {
-			p.warnf("each of %s %s", source.Abridge(paths, 3), reason)
+			p.warnf("each of %s %s", fail.Abridge(paths, 3), reason)
 		}
 	}
 }

@@ -30,7 +30,7 @@ func (p *Project) SetDisabled(ctx context.Context, names []string, disabled bool
 			_, err := p.entryOf(lockfile.Pin{Name: name, Entry: e}, "disable")
 			return nil, err
 		}
-		if parents := lock.RequiredBy(name); disabled && len(parents) > 0 {
+		if parents := lock.Parents()[name]; disabled && len(parents) > 0 {
 			p.warnf("%s is required by %s, which agents will still see", name, strings.Join(parents, ", "))
 		}
 	}

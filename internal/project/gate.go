@@ -12,7 +12,6 @@ import (
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/internal/pin"
-	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -73,7 +72,7 @@ func (p *Project) concerns(ctx context.Context, name string, built *pin.Built) [
 		concerns = append(concerns, fmt.Sprintf("%s/%s:%d: %s: %s", name, t.File, t.Line, describeTrigger(t.Capability), t.Text))
 		if t.Capability != skill.HiddenUnicode && slices.ContainsFunc(approved, func(old skill.Trigger) bool { return old.Text == t.Text }) {
 			concerns = append(concerns, fmt.Sprintf("  that is as before, but files that it may run are not: %s; read them with `skillpm diff --upstream %s`",
-				source.Abridge(changedFiles(oldFiles, built.Files), 10), fail.Quote(name)))
+				fail.Abridge(changedFiles(oldFiles, built.Files), 10), fail.Quote(name)))
 		}
 	}
 	return concerns

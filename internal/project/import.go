@@ -36,7 +36,7 @@ func (p *Project) Import(ctx context.Context, names []string, opts ChangeOptions
 	if len(names) == 0 {
 		names = foreign
 	}
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, key := range distinct(names) {
 		if lock.Foreign[key] == nil {
 			return nil, nil, fail.New(fail.SkillNotFound, "the lock has no entry %s from `npx skills`", key).WithDetails(foreign...)
 		}

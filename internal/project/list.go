@@ -10,7 +10,6 @@ import (
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/catalog"
-	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 	"github.com/skillpm/skillpm/pkg/tokens"
@@ -82,7 +81,7 @@ func (p *Project) List(ctx context.Context) ([]Item, Bill, error) {
 	for name, want := range p.Manifest.Skills {
 		items[name] = &Item{Name: name, Source: want.Source.Location.Full(), State: NotLocked}
 	}
-	parents := parentsIn(lock)
+	parents := lock.Parents()
 	for _, o := range outcomes {
 		if e, ok := lock.Skills[o.Name]; ok {
 			items[o.Name] = &Item{
@@ -104,19 +103,6 @@ func (p *Project) List(ctx context.Context) ([]Item, Bill, error) {
 		p.ui().Hintf("the lock, the agents' folders or the index are out of step; `skillpm verify` says how")
 	}
 	return list, bill, err
-}
-
-// parentsIn is [lockfile.Lock.RequiredBy] for every skill at once.
-func parentsIn(lock *lockfile.Lock) map[string][]string {
-	parents := map[string][]string{}
-	for _, parent := range lock.Names() {
-		for name := range lock.Skills[parent].Requires {
-			if name != parent {
-				parents[name] = append(parents[name], parent)
-			}
-		}
-	}
-	return parents
 }
 
 func (p *Project) stateOf(o install.Outcome, patched bool) State {
@@ -143,7 +129,7 @@ func (p *Project) price(ctx context.Context, items map[string]*Item) (Bill, erro
 	} else if err != nil {
 		return Bill{}, err
 	}
-	skills := slices.DeleteFunc(slices.Clone(opened.Skills()), func(s *catalog.Skill) bool { return items[s.Name] == nil })
+	skills := slices.DeleteFunc(opened.Skills(), func(s *catalog.Skill) bool { return items[s.Name] == nil })
 	parallel.For(ctx, len(skills), func(i int) {
 		item, doc := items[skills[i].Name], skills[i].Document
 		item.Tokens, item.Declared = doc.Tokens(), doc.Version

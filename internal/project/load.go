@@ -3,16 +3,12 @@ package project
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
-	"github.com/skillpm/skillpm/internal/source"
-	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
-	"github.com/skillpm/skillpm/pkg/suggest"
 )
 
 func (p *Project) readManifest() (err error) {
@@ -30,41 +26,6 @@ func (p *Project) readManifest() (err error) {
 	}
 	p.manifestText = p.Manifest.Bytes()
 	return nil
-}
-
-// checkRules refuses a rule or a severity that the linter does not know.
-func checkRules(m *manifest.Manifest) error {
-	named := slices.Sorted(maps.Keys(m.Lint.Rules))
-	for _, rule := range named {
-		if _, err := lint.ParseSeverity(m.Lint.Rules[rule]); err != nil {
-			return fmt.Errorf("the lint rule %q: %w", rule, err)
-		}
-	}
-	for _, name := range m.Names() {
-		named = append(named, m.Skills[name].Allow...)
-	}
-	var known []string
-	for _, rule := range lint.Rules() {
-		known = append(known, string(rule.ID))
-	}
-	for _, rule := range named {
-		if !slices.Contains(known, rule) {
-			return fmt.Errorf("unknown lint rule %q; the nearest known rule is %q", rule, suggest.Nearest(rule, known)[0])
-		}
-	}
-	return nil
-}
-
-// LintConfig returns the manifest's rules for the named skill.
-func (p *Project) LintConfig(name string) lint.Config {
-	cfg := lint.Config{MaxBodyTokens: p.Manifest.Lint.MaxBodyTokens, Severities: map[lint.Rule]lint.Severity{}}
-	for rule, severity := range p.Manifest.Lint.Rules {
-		cfg.Severities[lint.Rule(rule)] = lint.Severity(severity)
-	}
-	for _, rule := range p.Manifest.Skills[name].Allow {
-		cfg.Allow = append(cfg.Allow, lint.Rule(rule))
-	}
-	return cfg
 }
 
 // Lock returns the lock, which is empty if there is no file. One that is
@@ -152,7 +113,7 @@ func (p *Project) currentLock(ctx context.Context) (*lockfile.Lock, []lockfile.R
 
 func (p *Project) reportForeign(lock *lockfile.Lock) {
 	if names := slices.Sorted(maps.Keys(lock.Foreign)); len(names) > 0 {
-		p.ui().Warn(fail.New(fail.Failed, "the lock has entries from `npx skills`, which are kept but not installed: %s", source.Abridge(names, 8)).
+		p.ui().Warn(fail.New(fail.Failed, "the lock has entries from `npx skills`, which are kept but not installed: %s", fail.Abridge(names, 8)).
 			WithHint("move them over with `skillpm import`"))
 	}
 }
@@ -163,7 +124,7 @@ func (p *Project) pinsOf(lock *lockfile.Lock, names []string) ([]lockfile.Pin, e
 		names = lock.Names()
 	}
 	var pins []lockfile.Pin
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, name := range distinct(names) {
 		e, ok := lock.Skills[name]
 		if !ok {
 			return nil, p.notManaged(name)

@@ -24,6 +24,9 @@ const (
 	Unchecked     Standing = "unchecked"
 )
 
+// LocalVersion stands for the version of a local folder, which has none.
+const LocalVersion = "local"
+
 // A Lag is a skill that is not known to be current.
 type Lag struct {
 	Name     string   `json:"name"`
@@ -51,7 +54,7 @@ func (p *Project) Outdated(ctx context.Context, names []string) ([]Lag, error) {
 	var lags []Lag
 	for _, r := range p.library.Stale(ctx, p.Manifest, u.lock) {
 		if r.Cause == lockfile.FolderChanged && u.resolver.Policy[r.Name] != pin.Hold {
-			lags = append(lags, Lag{r.Name, "local", "local", "local", FolderChanged})
+			lags = append(lags, Lag{r.Name, LocalVersion, LocalVersion, LocalVersion, FolderChanged})
 		}
 	}
 	for _, old := range u.pins {

@@ -114,7 +114,7 @@ func (p *Project) entryOf(locked lockfile.Pin, verb string) (manifest.Entry, err
 	if want, ok := p.Manifest.Skills[locked.Name]; ok {
 		return want, nil
 	}
-	parents := strings.Join(p.locks[0].RequiredBy(locked.Name), ", ")
+	parents := strings.Join(p.locks[0].Parents()[locked.Name], ", ")
 	return manifest.Entry{}, fail.New(fail.Conflict, "cannot %s %s: it is here only as a dependency of %s", verb, locked.Name, parents).
 		WithHint("give it an entry of its own first, with `skillpm add %s`", fail.Quote(locked.AsSource().String()))
 }

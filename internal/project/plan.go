@@ -18,7 +18,7 @@ func (p *Project) plan(ctx context.Context, c change) (*install.Plan, *Report, e
 	if p.disk.Interrupted() {
 		return nil, nil, errInterrupted()
 	}
-	plan, err := p.disk.NewPlan(install.Options{Dir: p.Manifest.Dir, Vendor: p.Manifest.Vendor, Load: p.library.Load, Force: c.Force, Sweep: c.sweep})
+	plan, err := p.disk.NewPlan(install.Options{Dir: p.Manifest.Dir, Vendor: p.Manifest.Vendor, Load: p.library.Load, Force: c.Force, Sweep: c.sweep, DryRun: c.DryRun})
 	if err == nil && c.prepare != nil {
 		err = c.prepare(plan)
 	}
@@ -65,7 +65,7 @@ func (p *Project) specs(c change) []install.Spec {
 	}
 	added, released := toSet(c.added), toSet(c.released)
 	var specs []install.Spec
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, name := range distinct(names) {
 		spec := install.Spec{
 			Name: name, Before: p.before(name), Keep: p.Manifest.Skills[name].Keep, Absorbed: c.absorbed[name],
 			Release: released.has(name), Reset: c.sweep || added.has(name), NoAdopt: len(added) > 0,

@@ -34,7 +34,7 @@ func (p *Project) Remove(ctx context.Context, names []string, keep bool, opts Ch
 	if c.resolved, err = p.resolve(ctx); err != nil {
 		return nil, err
 	}
-	requiredBy := parentsIn(&lockfile.Lock{Skills: c.resolved.Skills})
+	requiredBy := (&lockfile.Lock{Skills: c.resolved.Skills}).Parents()
 	for _, name := range names {
 		parents := requiredBy[name]
 		if len(parents) == 0 {

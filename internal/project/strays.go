@@ -6,10 +6,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
-	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -23,7 +21,7 @@ func (p *Project) reportStrays() {
 	}
 	copies := p.disk.Listings()
 	var strays []string
-	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
+	for _, folder := range distinct(folders) {
 		dir := filepath.Join(p.Root, p.home, folder)
 		files, _ := fs.Glob(os.DirFS(dir), "[^.]*/"+skill.FileName) // only a bad pattern is an error
 		for _, file := range files {
@@ -34,7 +32,7 @@ func (p *Project) reportStrays() {
 		}
 	}
 	if len(strays) > 0 {
-		p.ui().Warn(fail.New(fail.Failed, "agents also load skills that are outside skillpm's care: %s", source.Abridge(strays, 8)).
+		p.ui().Warn(fail.New(fail.Failed, "agents also load skills that are outside skillpm's care: %s", fail.Abridge(strays, 8)).
 			WithHint("move one to %s/ to make it your own skill; `skillpm import` takes over from `npx skills`", p.disk.Show(p.Manifest.Dir)))
 	}
 }

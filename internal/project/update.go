@@ -35,7 +35,7 @@ func (u *upgrade) updates(ctx context.Context, resolved *pin.Result) ([]Update, 
 	names := slices.Concat(u.lock.Names(), (&lockfile.Lock{Skills: resolved.Skills}).Names())
 	var updates []Update
 	var replaced []lockfile.Pin
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, name := range distinct(names) {
 		update := Update{Name: name}
 		if old, ok := u.lock.Skills[name]; ok {
 			update.Old = &old

@@ -125,7 +125,7 @@ func (r *folderReader) add(as, name string, hops int) error {
 	case err != nil:
 		return err
 	case info.Mode().IsRegular() && len(r.files) == skill.MaxFiles:
-		return &skill.LimitError{What: "the skill", Limit: "10,000 files"}
+		return skill.ErrTooManyFiles
 	case info.Mode().IsRegular():
 		if target, ok := r.linkAsText(name, info); ok {
 			err = r.follow(as, name, target, hops)

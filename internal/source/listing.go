@@ -5,7 +5,6 @@ package source
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -185,15 +184,7 @@ func (l Listing) NotFound(name string) *fail.Error {
 	if near, ok := suggest.Closest(name, names); ok {
 		return err.WithHint("did you mean %s?", near)
 	}
-	return err.WithDetails("it has: " + Abridge(names, most)).WithHint("see them all with `skillpm add SOURCE --list`")
-}
-
-// Abridge joins the first few of words, and counts the rest.
-func Abridge(words []string, most int) string {
-	if len(words) <= most {
-		return strings.Join(words, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(words[:most], ", "), len(words)-most)
+	return err.WithDetails("it has: " + fail.Abridge(names, most)).WithHint("see them all with `skillpm add SOURCE --list`")
 }
 
 // NotAt returns the error for a path that holds no skill.

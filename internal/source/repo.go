@@ -63,7 +63,7 @@ func (r *Repo) noSuchRef(ctx context.Context, ref string) error {
 		return err
 	}
 	return fail.New(fail.RefNotFound, "%s has no branch, tag or commit named %s", r, ref).
-		WithDetails("it has: " + Abridge(suggest.Nearest(ref, refs.Names()), 10)).WithHint("use one of those after #, or a range after @")
+		WithDetails("it has: " + fail.Abridge(suggest.Nearest(ref, refs.Names()), 10)).WithHint("use one of those after #, or a range after @")
 }
 
 // SplitPage divides a web page's REF/PATH at the longest ref that exists.

@@ -88,7 +88,7 @@ func (w *walker) add(ctx context.Context, at trail, e git.Entry, name string, op
 	}
 	switch {
 	case len(w.files)+len(w.submodules) >= skill.MaxFiles && e.Mode != filemode.Dir:
-		return &skill.LimitError{What: "the skill", Limit: "10,000 files"}
+		return skill.ErrTooManyFiles
 	case e.Mode == filemode.Submodule:
 		w.submodules = append(w.submodules, name)
 	case e.Mode != filemode.Dir:
@@ -138,10 +138,10 @@ func (s *Snapshot) TreeID(ctx context.Context, dir string) (git.ID, error) {
 	return l.tree, err
 }
 
-// SameSkill reports whether the skill at dir has the same files as the one at
-// otherDir in other, apart from those excluded. It fetches only symlinks.
-func (s *Snapshot) SameSkill(ctx context.Context, dir string, other *Snapshot, otherDir string, exclude manifest.Globs) bool {
+// SameSkill reports whether the skill at dir has the same files in other,
+// apart from those excluded. It fetches only symlinks.
+func (s *Snapshot) SameSkill(ctx context.Context, dir string, other *Snapshot, exclude manifest.Globs) bool {
 	a, errA := s.layOut(ctx, dir, exclude)
-	b, errB := other.layOut(ctx, otherDir, exclude)
+	b, errB := other.layOut(ctx, dir, exclude)
 	return errA == nil && errB == nil && slices.Equal(a.files, b.files)
 }

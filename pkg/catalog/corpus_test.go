@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -22,7 +23,7 @@ import (
 // corpusFile reads other people's data, which is kept beside the repository.
 func corpusFile(t testing.TB, name string) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("../../../shared/corpus", name))
+	data, err := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("SKILLPM_TEST_CORPUS"), "../../../shared/corpus"), name))
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Skip("no corpus beside the repository")
 	}

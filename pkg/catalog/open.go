@@ -112,13 +112,15 @@ func readDocument(folder fs.FS) (*skill.Document, error) {
 		return nil, errNotSkill
 	}
 
-	switch info, err := fs.Stat(folder, skill.FileName); {
-	case err != nil:
+	info, err := fs.Stat(folder, skill.FileName)
+	if err != nil {
 		return nil, err
-	case !info.Mode().IsRegular():
+	}
+	if !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a regular file")
-	case info.Size() > skill.MaxDocumentSize:
-		return nil, &skill.LimitError{What: skill.FileName, Limit: "1 MiB"}
+	}
+	if err := skill.CheckDocumentSize(skill.FileName, info.Size()); err != nil {
+		return nil, err
 	}
 	data, err := fs.ReadFile(folder, skill.FileName)
 	if err != nil {

@@ -69,7 +69,10 @@ func (c contents) section(typed string) (contents, error) {
 
 // plainTitle lets a title be copied from the Markdown, marks and all.
 func plainTitle(typed string) string {
-	return skill.Sections("# " + strings.TrimLeft(oneLine(typed), "# "))[0].Title
+	if sections := skill.Sections("# " + strings.TrimLeft(oneLine(typed), "# ")); len(sections) > 0 {
+		return sections[0].Title
+	}
+	return typed
 }
 
 func (c contents) matching(keep func(heading) bool) contents {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/skillpm/skillpm/pkg/strictjson"
+	"github.com/skillpm/skillpm/pkg/internal/strictjson"
 )
 
 // A Conflict is the error for a lock in which git left conflict markers. It

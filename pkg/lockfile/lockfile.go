@@ -20,8 +20,8 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/skillpm/skillpm/pkg/internal/strictjson"
 	"github.com/skillpm/skillpm/pkg/skill"
-	"github.com/skillpm/skillpm/pkg/strictjson"
 )
 
 // FileName is the lock's name in a project's root.

@@ -93,15 +93,16 @@ func (l *Lock) Closure(names ...string) map[string]bool {
 	return found
 }
 
-// RequiredBy lists the skills that require name directly.
-func (l *Lock) RequiredBy(name string) []string {
-	var parents []string
-	for other, e := range l.Skills {
-		if _, requires := e.Requires[name]; requires && other != name {
-			parents = append(parents, other)
+// Parents lists, for each name, the skills that require it directly, in order.
+func (l *Lock) Parents() map[string][]string {
+	parents := map[string][]string{}
+	for _, parent := range l.Names() {
+		for name := range l.Skills[parent].Requires {
+			if name != parent {
+				parents[name] = append(parents[name], parent)
+			}
 		}
 	}
-	slices.Sort(parents)
 	return parents
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/skillpm/skillpm/pkg/strictjson"
+	"github.com/skillpm/skillpm/pkg/internal/strictjson"
 )
 
 // Bytes returns the manifest's text: what was parsed, with any edits.

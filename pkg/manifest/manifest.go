@@ -20,8 +20,8 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/skillpm/skillpm/pkg/internal/strictjson"
 	"github.com/skillpm/skillpm/pkg/skill"
-	"github.com/skillpm/skillpm/pkg/strictjson"
 )
 
 // FileName is the manifest's name in a project's root.
@@ -83,7 +83,7 @@ func New() *Manifest {
 	return m
 }
 
-// Parse reads a manifest. Its errors are of type *strictjson.Error.
+// Parse reads a manifest. Each error names its line.
 func Parse(data []byte) (*Manifest, error) {
 	text, err := strictjson.Text(data)
 	if err != nil {

@@ -54,8 +54,8 @@ func (fs Files) Document() (*Document, error) {
 var errNoDocument = fmt.Errorf("%s: %w", FileName, fs.ErrNotExist)
 
 func (f File) documentBytes() ([]byte, error) {
-	if f.Size > MaxDocumentSize {
-		return nil, &LimitError{f.Path, "1 MiB"}
+	if err := CheckDocumentSize(f.Path, f.Size); err != nil {
+		return nil, err
 	}
 	return f.Bytes()
 }

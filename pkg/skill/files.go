@@ -2,7 +2,6 @@ package skill
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	iofs "io/fs"
 	"os"
@@ -16,16 +15,6 @@ import (
 
 // FileName is the file that makes a folder a skill.
 const FileName = "SKILL.md"
-
-// Limits on one skill.
-const (
-	MaxFiles           = 10_000
-	MaxSize            = 256 << 20
-	MaxFileSize        = 100 << 20
-	MaxDepth           = 32
-	MaxDocumentSize    = 1 << 20
-	MaxFrontmatterSize = 64 << 10
-)
 
 // A File is one regular file of a skill. Its bytes are read on demand, so
 // that holding a skill costs the same whatever the size of its assets.
@@ -142,36 +131,4 @@ func (fs Files) Hash() (string, error) {
 		r, err := f.Open()
 		return pooled{r}, err
 	})
-}
-
-// A LimitError reports content beyond one of the limits.
-type LimitError struct {
-	What  string // what is too large
-	Limit string // the limit, with its unit
-}
-
-func (e *LimitError) Error() string {
-	return fmt.Sprintf("%s is over the limit of %s", e.What, e.Limit)
-}
-
-// CheckLimits returns a *LimitError if the files are too many or too large.
-func (fs Files) CheckLimits() error {
-	if len(fs) > MaxFiles {
-		return &LimitError{"the skill", "10,000 files"}
-	}
-	var total int64
-	for _, f := range fs {
-		total += f.Size
-		switch {
-		case f.Path == FileName && f.Size > MaxDocumentSize:
-			return &LimitError{f.Path, "1 MiB"}
-		case f.Size > MaxFileSize:
-			return &LimitError{f.Path, "100 MiB a file"}
-		case total > MaxSize:
-			return &LimitError{"the skill", "256 MiB"}
-		case strings.Count(f.Path, "/") > MaxDepth:
-			return &LimitError{f.Path, "32 folders deep"}
-		}
-	}
-	return nil
 }

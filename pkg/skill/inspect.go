@@ -84,8 +84,8 @@ func (in *inspector) inspect(f File) error {
 		in.can(Scripts)
 	}
 	read := in.readerOf(Fold(f.Path))
-	if read != nil && f.Size > MaxDocumentSize {
-		return &LimitError{f.Path, "1 MiB"}
+	if err := CheckDocumentSize(f.Path, f.Size); read != nil && err != nil {
+		return err
 	}
 	var whole []byte
 	hidden := hiddenScan{file: f.Path}

@@ -37,8 +37,8 @@ func (e *SyntaxError) Error() string {
 // Parse reads a SKILL.md as leniently as the package comment describes. A
 // missing name or description is not an error.
 func Parse(data []byte) (*Document, error) {
-	if len(data) > MaxDocumentSize {
-		return nil, &LimitError{FileName, "1 MiB"}
+	if err := CheckDocumentSize(FileName, int64(len(data))); err != nil {
+		return nil, err
 	}
 	text, marked := strings.CutPrefix(strings.ReplaceAll(string(data), "\r\n", "\n"), byteOrderMark)
 	fenced := strings.TrimLeft(text, " \t\n")

@@ -1,0 +1,80 @@
+package manifest
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var errCredentials = errors.New("it holds a password or token; remove that, and use a git credential helper, an ssh key, or GH_TOKEN for GitHub")
+
+// splitAuthority divides a URL into its scheme and host, and the rest. head
+// is empty for owner/repo and for a path.
+func splitAuthority(text string) (head, rest string, err error) {
+	if Location(text[:strings.IndexAny(text+"#", "@#")]).IsLocal() {
+		return "", text, nil
+	}
+	first := text[:strings.IndexAny(text+"/", "/")]
+	colon := strings.Index(first, ":")
+	switch scheme, after, isURL := strings.Cut(text, "://"); {
+	case strings.Contains(first, "::") && !strings.Contains(first, "["):
+		return "", "", errors.New("git's remote helpers, such as ext::, are not allowed")
+	case isURL && len(scheme) == colon:
+		return splitURL(strings.ToLower(scheme), after)
+	case colon > 0:
+		return splitSCP(text[:colon], text[colon+1:])
+	case strings.Contains(first, ".") && first != text:
+		return splitURL("https", text)
+	}
+	return "", text, nil
+}
+
+// splitSCP checks ssh's short form, [user@]host:path.
+func splitSCP(authority, rest string) (head, _ string, err error) {
+	// In user:password@host/path, a host follows the @ where a skill or range would.
+	first, _, hasSlash := strings.Cut(rest[:strings.Index(rest+"#", "#")], "/")
+	_, afterAt, hasAt := strings.Cut(first, "@")
+	hostFollows := hasSlash || strings.Contains(afterAt, ":") || strings.Contains(afterAt, ".") && !looksLikeRange(afterAt) && !strings.Contains(afterAt, "@")
+	switch {
+	case strings.EqualFold(authority, "https"), strings.EqualFold(authority, "http"):
+		return "", "", errors.New(`its scheme must be followed by "://"`)
+	case hasAt && hostFollows && !strings.Contains(authority, "@"):
+		return "", "", errCredentials
+	case strings.Contains(authority, "@-"):
+		return "", "", errors.New("its host starts with a hyphen")
+	case strings.ContainsAny(authority, " ?#"):
+		return "", "", errors.New("it has no valid host")
+	}
+	return authority + ":", rest, nil
+}
+
+// hostInPath matches @host.name/, and not the @1.2.0/ of a tag or the @scope/ of a folder.
+var hostInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`@[\w.-]+\.[A-Za-z]+(:\d+)?/`) })
+
+func splitURL(scheme, after string) (head, rest string, err error) {
+	authority := after[:strings.Index(after+"/", "/")]
+	rest = after[len(authority):]
+	at := strings.LastIndex(authority, "@")
+	user, host := authority[:max(at, 0)], authority[at+1:]
+	// A slash in a password ends the authority early, and leaves the real host in the path.
+	_, port, _ := strings.Cut(host[strings.LastIndex(host, "]")+1:], ":")
+	badPort := strings.Trim(port, "0123456789") != ""
+	cutShort := badPort && strings.Contains(rest, "@") || strings.ContainsAny(authority, ":@") && hostInPath().MatchString(rest)
+	switch {
+	case !slices.Contains([]string{"https", "http", "ssh", "git", "file"}, scheme):
+		return "", "", errors.New("its scheme is not one of https, http, ssh, git and file")
+	case strings.Contains(user, ":"), cutShort:
+		return "", "", errCredentials
+	// A token often stands alone as the user. Azure DevOps and Bitbucket put
+	// the owner there, which the path shows to be no secret.
+	case at >= 0 && strings.HasPrefix(scheme, "http") && !strings.HasPrefix(rest, "/"+user+"/"):
+		return "", "", errCredentials
+	case strings.HasPrefix(host, "-"), strings.HasPrefix(user, "-"):
+		return "", "", errors.New("its host starts with a hyphen")
+	case host == "" && scheme != "file", strings.ContainsAny(host, " ?#"), badPort:
+		return "", "", errors.New("it has no valid host")
+	}
+	return scheme + "://" + authority, rest, nil
+}
