@@ -72,6 +72,10 @@ func (s *session) newSkill(c *cli.Context) error {
 			s.out.Hintf("`skillpm init` links it for agents and adds it to the index")
 			return nil
 		}
-		return p.Refresh(c.Context)
+		report, err := p.Refresh(c.Context)
+		if err == nil {
+			s.printChanges(report)
+		}
+		return err
 	})
 }

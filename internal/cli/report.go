@@ -30,8 +30,6 @@ func sameEntry(a, b *lockfile.Entry) bool { return a == b || a != nil && b != ni
 // printReport says what a command changed: a line a skill, then a summary.
 func (s *session) printReport(c *cli.Context, r *project.Report) {
 	var items []changedItem
-	var marks []span
-	var rows [][]string
 	for _, sk := range r.Skills {
 		item := changedItem{Name: sk.Name, Status: sk.Status}
 		if e := sk.New; e != nil {
@@ -44,17 +42,26 @@ func (s *session) printReport(c *cli.Context, r *project.Report) {
 			item.Previous = sk.Old.Version
 		}
 		items = append(items, item)
+	}
+	setJSON(s.out, "skills", items)
+	s.summarize(c, r, s.printChanges(r))
+}
+
+// printChanges prints a line for each skill that changed, and reports whether any did.
+func (s *session) printChanges(r *project.Report) bool {
+	var marks []span
+	var rows [][]string
+	for _, sk := range r.Skills {
 		if mark, row := describeChange(sk); row != nil {
 			marks, rows = append(marks, mark), append(rows, row)
 		}
 	}
-	setJSON(s.out, "skills", items)
 	if len(rows) > 0 {
 		for i, line := range layOut(rows, max(s.out.stdout.width-len("+ "), 0)) {
 			s.out.Line(marks[i], span{plain, line})
 		}
 	}
-	s.summarize(c, r, len(rows) > 0)
+	return len(rows) > 0
 }
 
 func describeChange(sk project.SkillReport) (mark span, row []string) {

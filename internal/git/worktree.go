@@ -59,3 +59,14 @@ func Restat(ctx context.Context, dir string, paths []string) {
 		_, _ = Command{Dir: dir, Args: []string{"update-index", "-z", "--stdin"}, Stdin: strings.NewReader(strings.Join(same, "\x00"))}.Run(ctx)
 	}
 }
+
+// AsOfLastChange returns file as it was in the last commit that changed path.
+// Both are relative to dir.
+func AsOfLastChange(ctx context.Context, dir, path, file string) ([]byte, bool) {
+	commit, err := Command{Dir: dir, Args: []string{"--literal-pathspecs", "rev-list", "-1", "HEAD", "--", path}}.Run(ctx)
+	if err != nil || len(commit) == 0 {
+		return nil, false
+	}
+	out, err := Command{Dir: dir, Args: []string{"cat-file", "blob", strings.TrimSpace(string(commit)) + ":./" + file}}.Run(ctx)
+	return out, err == nil
+}

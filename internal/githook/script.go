@@ -71,6 +71,8 @@ func (c check) addTo(script string) (string, error) {
 	}
 	first, rest, _ := strings.Cut(script, "\n")
 	switch {
+	case strings.HasPrefix(first, "#!") && strings.HasSuffix(first, "\r"):
+		return "", fail.New(fail.Occupied, "its lines end in CRLF, so git cannot run it; save it with LF")
 	case shellShebang.MatchString(first):
 		return first + "\n" + c.block() + rest, nil
 	case strings.HasPrefix(first, "#!") || strings.Contains(script, "\x00"):

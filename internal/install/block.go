@@ -1,7 +1,6 @@
 package install
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,9 +51,6 @@ func (c comment) find(lines []string) (begin, end int, err error) {
 // splice returns text with its block holding body, or with no block if body
 // is empty. No byte outside the markers changes.
 func (c comment) splice(text, body string) (string, error) {
-	if strings.ContainsRune(text, 0) {
-		return "", errors.New("it is not UTF-8 text")
-	}
 	rest := strings.TrimLeft(text, byteOrderMark)
 	spliced, err := c.spliceLines(rest, body)
 	return strings.TrimSuffix(text, rest) + spliced, err

@@ -23,6 +23,9 @@ func (p *Plan) investigate(ctx context.Context, jobs []*folderJob) error {
 	if err := parallel.Each(ctx, jobs, p.consultContent); err != nil {
 		return err
 	}
+	if err := parallel.Each(ctx, jobs, func(j *folderJob) error { return p.consultHistory(ctx, j) }); err != nil {
+		return err
+	}
 	return p.consultEarlier(ctx, jobs)
 }
 

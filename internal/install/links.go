@@ -25,6 +25,7 @@ type Exposure struct {
 	Targets  []Target
 	Disabled func(name string) bool
 	Own      []string
+	Withheld func(folder, name string) bool         // from that target
 	OwnFiles func(name string) (skill.Files, error) // for copies
 }
 
@@ -85,7 +86,7 @@ func (p *Plan) Links(ctx context.Context, e Exposure) error {
 		p.served = append(p.served, folder)
 		asCopies[folder] = t.Copy
 		for _, name := range names {
-			l.settled[folder.slot(name).place] = true
+			l.settled[folder.slot(name).place] = !e.Withheld(folder.name, name)
 		}
 	}
 	targets := slices.Clone(p.served)
@@ -94,6 +95,9 @@ func (p *Plan) Links(ctx context.Context, e Exposure) error {
 	}
 	for _, folder := range targets {
 		for _, name := range names {
+			if e.Withheld(folder.name, name) {
+				continue
+			}
 			if err := l.expose(ctx, folder.slot(name), asCopies[folder]); err != nil {
 				return err
 			}

@@ -32,3 +32,15 @@ func (l *Listings) has(place string) bool {
 	}
 	return l.lines[dir][attributeLine(path.Base(place))]
 }
+
+// in returns the names of the listed folders that are in the folder at dir.
+func (l *Listings) in(dir string) []string {
+	entries, _ := l.disk.readDir(dir) // planning the skills there will report it
+	var names []string
+	for _, e := range entries {
+		if e.IsDir() && l.has(path.Join(dir, e.Name())) {
+			names = append(names, e.Name())
+		}
+	}
+	return names
+}

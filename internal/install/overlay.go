@@ -2,31 +2,10 @@ package install
 
 import (
 	"bytes"
-	"context"
-	"maps"
 	"path"
-	"slices"
 
-	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
-
-// Earlier returns the hash and executables of the version that is in a skill's
-// folder, if that is not the locked one: the lock has moved, by a pull or by
-// `skillpm lock`, and nothing has brought the files along.
-func (p *Plan) Earlier(ctx context.Context, locked lockfile.Pin) (lockfile.Pin, bool) {
-	r := p.state.Skills[path.Join(p.Dir, locked.Name)]
-	earlier := lockfile.Pin{Name: locked.Name, Entry: lockfile.Entry{Hash: r.Hash, Executables: r.Executables}}
-	if !r.exists() || r.Hash == locked.Hash {
-		return earlier, false
-	}
-	// Where skills are committed, git brings the files with the lock.
-	gitMoved := slices.ContainsFunc(slices.Sorted(maps.Keys(r.Files)), func(name string) bool {
-		tracked, ok := p.trackedSum(ctx, path.Join(p.dir, locked.Name, name))
-		return ok && tracked != r.Files[name]
-	})
-	return earlier, !gitMoved || locked.Hash == ""
-}
 
 // Overlay returns installed with the user's changes to those files, and the
 // files that the user added. A changed file keeps its mode and its kind of

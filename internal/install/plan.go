@@ -15,6 +15,10 @@ type Options struct {
 	Dir    string // the name of the skills folder
 	Vendor bool   // installed skills are committed
 
+	// AgentFolders are searched, where there is no state, for links that show
+	// which skills folder was in use.
+	AgentFolders []string
+
 	// Load gets each pin's verified files, or an error. It is called with all that is needed at once, and
 	// only for what the disk does not already have.
 	Load func(context.Context, []lockfile.Pin) ([]skill.Files, []error)
@@ -98,6 +102,9 @@ func (d *Disk) NewPlan(opts Options) (*Plan, error) {
 	p := &Plan{
 		Options: opts, disk: d, dir: dir, state: s, next: s,
 		departed: map[string]*folderJob{}, cleared: map[string]bool{}, listings: d.Listings(),
+	}
+	if s.Dir == "" {
+		p.state.Dir = p.linkedDir()
 	}
 	if s.damage != nil {
 		p.notef("ignoring %s, which is damaged: %v", d.showPlace(d.stateFile()), s.damage)

@@ -52,7 +52,10 @@ func (p *Plan) installedAs(ctx context.Context, j *folderJob, entry lockfile.Ent
 	if files != nil || err != nil || j.record.exists() || !j.listed || !p.Vendor {
 		return files, err
 	}
-	// git brought this version, and the user has edited it.
+	// git brought a version, and the user has edited it.
+	if old, ok := p.committedEntry(ctx, j.name); ok && old.Hash != entry.Hash {
+		return nil, nil
+	}
 	contents, _ := p.Load(ctx, []lockfile.Pin{{Name: j.Name, Entry: entry}})
 	return contents[0], nil
 }

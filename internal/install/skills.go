@@ -155,6 +155,22 @@ func (p *Plan) skillJobs(ctx context.Context, specs []Spec) ([]*folderJob, error
 			j.record = p.state.Skills[name]
 		}
 	}
+	// With no state, only the listings know of a skill that is to go or to move.
+	startListed := func(name, dir string) {
+		for _, skill := range p.listings.in(dir) {
+			if place := path.Join(dir, skill); byPlace[place] == nil {
+				spec := Spec{Name: skill, Targeted: p.Sweep}
+				if moving := byPlace[path.Join(p.dir, skill)]; moving != nil {
+					spec.Before = moving.Before
+				}
+				start(spec, path.Join(name, skill), place)
+			}
+		}
+	}
+	startListed(p.Dir, p.dir)
+	if former := p.formerDir(); former != "" {
+		startListed(p.state.Dir, former)
+	}
 	return jobs, nil
 }
 

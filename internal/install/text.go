@@ -86,6 +86,9 @@ func (p *Plan) block(name string, c comment, body string) error {
 	if err != nil {
 		return err
 	}
+	if bytes.IndexByte(old, 0) >= 0 {
+		return fail.New(fail.BrokenMarkers, "cannot keep a block in %s: it is not UTF-8 text", p.disk.Show(name)).WithHint("save it as UTF-8")
+	}
 	text, err := c.splice(string(old), body)
 	if err != nil {
 		return fail.New(fail.BrokenMarkers, "cannot keep a block in %s: %w", p.disk.Show(name), err).

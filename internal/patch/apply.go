@@ -23,6 +23,31 @@ func Apply(base skill.Files, patch []byte) (skill.Files, error) {
 	if err != nil {
 		return nil, fmt.Errorf("invalid patch: %w", err)
 	}
+	return apply(base, diffs)
+}
+
+// Undo returns what a patch of text files made patched from. The caller checks
+// the result, which is wrong if the patch has binary data.
+func Undo(patched skill.Files, patch []byte) (skill.Files, error) {
+	diffs, err := parse(Normalize(patch))
+	if err != nil {
+		return nil, err
+	}
+	opposite := map[gitdiff.LineOp]gitdiff.LineOp{gitdiff.OpContext: gitdiff.OpContext, gitdiff.OpAdd: gitdiff.OpDelete, gitdiff.OpDelete: gitdiff.OpAdd}
+	for _, d := range diffs {
+		d.OldName, d.NewName, d.IsNew, d.IsDelete, d.OldMode, d.NewMode = d.NewName, d.OldName, d.IsDelete, d.IsNew, d.NewMode, d.OldMode
+		for _, f := range d.TextFragments {
+			f.OldPosition, f.NewPosition, f.OldLines, f.NewLines = f.NewPosition, f.OldPosition, f.NewLines, f.OldLines
+			f.LinesAdded, f.LinesDeleted = f.LinesDeleted, f.LinesAdded
+			for i, line := range f.Lines {
+				f.Lines[i].Op = opposite[line.Op]
+			}
+		}
+	}
+	return apply(patched, diffs)
+}
+
+func apply(base skill.Files, diffs []*gitdiff.File) (skill.Files, error) {
 	var result skill.Files
 	var written int64
 	touched := map[string]bool{}

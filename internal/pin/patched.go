@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -24,7 +27,9 @@ func (r *Resolver) applyPatch(ctx context.Context, name, file string, b *Built) 
 	for _, old := range r.locked[name] {
 		if old.Patch != nil && old.Patch.Hash == hash && old.Patch.Base != baseHash {
 			// Without it, the patch may still apply as it is.
-			oldBase, _ = r.library.Base(ctx, old.Pin)
+			if oldBase, _ = r.library.Base(ctx, old.Pin); oldBase == nil {
+				oldBase = r.library.installedBase(old.Pin, text)
+			}
 		}
 	}
 	if oldBase == nil {
@@ -35,8 +40,7 @@ func (r *Resolver) applyPatch(ctx context.Context, name, file string, b *Built) 
 	}
 	if err != nil && oldBase == nil {
 		return fail.New(fail.PatchConflict, "%s does not apply: %w", file, err).
-			WithHint("mend it, or after a merge conflict keep one side with `git checkout --ours %s`; "+
-				"then run `skillpm lock`, make any lost edit again, and run `skillpm patch %s`", fail.Quote(file), fail.Quote(name))
+			WithHint("%s", misfitHint(name, file, text))
 	} else if err != nil {
 		return err
 	}
@@ -50,6 +54,28 @@ func (r *Resolver) applyPatch(ctx context.Context, name, file string, b *Built) 
 	b.Entry.Patch = &lockfile.Patch{File: file, Hash: hash, Base: baseHash}
 	b.Entry.Hash, err = b.Files.Hash()
 	return err
+}
+
+func misfitHint(name, file string, text []byte) string {
+	again := "make any lost edit again, and run `skillpm patch " + fail.Quote(name) + "`"
+	if bytes.HasPrefix(text, []byte("<<<<<<<")) || bytes.Contains(text, []byte("\n<<<<<<<")) {
+		return "keep one side of its merge conflict with `git checkout --ours " + fail.Quote(file) + "`; then run `skillpm lock`, " + again
+	}
+	return "it was made for another version or name of the skill, so go back to that; or remove \"patch\" from the entry in " +
+		manifest.FileName + ", run `skillpm install`, " + again
+}
+
+// installedBase returns a pin's files without its patch, if they can be had by
+// undoing that in the installed ones.
+func (l *Library) installedBase(pin lockfile.Pin, text []byte) skill.Files {
+	files, err := skill.ReadFolder(os.DirFS(filepath.Join(l.SkillsDir, pin.Name)))
+	if err != nil || files.CheckLimits() != nil {
+		return nil
+	}
+	if files, err = patch.Undo(files, text); err != nil || checkHash(files, pin.Patch.Base) != nil {
+		return nil
+	}
+	return files
 }
 
 // carryPatch merges the changes that text made to oldBase into b.Files.

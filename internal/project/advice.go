@@ -115,10 +115,7 @@ func (p *Project) warnOfTracked(ctx context.Context, r *Report) {
 	if _, ok := git.Tracked(ctx, p.Root, path.Join(p.Manifest.Dir, r.Skills[at].Name, skill.FileName)); !ok {
 		return
 	}
-	folders := []string{p.Manifest.Dir}
-	for _, t := range p.targets() {
-		folders = append(folders, t.Folder)
-	}
+	folders := append(p.agentFolders(), p.Manifest.Dir)
 	p.ui().Warn(fail.New(fail.Failed, `"vendor" is false, but git still tracks the installed skills`).
 		WithHint("in the project's root, run `git rm -rq --cached --ignore-unmatch %s`, then `git add %[1]s`", fail.Quote(distinct(folders)...)))
 }

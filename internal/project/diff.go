@@ -69,7 +69,7 @@ func (p *Project) localEdits(ctx context.Context, locked lockfile.Pin) (LocalEdi
 		installed, edits.IsLocked = earlier, false
 	}
 	load := p.library.Load
-	if !edits.IsLocked {
+	if installed.Source == "" {
 		load = p.library.Cached // the state says what was installed, but not from where
 	}
 	contents, errs := load(ctx, []lockfile.Pin{installed})

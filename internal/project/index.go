@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/install"
@@ -17,13 +19,13 @@ import (
 )
 
 // planIndex plans the index of the skills as the plan leaves them.
-func (p *Project) planIndex(plan *install.Plan, outcomes []install.Outcome, own []string) error {
+func (p *Project) planIndex(plan *install.Plan, outcomes []install.Outcome, own []string, private privacy) error {
 	var entries []catalog.Entry
-	var notOwn []string
+	skipped := slices.Collect(maps.Keys(private.skills))
 	isOwn := toSet(own).has
 	for _, o := range outcomes {
 		if !isOwn(o.Name) {
-			notOwn = append(notOwn, o.Name)
+			skipped = append(skipped, o.Name)
 		}
 		if !o.Present || p.Manifest.Skills[o.Name].Disabled {
 			continue
@@ -36,7 +38,7 @@ func (p *Project) planIndex(plan *install.Plan, outcomes []install.Outcome, own 
 		}
 	}
 	if len(own) > 0 {
-		more, err := p.readEntries(notOwn)
+		more, err := p.readEntries(skipped)
 		if err != nil {
 			return err
 		}
@@ -91,7 +93,13 @@ func (p *Project) RefreshIndex(ctx context.Context, dryRun bool) ([]install.Edit
 	if err != nil {
 		return nil, err
 	}
-	entries, err := p.readEntries(p.Disabled())
+	managed := p.disk.Listings()
+	all, err := plan.OwnSkills() // with no skills planned, the managed ones too
+	if err != nil {
+		return nil, err
+	}
+	own := slices.DeleteFunc(all, func(name string) bool { return managed.Has(path.Join(p.Manifest.Dir, name)) })
+	entries, err := p.readEntries(slices.AppendSeq(p.Disabled(), maps.Keys(p.privateSkills(ctx, own).skills)))
 	if err == nil {
 		err = p.writeIndex(plan, entries)
 	}

@@ -93,12 +93,11 @@ func (p *Project) addAgents(agents []manifest.Agent) {
 
 // Refresh brings the links and the index up to date after an own skill was
 // added, without changing the lock. It does nothing if the lock is stale.
-func (p *Project) Refresh(ctx context.Context) error {
+func (p *Project) Refresh(ctx context.Context) (*Report, error) {
 	lock, _, err := p.currentLock(ctx)
 	if err != nil {
 		p.ui().Hintf("run `skillpm install` to link it for agents and add it to the index")
-		return nil //nolint:nilerr // the hint is the way on
+		return &Report{}, nil //nolint:nilerr // the hint is the way on
 	}
-	_, err = p.apply(ctx, change{resolved: &pin.Result{Skills: lock.Skills}})
-	return err
+	return p.apply(ctx, change{resolved: &pin.Result{Skills: lock.Skills}})
 }

@@ -18,7 +18,7 @@ func (p *Project) plan(ctx context.Context, c change) (*install.Plan, *Report, e
 	if p.disk.Interrupted() {
 		return nil, nil, errInterrupted()
 	}
-	plan, err := p.disk.NewPlan(install.Options{Dir: p.Manifest.Dir, Vendor: p.Manifest.Vendor, Load: p.library.Load, Force: c.Force, Sweep: c.sweep, DryRun: c.DryRun})
+	plan, err := p.newPlan(install.Options{Load: p.library.Load, Force: c.Force, Sweep: c.sweep, DryRun: c.DryRun})
 	if err == nil && c.prepare != nil {
 		err = c.prepare(plan)
 	}
@@ -35,6 +35,20 @@ func (p *Project) plan(ctx context.Context, c change) (*install.Plan, *Report, e
 		report.Written, err = p.planRecords(plan, c)
 	}
 	return plan, report, err
+}
+
+// newPlan fills in the options that the manifest sets.
+func (p *Project) newPlan(opts install.Options) (*install.Plan, error) {
+	opts.Dir, opts.Vendor, opts.AgentFolders = p.Manifest.Dir, p.Manifest.Vendor, p.agentFolders()
+	return p.disk.NewPlan(opts)
+}
+
+func (p *Project) agentFolders() []string {
+	var folders []string
+	for _, t := range p.targets() {
+		folders = append(folders, t.Folder)
+	}
+	return distinct(folders)
 }
 
 func (p *Project) planSkills(ctx context.Context, plan *install.Plan, c change) ([]install.Outcome, error) {
@@ -107,16 +121,19 @@ func (p *Project) planExposure(ctx context.Context, plan *install.Plan, outcomes
 	if err != nil {
 		return err
 	}
+	private := p.privateSkills(ctx, own)
+	p.warnOfWithheld(plan, private, own)
 	err = plan.Links(ctx, install.Exposure{
 		Targets:  p.targets(),
 		Disabled: func(name string) bool { return p.Manifest.Skills[name].Disabled },
 		Own:      own,
+		Withheld: private.isWithheld,
 		OwnFiles: func(name string) (skill.Files, error) { return p.ownFiles(ctx, name) },
 	})
 	if err != nil {
 		return err
 	}
-	if err := p.planIndex(plan, outcomes, own); err != nil {
+	if err := p.planIndex(plan, outcomes, own, private); err != nil {
 		return err
 	}
 	return plan.GitFiles()

@@ -15,7 +15,7 @@ import (
 
 // newSurvey starts to compare the disk with the lock, offline and without writing.
 func (p *Project) newSurvey(lock *lockfile.Lock) (*install.Plan, []install.Spec, error) {
-	plan, err := p.disk.NewPlan(install.Options{Dir: p.Manifest.Dir, Vendor: p.Manifest.Vendor, Load: p.library.Cached, Survey: true})
+	plan, err := p.newPlan(install.Options{Load: p.library.Cached, Survey: true})
 	return plan, p.specs(change{resolved: &pin.Result{Skills: lock.Skills}}), err
 }
 

@@ -47,6 +47,8 @@ func describe(n *yaml.Node) string {
 		return "a date"
 	case n.Tag == "!!null":
 		return "nothing"
+	case n.Tag != "!!str":
+		return "a value of the type " + quote(n.Tag)
 	}
 	return "text"
 }

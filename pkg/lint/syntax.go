@@ -3,6 +3,7 @@ package lint
 import (
 	"errors"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -31,6 +32,9 @@ func (c *checker) checkSyntax(data []byte) {
 		c.checkForgiven()
 		c.checkMappings(doc.Root)
 	case !valid && c.cfg.severity(InvalidUTF8) == Error: // the likely cause, and already reported
+	case errors.Is(err, skill.ErrNoFrontmatter) && strings.HasPrefix(strings.TrimLeftFunc(c.text, isInvisible), "---\n"):
+		r, _ := utf8.DecodeRuneInString(strings.TrimLeft(strings.TrimPrefix(c.text, "\uFEFF"), " \t\n"))
+		c.add(FrontmatterMissing, top, "the invisible character %U stands before the first ---, so there is no frontmatter: delete it", r)
 	case errors.Is(err, skill.ErrNoFrontmatter):
 		c.add(FrontmatterMissing, top, "there is no frontmatter: start the file with a line ---, a name, a description and another line ---")
 	case errors.Is(err, skill.ErrUnclosed):
@@ -41,6 +45,8 @@ func (c *checker) checkSyntax(data []byte) {
 		c.add(SizeLimit, top, "%v: make it smaller", err)
 	}
 }
+
+func isInvisible(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
 
 func firstInvalidByte(text string) int {
 	for i, r := range text {
@@ -98,6 +104,9 @@ func (c *checker) checkMappings(n *yaml.Node) {
 // checkLostText reports a comment on the line where a plain value ends. After
 // prose, or in place of a value, that is seldom meant as a comment.
 func (c *checker) checkLostText(f skill.Field, isProse bool) {
+	if f.Value.Anchor != "" && isProse && !strings.Contains(c.text, "*"+f.Value.Anchor) {
+		c.add(LostText, positionOf(f.Value), "%s is read as an anchor and is lost from %s: put the value in double quotes", quote("&"+f.Value.Anchor), f.Key.Value)
+	}
 	isEmpty := f.Value.Value == ""
 	if f.Value.Kind != yaml.ScalarNode || f.Value.Style != 0 || !isProse && !isEmpty {
 		return

@@ -88,8 +88,9 @@ func (in *inspector) inspect(f File) error {
 		return err
 	}
 	var whole []byte
-	hidden := hiddenScan{file: f.Path}
-	err := f.ScanText(func(piece []byte, line int) {
+	hidden, hiddenInName := hiddenScan{file: f.Path}, hiddenScan{file: f.Path}
+	hiddenInName.scan([]byte(f.Path), 1)
+	err := f.decoded().ScanText(func(piece []byte, line int) {
 		if line == 1 && bytes.HasPrefix(piece, []byte("#!")) {
 			in.can(Scripts)
 		}
@@ -98,7 +99,7 @@ func (in *inspector) inspect(f File) error {
 		}
 		hidden.scan(piece, line)
 	})
-	in.Triggers = append(in.Triggers, hidden.triggers...)
+	in.Triggers = append(append(in.Triggers, hiddenInName.triggers...), hidden.triggers...)
 	if err != nil || read == nil {
 		return err
 	}

@@ -7,6 +7,9 @@ import (
 	"path"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 func (f File) extension() string { return strings.ToLower(path.Ext(f.Path)) }
@@ -36,6 +39,19 @@ func (f File) isBinary(head []byte) bool {
 		return false
 	}
 	return !f.IsMarkdown() && !f.hasScriptName() && !bytes.HasPrefix(head, []byte("#!"))
+}
+
+// decoded returns f as a reader that honours a byte order mark sees it.
+func (f File) decoded() File {
+	open := f.Open
+	f.Open = func() (io.ReadCloser, error) {
+		r, err := open()
+		return struct {
+			io.Reader
+			io.Closer
+		}{transform.NewReader(r, unicode.BOMOverride(transform.Nop)), r}, err
+	}
+	return f
 }
 
 const sniffSize = 8000
