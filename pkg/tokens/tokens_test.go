@@ -100,11 +100,13 @@ func TestLongPiecesInParallel(t *testing.T) {
 
 func FuzzCount(f *testing.F) {
 	f.Add("It's 2026:\n\n  - naïve/中文\xff")
+	f.Add("\x7f")
 	f.Fuzz(func(t *testing.T, text string) {
 		if n := Count(text); n > len(text) || n == 0 && text != "" {
 			t.Fatalf("Count(%+q) = %d", text, n)
 		}
-		if utf8.ValidString(text) && !strings.Contains(text, "'ſ") { // regexp2 does not fold the long s
+		// regexp2 does not fold the long s, and the reference drops DEL, which is a token as every byte is.
+		if utf8.ValidString(text) && !strings.Contains(text, "'ſ") && !strings.Contains(text, "\x7f") {
 			checkAgainstReference(t, text)
 		}
 	})
