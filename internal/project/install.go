@@ -18,7 +18,12 @@ func (p *Project) Install(ctx context.Context, opts ChangeOptions) (*Report, err
 
 // WriteLock makes the lock match the manifest, and installs nothing.
 func (p *Project) WriteLock(ctx context.Context, opts ChangeOptions) (*Report, error) {
-	return p.repairAndSync(ctx, change{ChangeOptions: opts, lockOnly: true})
+	report, err := p.repairAndSync(ctx, change{ChangeOptions: opts, lockOnly: true})
+	outdates := func(s SkillReport) bool { return s.Old != nil && (s.New == nil || s.New.Hash != s.Old.Hash) }
+	if err == nil && !opts.DryRun && p.Manifest.Vendor && slices.ContainsFunc(report.Skills, outdates) {
+		p.ui().Hintf("run `skillpm install` before you commit, so that the skills' files move with the lock")
+	}
+	return report, err
 }
 
 func (p *Project) repairAndSync(ctx context.Context, c change) (*Report, error) {
