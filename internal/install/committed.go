@@ -5,11 +5,12 @@ package install
 
 import (
 	"context"
+	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 )
 
@@ -28,7 +29,7 @@ func (p *Plan) committedEntry(ctx context.Context, name string) (lockfile.Pin, b
 // consultHistory gives a folder with unexplained files, and no record, that of
 // the version which git brought.
 func (p *Plan) consultHistory(ctx context.Context, j *folderJob) error {
-	if j.isCopy || j.Release || !j.listed || j.record.exists() || !slices.ContainsFunc(j.diffs, func(e Edit) bool { return e.Kind.isUsers() }) {
+	if j.isCopy || !j.isWanted() || !j.listed || j.record.exists() || !slices.ContainsFunc(j.diffs, func(e Edit) bool { return e.Kind.isUsers() }) {
 		return nil
 	}
 	old, ok := p.committedEntry(ctx, j.name)
@@ -36,8 +37,7 @@ func (p *Plan) consultHistory(ctx context.Context, j *folderJob) error {
 		return nil
 	}
 	files, err := j.matching(old.Hash)
-	// One that is edited and has left the lock becomes an own skill.
-	if files == nil && err == nil && j.isWanted() {
+	if files == nil && err == nil {
 		contents, _ := p.Load(ctx, []lockfile.Pin{old})
 		files = contents[0]
 	}
@@ -87,24 +87,34 @@ func (p *Plan) gitReplaced(ctx context.Context, place string, r record) (replace
 	return replaced
 }
 
-// linkedDir returns the name of the skills folder that the agents' links lead
-// to, or "" if there is no link to a managed skill.
+// linkedDir returns the name of the folder that the agents' links show the
+// managed skills to have been in, or "" if that is Dir or cannot be told.
 func (p *Plan) linkedDir() string {
+	isUnused := len(p.listings.in(p.dir)) == 0
 	for _, name := range p.AgentFolders {
 		folder, err := p.disk.resolve(name)
 		if err != nil {
 			continue // Links will report it
 		}
 		entries, _ := p.disk.readDir(folder)
-		for _, e := range entries {
+		for _, e := range slices.DeleteFunc(entries, fs.DirEntry.IsDir) {
 			place := path.Join(folder, e.Name())
-			if e.IsDir() {
+			found, err := p.disk.scan(place)
+			if err != nil {
 				continue
 			}
-			if found, err := p.disk.scan(place); err == nil && p.isOurLink(place, found) {
-				target, _ := linkAt(found)
-				dir, _ := filepath.Rel(p.disk.dir, filepath.Join(p.disk.abs(folder), filepath.Dir(target)))
-				return filepath.ToSlash(dir)
+			source, ok := linkedSkill(place, found)
+			if !ok {
+				continue
+			}
+			dir := path.Dir(source)
+			if dir == p.dir {
+				return ""
+			}
+			movedByHand := !p.disk.exists(source) && p.listings.has(path.Join(p.dir, e.Name()))
+			if (movedByHand || isUnused && p.listings.has(source)) && p.disk.isInProject(dir) {
+				name, _ := paths.Below(p.disk.dir, p.disk.abs(dir))
+				return name
 			}
 		}
 	}

@@ -125,7 +125,9 @@ func (l *linker) planCopies(ctx context.Context) error {
 }
 
 func (l *linker) noteCopy(s slot, r record) {
-	s.folder.copies = append(s.folder.copies, s.skill)
+	if !l.Private(s.skill) {
+		s.folder.copies = append(s.folder.copies, s.skill)
+	}
 	if r.exists() {
 		l.next.Copies[s.name] = r
 	}

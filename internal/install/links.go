@@ -25,6 +25,7 @@ type Exposure struct {
 	Targets  []Target
 	Disabled func(name string) bool
 	Own      []string
+	Private  func(name string) bool                 // no marked block may name it
 	Withheld func(folder, name string) bool         // from that target
 	OwnFiles func(name string) (skill.Files, error) // for copies
 }
@@ -86,7 +87,9 @@ func (p *Plan) Links(ctx context.Context, e Exposure) error {
 		p.served = append(p.served, folder)
 		asCopies[folder] = t.Copy
 		for _, name := range names {
-			l.settled[folder.slot(name).place] = !e.Withheld(folder.name, name)
+			s := folder.slot(name)
+			isTakenBack := e.Withheld(folder.name, name) && (slices.Contains(p.state.Links, s.name) || l.isOurCopy(s))
+			l.settled[s.place] = !isTakenBack
 		}
 	}
 	targets := slices.Clone(p.served)
@@ -170,16 +173,19 @@ func linkAt(s *scan) (target string, isText bool) {
 	return filepath.FromSlash(target), isText
 }
 
-// isOurLink reports whether what was found at place is a link to the skill of
-// its name, in the skills folder or in one that this project used before.
-func (p *Plan) isOurLink(place string, found *scan) bool {
+// linkedSkill returns where the link found at place leads, if it is as skillpm
+// would write it: by the shortest way, to a folder of its own name.
+func linkedSkill(place string, found *scan) (string, bool) {
 	target, _ := linkAt(found)
 	source := path.Join(path.Dir(place), filepath.ToSlash(target))
-	if target == "" || path.Base(source) != path.Base(place) || target != linkTarget(path.Dir(place), source) {
-		return false
-	}
-	dir := path.Dir(source)
-	return dir == p.dir || dir == p.formerDir() || p.listings.has(source) && p.servedAt(dir) == nil && p.disk.isInProject(dir)
+	return source, target != "" && path.Base(source) == path.Base(place) && target == linkTarget(path.Dir(place), source)
+}
+
+// isOurLink reports whether what was found at place is a link to the skill of
+// its name, in the skills folder or in the one that was in use before.
+func (p *Plan) isOurLink(place string, found *scan) bool {
+	source, ok := linkedSkill(place, found)
+	return ok && (path.Dir(source) == p.dir || path.Dir(source) == p.formerDir())
 }
 
 // formerDir returns the place of the skills folder if it has moved, or else "".
@@ -250,7 +256,9 @@ func (l *linker) expose(ctx context.Context, s slot, asCopy bool) (err error) {
 }
 
 func (l *linker) noteLink(s slot) {
-	s.folder.links = append(s.folder.links, s.skill)
+	if !l.Private(s.skill) {
+		s.folder.links = append(s.folder.links, s.skill)
+	}
 	l.next.Links = append(l.next.Links, s.name)
 }
 

@@ -30,6 +30,7 @@ type Spec struct {
 	Targeted bool // the command is about this skill, and fails if it cannot change it
 	NoAdopt  bool // a folder that is there already is someone else's, even if it is identical
 	Release  bool // with no Entry: leave the files as an own skill
+	Disputed bool // one side of a merge conflict has no entry for it
 	Reset    bool // with Force: discard edits and added files even if nothing else changes
 }
 
@@ -134,6 +135,10 @@ func (p *Plan) skillJobs(ctx context.Context, specs []Spec) ([]*folderJob, error
 		if spec.Entry != nil {
 			j.hash, j.executables = spec.Entry.Hash, slices.Sorted(slices.Values(spec.Entry.Executables))
 		}
+		// Had that side removed it outright, git would have taken the files.
+		if spec.Entry == nil && spec.Disputed {
+			_, j.Release = p.trackedSum(ctx, path.Join(j.place, skill.FileName))
+		}
 		if spec.Absorbed != nil {
 			if err := j.learn("", spec.Absorbed); err != nil {
 				return nil, err
@@ -155,21 +160,19 @@ func (p *Plan) skillJobs(ctx context.Context, specs []Spec) ([]*folderJob, error
 			j.record = p.state.Skills[name]
 		}
 	}
-	// With no state, only the listings know of a skill that is to go or to move.
-	startListed := func(name, dir string) {
-		for _, skill := range p.listings.in(dir) {
-			if place := path.Join(dir, skill); byPlace[place] == nil {
-				spec := Spec{Name: skill, Targeted: p.Sweep}
-				if moving := byPlace[path.Join(p.dir, skill)]; moving != nil {
-					spec.Before = moving.Before
-				}
-				start(spec, path.Join(name, skill), place)
-			}
+	// One that only a listing knows may have been kept on purpose, so it stays.
+	for _, name := range p.listings.in(p.dir) {
+		if place := path.Join(p.dir, name); byPlace[place] == nil {
+			start(Spec{Name: name, Release: true}, path.Join(p.Dir, name), place)
 		}
 	}
-	startListed(p.Dir, p.dir)
+	// With no state, the lock says what in a former skills folder is to move.
 	if former := p.formerDir(); former != "" {
-		startListed(p.state.Dir, former)
+		for _, name := range p.listings.in(former) {
+			if moving, place := byPlace[path.Join(p.dir, name)], path.Join(former, name); moving != nil && moving.isWanted() && byPlace[place] == nil {
+				start(Spec{Name: name, Before: moving.Before, Targeted: p.Sweep}, path.Join(p.state.Dir, name), place)
+			}
+		}
 	}
 	return jobs, nil
 }

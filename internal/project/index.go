@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,7 +20,7 @@ import (
 // planIndex plans the index of the skills as the plan leaves them.
 func (p *Project) planIndex(plan *install.Plan, outcomes []install.Outcome, own []string, private privacy) error {
 	var entries []catalog.Entry
-	skipped := slices.Collect(maps.Keys(private.skills))
+	skipped := slices.Clone(private.unindexed)
 	isOwn := toSet(own).has
 	for _, o := range outcomes {
 		if !isOwn(o.Name) {
@@ -99,7 +98,7 @@ func (p *Project) RefreshIndex(ctx context.Context, dryRun bool) ([]install.Edit
 		return nil, err
 	}
 	own := slices.DeleteFunc(all, func(name string) bool { return managed.Has(path.Join(p.Manifest.Dir, name)) })
-	entries, err := p.readEntries(slices.AppendSeq(p.Disabled(), maps.Keys(p.privateSkills(ctx, own).skills)))
+	entries, err := p.readEntries(append(p.Disabled(), p.privacyOf(ctx, own).unindexed...))
 	if err == nil {
 		err = p.writeIndex(plan, entries)
 	}

@@ -84,6 +84,7 @@ func (p *Project) specs(c change) []install.Spec {
 			Name: name, Before: p.before(name), Keep: p.Manifest.Skills[name].Keep, Absorbed: c.absorbed[name],
 			Release: released.has(name), Reset: c.sweep || added.has(name), NoAdopt: len(added) > 0,
 		}
+		spec.Disputed = len(p.locks) > 1 && len(spec.Before) == 1
 		if e, ok := c.resolved.Skills[name]; ok {
 			spec.Entry = &e
 		}
@@ -121,12 +122,20 @@ func (p *Project) planExposure(ctx context.Context, plan *install.Plan, outcomes
 	if err != nil {
 		return err
 	}
-	private := p.privateSkills(ctx, own)
-	p.warnOfWithheld(plan, private, own)
+	// What is only now released may be ignored by the block that this plan rewrites.
+	planned := set[string]{}
+	for _, o := range outcomes {
+		planned[o.Name] = struct{}{}
+	}
+	private := p.privacyOf(ctx, slices.DeleteFunc(slices.Clone(own), planned.has))
+	if !plan.Survey {
+		p.warnOfWithheld(private)
+	}
 	err = plan.Links(ctx, install.Exposure{
 		Targets:  p.targets(),
 		Disabled: func(name string) bool { return p.Manifest.Skills[name].Disabled },
 		Own:      own,
+		Private:  func(name string) bool { return slices.Contains(private.skills, name) },
 		Withheld: private.isWithheld,
 		OwnFiles: func(name string) (skill.Files, error) { return p.ownFiles(ctx, name) },
 	})

@@ -2,65 +2,94 @@ package project
 
 import (
 	"context"
+	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // A privacy knows the own skills that git ignores. Nothing of one may go into
 // a file that is committed: it would leak, and a clone could not make that file.
 type privacy struct {
-	skills  set[string]
-	ignored set[string] // of the names that privateSkills asked about
+	skills    []string
+	unindexed []string    // all of skills, unless git ignores the index files too
+	withheld  set[string] // the links and copies that git would not ignore
 }
 
-func (p *Project) privateSkills(ctx context.Context, own []string) privacy {
+func (p *Project) privacyOf(ctx context.Context, own []string) privacy {
 	if len(own) == 0 || p.opts.Global {
 		return privacy{}
 	}
-	document := func(name string) string { return path.Join(p.Manifest.Dir, name, skill.FileName) }
-	// Even where skills are not vendored, the listing beside them is committed.
-	listing := path.Join(p.Manifest.Dir, ".gitattributes")
-	asked := []string{listing}
+	documents := map[string]string{}
 	for _, name := range own {
-		asked = append(asked, document(name))
-	}
-	ignored, _, _ := git.Ignored(ctx, p.Root, asked)
-	isIgnored, v := toSet(ignored).has, privacy{skills: set[string]{}}
-	asked = nil
-	for _, name := range own {
-		if !isIgnored(document(name)) || isIgnored(listing) {
-			continue
-		}
-		v.skills[name] = struct{}{}
-		for _, folder := range p.agentFolders() {
-			asked = append(asked, path.Join(folder, name))
+		documents[name] = path.Join(p.asGitSees(p.Manifest.Dir), name)
+		if _, err := os.Readlink(filepath.Join(p.SkillsDir(), name)); err != nil {
+			documents[name] += "/" + skill.FileName
 		}
 	}
-	if len(v.skills) > 0 {
-		ignored, _, _ = git.Ignored(ctx, p.Root, asked)
-		v.ignored = toSet(ignored)
+	v := privacy{skills: p.ignoredOf(ctx, documents), withheld: set[string]{}}
+	if len(v.skills) == 0 {
+		return v
+	}
+
+	outputs := map[string]string{}
+	indexFiles := slices.Clone(p.Manifest.Index.Into)
+	if p.Manifest.Vendor {
+		indexFiles = append(indexFiles, path.Join(p.Manifest.Dir, install.IndexFile))
+	}
+	for _, file := range indexFiles {
+		outputs[file] = p.asGitSees(file)
+	}
+	for _, t := range p.targets() {
+		for _, name := range v.skills {
+			slot := path.Join(t.Folder, name)
+			v.withheld[slot], outputs[slot] = struct{}{}, path.Join(p.asGitSees(t.Folder), name)
+			if t.Copy {
+				outputs[slot] += "/" // a pattern for folders matches it
+			}
+		}
+	}
+	ignored := p.ignoredOf(ctx, outputs)
+	for _, name := range ignored {
+		delete(v.withheld, name)
+	}
+	if slices.ContainsFunc(indexFiles, func(file string) bool { return !slices.Contains(ignored, file) }) {
+		v.unindexed = v.skills
 	}
 	return v
 }
 
-// isWithheld reports whether the skill is private, and its link in folder would not be.
-func (v privacy) isWithheld(folder, name string) bool {
-	return v.skills.has(name) && !v.ignored.has(path.Join(folder, name))
+// asGitSees resolves name, since git answers nothing of a path behind a symlink.
+func (p *Project) asGitSees(name string) string {
+	if resolved, ok := paths.Below(p.Root, paths.Real(filepath.Join(p.Root, name))); ok {
+		return resolved
+	}
+	return name
 }
 
-// warnOfWithheld names the private skills that no agent will see.
-func (p *Project) warnOfWithheld(plan *install.Plan, v privacy, own []string) {
-	for _, name := range own {
-		folders := p.agentFolders()
-		if plan.Survey || len(folders) == 0 || slices.ContainsFunc(folders, func(folder string) bool { return !v.isWithheld(folder, name) }) {
-			continue
+// ignoredOf returns, in order, the keys of the files that git ignores.
+func (p *Project) ignoredOf(ctx context.Context, files map[string]string) []string {
+	ignored, _, _ := git.Ignored(ctx, p.Root, slices.Collect(maps.Values(files)))
+	isIgnored := toSet(ignored).has
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(key string) bool { return !isIgnored(files[key]) })
+}
+
+func (v privacy) isWithheld(folder, name string) bool { return v.withheld.has(path.Join(folder, name)) }
+
+// warnOfWithheld names the private skills that get no link or copy at all.
+func (p *Project) warnOfWithheld(v privacy) {
+	folders := p.agentFolders()
+	for _, name := range v.skills {
+		if len(folders) > 0 && !slices.ContainsFunc(folders, func(folder string) bool { return !v.isWithheld(folder, name) }) {
+			p.ui().Warn(fail.New(fail.Failed, "git ignores your skill %s, so skillpm puts it in no folder or index that is committed", name).
+				WithHint("to have it linked, ignore %s too", path.Join(p.asGitSees(folders[len(folders)-1]), name)))
 		}
-		p.ui().Warn(fail.New(fail.Failed, "git ignores your skill %s, so it stays out of the index and the agents' folders, which are committed", name).
-			WithHint("to have it linked, ignore %s too", path.Join(folders[len(folders)-1], name)))
 	}
 }
