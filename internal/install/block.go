@@ -23,8 +23,8 @@ const byteOrderMark = "\uFEFF"
 
 // isMarker reports whether line is marker, with or without its note, and nothing more.
 func isMarker(line, marker string) bool {
-	bare := func(text string) string { return strings.Replace(strings.TrimSpace(text), markerNote, "", 1) }
-	return bare(line) == bare(marker)
+	line = strings.TrimSpace(line)
+	return line == marker || line == strings.Replace(marker, markerNote, "", 1)
 }
 
 // find returns the lines of the two markers, or -1 for both if there is no block.

@@ -70,3 +70,9 @@ func cutBlock(text string) (before, inside, after string) {
 	}
 	return before, inside, after
 }
+
+func TestNoteInTheWrongPlaceMakesNoMarker(t *testing.T) {
+	if line := "<!--" + markerNote + " skillpm:begin -->"; isMarker(line, htmlComment.begin()) {
+		t.Errorf("%q is taken for a marker", line)
+	}
+}
