@@ -43,7 +43,7 @@ func (s *session) completions(ctx context.Context, app *cli.App, before []string
 		switch flag := findFlag(cmd.Flags, strings.TrimLeft(word, "-")); {
 		case awaiting != nil:
 			if awaiting.Names()[0] == "directory" {
-				s.dir = s.path(withHome(word))
+				s.dir = manifest.Location(word).Abs(s.dir) // shells leave a leading ~ as typed
 			}
 			awaiting = nil
 		case strings.HasPrefix(word, "-"):
@@ -72,14 +72,6 @@ func (s *session) completions(ctx context.Context, app *cli.App, before []string
 		return s.fromProject(ctx, func(p *project.Project) []string { return filesOf(p, operands[0]) })
 	}
 	return nil
-}
-
-// withHome expands a leading ~, which shells leave in the words that they pass.
-func withHome(word string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(word+"/", "~/") {
-		return home + word[1:]
-	}
-	return word
 }
 
 func flagValues(cmd *cli.Command, flag cli.Flag) []string {

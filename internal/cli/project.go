@@ -7,10 +7,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/manifest"
-
-	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // What the commands that work on a project share.

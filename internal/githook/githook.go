@@ -13,7 +13,6 @@ import (
 	"github.com/skillpm/skillpm/internal/atomicfile"
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
-
 	"github.com/skillpm/skillpm/internal/paths"
 )
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,8 +58,8 @@ func (p *Plan) Commit(ctx context.Context) (string, error) {
 func (p *Plan) restat(ctx context.Context) {
 	var names []string
 	for _, o := range p.ops {
-		if name, err := filepath.Rel(p.disk.dir, p.disk.abs(o.Place)); o.restat && err == nil {
-			names = append(names, filepath.ToSlash(name))
+		if o.restat {
+			names = append(names, p.disk.nameOf(o.Place))
 		}
 	}
 	if len(names) > 0 && p.Vendor {

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/git"
-	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 )
 
@@ -29,7 +28,7 @@ func (p *Plan) committedEntry(ctx context.Context, name string) (lockfile.Pin, b
 // consultHistory gives a folder with unexplained files, and no record, that of
 // the version which git brought.
 func (p *Plan) consultHistory(ctx context.Context, j *folderJob) error {
-	if j.isCopy || !j.isWanted() || !j.listed || j.record.exists() || !slices.ContainsFunc(j.diffs, func(e Edit) bool { return e.Kind.isUsers() }) {
+	if j.isCopy || !j.isWanted() || !j.listed || j.record.exists() || !j.hasUnexplained() {
 		return nil
 	}
 	old, ok := p.committedEntry(ctx, j.name)
@@ -113,8 +112,7 @@ func (p *Plan) linkedDir() string {
 			}
 			movedByHand := !p.disk.exists(source) && p.listings.has(path.Join(p.dir, e.Name()))
 			if (movedByHand || isUnused && p.listings.has(source)) && p.disk.isInProject(dir) {
-				name, _ := paths.Below(p.disk.dir, p.disk.abs(dir))
-				return name
+				return p.disk.nameOf(dir)
 			}
 		}
 	}

@@ -22,7 +22,6 @@ import (
 	"syscall"
 
 	"github.com/skillpm/skillpm/internal/fail"
-
 	"github.com/skillpm/skillpm/internal/paths"
 )
 

@@ -63,10 +63,15 @@ func (j *folderJob) has(kind EditKind) bool {
 	return slices.ContainsFunc(j.diffs, func(e Edit) bool { return e.Kind == kind })
 }
 
+// hasUnexplained reports whether any file is not yet known to be skillpm's.
+func (j *folderJob) hasUnexplained() bool {
+	return slices.ContainsFunc(j.diffs, func(e Edit) bool { return e.Kind.isUsers() })
+}
+
 // otherVersions returns the lock's earlier entries that could explain files
 // which nothing else has.
 func (j *folderJob) otherVersions() []lockfile.Entry {
-	if j.intact || !slices.ContainsFunc(j.diffs, func(e Edit) bool { return e.Kind.isUsers() }) {
+	if j.intact || !j.hasUnexplained() {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(j.Before), func(e lockfile.Entry) bool { return e.Hash == j.hash || e.Hash == j.record.Hash })

@@ -7,9 +7,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/skillpm/skillpm/pkg/skill"
-
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // beforeStep, if set, is called before each step of a commit, so that a test

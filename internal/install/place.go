@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
-
-	"github.com/skillpm/skillpm/internal/paths"
 )
 
 func (d *Disk) placeOf(abs string) string {
@@ -76,10 +75,13 @@ func realPath(p string, hops int) (string, error) {
 	return p, nil
 }
 
-func (d *Disk) showPlace(place string) string {
-	name, _ := filepath.Rel(d.dir, d.abs(place))
-	return d.Show(filepath.ToSlash(name))
+// nameOf returns the way to place from the project's root.
+func (d *Disk) nameOf(place string) string {
+	name, _ := paths.Below(d.dir, d.abs(place))
+	return name
 }
+
+func (d *Disk) showPlace(place string) string { return d.Show(d.nameOf(place)) }
 
 func (d *Disk) exists(place string) bool {
 	_, err := d.root.Lstat(place)

@@ -137,7 +137,7 @@ func (p *Plan) skillJobs(ctx context.Context, specs []Spec) ([]*folderJob, error
 		}
 		// Had that side removed it outright, git would have taken the files.
 		if spec.Entry == nil && spec.Disputed {
-			_, j.Release = p.trackedSum(ctx, path.Join(j.place, skill.FileName))
+			j.Release = p.isTracked(ctx, j)
 		}
 		if spec.Absorbed != nil {
 			if err := j.learn("", spec.Absorbed); err != nil {
@@ -192,8 +192,12 @@ func (p *Plan) hasBecomeOwn(ctx context.Context, j *folderJob) bool {
 	if len(j.Before) > 0 || j.listed || !p.disk.exists(j.place) {
 		return false
 	}
-	_, isTracked := p.trackedSum(ctx, path.Join(j.place, skill.FileName))
-	return isTracked
+	return p.isTracked(ctx, j)
+}
+
+func (p *Plan) isTracked(ctx context.Context, j *folderJob) bool {
+	_, ok := p.trackedSum(ctx, path.Join(j.place, skill.FileName))
+	return ok
 }
 
 // makeWayForMove serves a skills folder that moves to or from an agent's: a

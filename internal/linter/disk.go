@@ -12,9 +12,8 @@ import (
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/parallel"
-	"github.com/skillpm/skillpm/pkg/skill"
-
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // A search finds the skills on disk.

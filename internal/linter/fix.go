@@ -7,10 +7,9 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/atomicfile"
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
-
-	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // fix repairs the folder's SKILL.md, which holds data, and returns what the

@@ -12,9 +12,8 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/git"
-	"github.com/skillpm/skillpm/pkg/skill"
-
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // An index reads git's index: the one that GIT_INDEX_FILE names, during

@@ -13,12 +13,11 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/parallel"
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/catalog"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
 	"github.com/skillpm/skillpm/pkg/tokens"
-
-	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // Options say what to check, and how.

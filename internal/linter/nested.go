@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/pkg/skill"
-
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // nested returns the skills below f that are to be checked for themselves. Below

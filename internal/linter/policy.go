@@ -4,13 +4,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
-
-	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // A Project is the place where a run happens.

@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/fail"
-	"github.com/skillpm/skillpm/pkg/skill"
-
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // readStaged returns the skills in git's index that the next commit touches,

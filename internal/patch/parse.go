@@ -23,12 +23,15 @@ func Normalize(patch []byte) []byte {
 	return patch
 }
 
+// ErrConflictMarkers is in the chain of the error for a patch that git could not merge.
+var ErrConflictMarkers = errors.New("it holds merge conflict markers")
+
 // parse reads a patch, and refuses all that is wrong with it whatever it is
 // applied to. Text before the first file is a comment.
 func parse(patch []byte) ([]*gitdiff.File, error) {
 	for _, marker := range []string{"\n<<<<<<< ", "\n>>>>>>> "} {
 		if bytes.Contains(patch, []byte(marker)) {
-			return nil, errors.New("it holds merge conflict markers")
+			return nil, ErrConflictMarkers
 		}
 	}
 	files, comment, err := gitdiff.Parse(bytes.NewReader(patch))

@@ -15,11 +15,10 @@ import (
 	"github.com/skillpm/skillpm/internal/cache"
 	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
-
-	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // A Library reaches the sources of one project. It is safe for concurrent use.

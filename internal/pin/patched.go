@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,7 +41,7 @@ func (r *Resolver) applyPatch(ctx context.Context, name, file string, b *Built) 
 	}
 	if err != nil && oldBase == nil {
 		return fail.New(fail.PatchConflict, "%s does not apply: %w", file, err).
-			WithHint("%s", misfitHint(name, file, text))
+			WithHint("%s", misfitHint(name, file, err))
 	} else if err != nil {
 		return err
 	}
@@ -56,9 +57,9 @@ func (r *Resolver) applyPatch(ctx context.Context, name, file string, b *Built) 
 	return err
 }
 
-func misfitHint(name, file string, text []byte) string {
+func misfitHint(name, file string, cause error) string {
 	again := "make any lost edit again, and run `skillpm patch " + fail.Quote(name) + "`"
-	if bytes.HasPrefix(text, []byte("<<<<<<<")) || bytes.Contains(text, []byte("\n<<<<<<<")) {
+	if errors.Is(cause, patch.ErrConflictMarkers) {
 		return "keep one side of its merge conflict with `git checkout --ours " + fail.Quote(file) + "`; then run `skillpm lock`, " + again
 	}
 	return "it was made for another version or name of the skill, so go back to that; or remove \"patch\" from the entry in " +

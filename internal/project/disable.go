@@ -13,6 +13,7 @@ func (p *Project) SetDisabled(ctx context.Context, names []string, disabled bool
 	if err != nil {
 		return nil, err
 	}
+	requiredBy := lock.Parents()
 	for _, name := range names {
 		want, wanted := p.Manifest.Skills[name]
 		e, locked := lock.Skills[name]
@@ -30,7 +31,7 @@ func (p *Project) SetDisabled(ctx context.Context, names []string, disabled bool
 			_, err := p.entryOf(lockfile.Pin{Name: name, Entry: e}, "disable")
 			return nil, err
 		}
-		if parents := lock.Parents()[name]; disabled && len(parents) > 0 {
+		if parents := requiredBy[name]; disabled && len(parents) > 0 {
 			p.warnf("%s is required by %s, which agents will still see", name, strings.Join(parents, ", "))
 		}
 	}

@@ -99,7 +99,7 @@ func (p *Project) List(ctx context.Context) ([]Item, Bill, error) {
 	}
 	p.reportForeign(lock)
 	p.reportStrays()
-	if p.HasManifest() && (p.planExposure(ctx, plan, outcomes) != nil || len(plan.Drift)+len(p.library.Stale(ctx, p.Manifest, lock)) > 0) {
+	if p.HasManifest() && (p.planExposure(ctx, plan, outcomes, own) != nil || len(plan.Drift)+len(p.library.Stale(ctx, p.Manifest, lock)) > 0) {
 		p.ui().Hintf("the lock, the agents' folders or the index are out of step; `skillpm verify` says how")
 	}
 	return list, bill, err

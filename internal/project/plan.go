@@ -113,15 +113,15 @@ func (p *Project) planFiles(ctx context.Context, plan *install.Plan, specs []ins
 	if err != nil {
 		return nil, err
 	}
-	return outcomes, p.planExposure(ctx, plan, outcomes)
+	own, err := plan.OwnSkills()
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, p.planExposure(ctx, plan, outcomes, own)
 }
 
 // planExposure plans the links, the index and git's files.
-func (p *Project) planExposure(ctx context.Context, plan *install.Plan, outcomes []install.Outcome) error {
-	own, err := plan.OwnSkills()
-	if err != nil {
-		return err
-	}
+func (p *Project) planExposure(ctx context.Context, plan *install.Plan, outcomes []install.Outcome, own []string) error {
 	// What is only now released may be ignored by the block that this plan rewrites.
 	planned := set[string]{}
 	for _, o := range outcomes {
@@ -131,7 +131,7 @@ func (p *Project) planExposure(ctx context.Context, plan *install.Plan, outcomes
 	if !plan.Survey {
 		p.warnOfWithheld(private)
 	}
-	err = plan.Links(ctx, install.Exposure{
+	err := plan.Links(ctx, install.Exposure{
 		Targets:  p.targets(),
 		Disabled: func(name string) bool { return p.Manifest.Skills[name].Disabled },
 		Own:      own,

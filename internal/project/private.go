@@ -27,9 +27,9 @@ func (p *Project) privacyOf(ctx context.Context, own []string) privacy {
 	if len(own) == 0 || p.opts.Global {
 		return privacy{}
 	}
-	documents := map[string]string{}
+	documents, dir := map[string]string{}, p.asGitSees(p.Manifest.Dir)
 	for _, name := range own {
-		documents[name] = path.Join(p.asGitSees(p.Manifest.Dir), name)
+		documents[name] = path.Join(dir, name)
 		if _, err := os.Readlink(filepath.Join(p.SkillsDir(), name)); err != nil {
 			documents[name] += "/" + skill.FileName
 		}
@@ -48,9 +48,10 @@ func (p *Project) privacyOf(ctx context.Context, own []string) privacy {
 		outputs[file] = p.asGitSees(file)
 	}
 	for _, t := range p.targets() {
+		folder := p.asGitSees(t.Folder)
 		for _, name := range v.skills {
 			slot := path.Join(t.Folder, name)
-			v.withheld[slot], outputs[slot] = struct{}{}, path.Join(p.asGitSees(t.Folder), name)
+			v.withheld[slot], outputs[slot] = struct{}{}, path.Join(folder, name)
 			if t.Copy {
 				outputs[slot] += "/" // a pattern for folders matches it
 			}

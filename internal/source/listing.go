@@ -109,6 +109,7 @@ func within(p, dir string) bool { return dir == "." || strings.HasPrefix(p+"/", 
 // frontmatter's or its folder's.
 func (l Listing) Pick(name string) (Skill, error) {
 	for _, matches := range []func(Skill) bool{
+		// Name is slow, and can only be one of those two.
 		func(s Skill) bool { return (s.Doc.Name == name || s.Folder == name) && s.Name() == name },
 		func(s Skill) bool { return strings.EqualFold(s.Doc.Name, name) || strings.EqualFold(s.Folder, name) },
 	} {
