@@ -16,11 +16,15 @@ import (
 // A command is the implementation of one word of a script.
 type command = func(ts *testscript.TestScript, neg bool, args []string)
 
-// Params returns the parameters that run the scripts in dir.
-func Params(dir string) testscript.Params {
+// Params returns the parameters that run the scripts in dir. Each of vars is a
+// NAME=VALUE that is added to their environment.
+func Params(dir string, vars ...string) testscript.Params {
 	return testscript.Params{
-		Dir:                dir,
-		Setup:              setup,
+		Dir: dir,
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, vars...)
+			return setup(env)
+		},
 		RequireUniqueNames: true,
 		Cmds: map[string]command{
 			"commit":   commit,
@@ -44,6 +48,8 @@ func Params(dir string) testscript.Params {
 			"bom":     bom,
 			"noise":   noise,
 			"words":   words,
+			"pack":    pack,
+			"unpack":  unpack,
 
 			"status":     status,
 			"link":       link,
