@@ -14,7 +14,8 @@ func (s *session) outdatedCommand() *cli.Command {
 		Usage:     "show the skills that have newer versions",
 		ArgsUsage: "[NAME...]",
 		Description: `WANTED is what update would take, and LATEST is the highest release. It changes
-nothing, and fails only if a source could not be checked.
+nothing, and fails only if a source could not be checked, or if a lock entry does
+not match its commit.
 
    skillpm outdated
    skillpm outdated brainstorming --json`,

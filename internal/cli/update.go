@@ -30,7 +30,8 @@ func (s *session) updateCommand() *cli.Command {
 		ArgsUsage: "[NAME...]",
 		Description: `Moves the named skills, or all, and only what must move along with them. A
 patch is carried onto the new version. A skill that cannot move stays as it is,
-and the others go ahead. Read the new text first with diff --upstream.
+and the others go ahead. A lock entry that does not match its source is made
+again. Read the new text first with diff --upstream.
 
    skillpm update
    skillpm update brainstorming --latest

@@ -11,8 +11,9 @@ func (s *session) verifyCommand() *cli.Command {
 		Name:  "verify",
 		Usage: "check that the manifest, lock, files, links and index agree",
 		Description: `Reads every byte of every installed skill, offline, and changes nothing. With
---remote, each source must also prove that the locked commit is on one of its
-branches or tags, and holds the locked content.
+--remote, it also makes each lock entry again from its source, and fails if any
+field differs or if the manifest could not have led to the locked commit. A
+skill that is only behind upstream passes.
 
    skillpm verify
    skillpm verify --remote`,

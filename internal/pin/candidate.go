@@ -32,15 +32,30 @@ type need = resolve.Need[requirement]
 
 // A candidate is one version of one skill.
 type candidate struct {
-	lockfile.Pin      // whole if locked; otherwise just the place and version
-	locked       bool // it is in the lock
-	disputed     bool // and the two sides of a merge conflict differ on it
+	lockfile.Pin       // whole if locked; otherwise just the place and version
+	locked       bool  // it is in the lock
+	disputed     bool  // and the two sides of a merge conflict differ on it
+	fault        Fault // what an audit found wrong with it
 	upstream     source.Skill
 
 	needs      []need
 	needsErr   error
 	needsKnown bool
 	built      *Built
+}
+
+// isSound reports whether c may stay as it is: no audit has found fault with it.
+func (c *candidate) isSound() bool { return c.fault.Err == nil || c.fault.Kind == Unchecked }
+
+// requirement returns what c asks of the named skill.
+func (c *candidate) requirement(name string) requirement {
+	wanted := c.Requires[name]
+	req := requirement{name: name, kind: declared, locked: c.locked}
+	req.source = manifest.Source{Location: wanted.Source, Path: wanted.Path, Version: wanted.Version, Ref: wanted.Ref}
+	if wanted.Source == "" {
+		req.kind, req.source.Location, req.from, req.commit, req.tree = sibling, c.Source, c.Path, git.ID(c.Commit), git.ID(wanted.Tree)
+	}
+	return req
 }
 
 type candidateKey struct {

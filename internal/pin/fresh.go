@@ -92,7 +92,7 @@ func (r *Resolver) at(ctx context.Context, req requirement, commit git.ID, tag s
 	var fitting []*candidate
 	for _, old := range r.locked[req.name] {
 		sameRelease := tag.Name == "" || tag.Name == old.Tag
-		if !old.IsFolder() && old.IsAt(repo.Location, req.source.Path) && sameRelease {
+		if old.isSound() && !old.IsFolder() && old.IsAt(repo.Location, req.source.Path) && sameRelease {
 			fitting = append(fitting, old)
 			if old.Commit == string(commit) {
 				return old, nil
@@ -141,7 +141,7 @@ func (r *Resolver) intern(pin lockfile.Pin, found source.Skill) (*candidate, err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if c := r.candidates[keyOf(pin)]; c == nil || c.locked && pin.IsFolder() {
+	if c := r.candidates[keyOf(pin)]; c == nil || c.locked && (pin.IsFolder() || !c.isSound()) {
 		r.candidates[keyOf(pin)] = &candidate{Pin: pin, upstream: found}
 	}
 	return r.candidates[keyOf(pin)], nil

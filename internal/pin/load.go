@@ -133,11 +133,7 @@ func (l *Library) rename(pin lockfile.Pin, files skill.Files) (skill.Files, stri
 	if err != nil {
 		return nil, "", fail.New(fail.InvalidSkill, "%w", err)
 	}
-	rootName := pin.Source.Name()
-	if pin.Source.IsLocal() {
-		rootName = manifest.Location(strings.ReplaceAll(l.Path(pin.Source), `\`, "/")).Name()
-	}
-	upstream := source.Skill{Folder: source.FolderName(pin.Path, rootName), Doc: doc}
+	upstream := l.upstreamSkill(pin, doc)
 	if pin.Name == doc.Name || pin.Name == upstream.Folder {
 		return files, upstream.Label(), nil
 	}
@@ -147,6 +143,15 @@ func (l *Library) rename(pin lockfile.Pin, files skill.Files) (skill.Files, stri
 		data, err = skill.Rename(data, pin.Name)
 	}
 	return files.With(skill.NewFile(skill.FileName, data, file.Executable)), upstream.Label(), err
+}
+
+// upstreamSkill returns pin's skill as its source knows it, given its SKILL.md there.
+func (l *Library) upstreamSkill(pin lockfile.Pin, doc *skill.Document) source.Skill {
+	rootName := pin.Source.Name()
+	if pin.Source.IsLocal() {
+		rootName = manifest.Location(strings.ReplaceAll(l.Path(pin.Source), `\`, "/")).Name()
+	}
+	return source.Skill{Path: pin.Path, Folder: source.FolderName(pin.Path, rootName), Doc: doc}
 }
 
 // patchFile reads a patch, and returns its hash as the lock has it.

@@ -54,7 +54,7 @@ func (r *Resolver) locate(ctx context.Context, req requirement, snapshot *source
 func (r *Resolver) mayFollow(req requirement) *candidate {
 	for _, old := range r.locked[req.name] {
 		updating := req.kind == direct && r.Policy[req.name] == Move
-		if !old.IsFolder() && old.IsAt(req.source.Location, req.source.Path) && (req.source.Path+req.source.Page == "" || updating) {
+		if old.fault.Kind != Misplaced && !old.IsFolder() && old.IsAt(req.source.Location, req.source.Path) && (req.source.Path+req.source.Page == "" || updating) {
 			return old
 		}
 	}

@@ -42,9 +42,11 @@ func (p provider) Candidates(ctx context.Context, name string, req requirement) 
 			yieldLocked("")
 			return
 		}
+		locked = slices.DeleteFunc(slices.Clone(locked), func(c *candidate) bool { return c.fault.IsFalse() })
 		freshFirst := policy == Move || policy == Follow
 		if req.kind == sibling {
-			freshFirst = !req.locked // it goes along with the skill that requires it
+			// It goes along with the skill that requires it.
+			freshFirst = !req.locked || len(locked) > 0 && !locked[0].isSound()
 		}
 		if !freshFirst && !yieldLocked("") {
 			return

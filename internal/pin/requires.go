@@ -36,13 +36,7 @@ func (r *Resolver) needsOf(ctx context.Context, c *candidate) ([]need, error) {
 	}
 	var needs []need
 	for _, name := range slices.Sorted(maps.Keys(c.Requires)) {
-		wanted := c.Requires[name]
-		req := requirement{name: name, kind: declared, locked: c.locked}
-		req.source = manifest.Source{Location: wanted.Source, Path: wanted.Path, Version: wanted.Version, Ref: wanted.Ref}
-		if wanted.Source == "" {
-			req.kind, req.source.Location, req.from, req.commit, req.tree = sibling, c.Source, c.Path, git.ID(c.Commit), git.ID(wanted.Tree)
-		}
-		needs = append(needs, need{Name: name, Req: req})
+		needs = append(needs, need{Name: name, Req: c.requirement(name)})
 	}
 	return needs, nil
 }
@@ -89,6 +83,16 @@ func cutBareName(item string) (name, selector string, ok bool) {
 // soleSkill returns the name of the one skill that a repository has, or "" if
 // it has none or several.
 func (r *Resolver) soleSkill(ctx context.Context, src manifest.Source) (string, error) {
+	if r.auditing && src.Ref == "" {
+		// The repository may have gained skills since this one was locked.
+		for _, name := range slices.Sorted(maps.Keys(r.locked)) {
+			if old := r.locked[name][0]; !old.IsFolder() && old.Source.Same(src.Location) {
+				if sole, err := r.soleSkill(ctx, manifest.Source{Location: src.Location, Ref: old.Commit}); sole != "" || err != nil {
+					return sole, err
+				}
+			}
+		}
+	}
 	offer, err := r.Browse(ctx, src)
 	if err != nil {
 		return "", err

@@ -42,8 +42,9 @@ type Resolver struct {
 	// move, so those releases are fetched along with the rest.
 	WantsLatest bool
 
-	library *Library
-	locked  map[string][]*candidate // best first; two after a merge conflict
+	auditing bool // it remakes locked entries, and does not choose new ones
+	library  *Library
+	locked   map[string][]*candidate // best first; two after a merge conflict
 
 	mu         sync.Mutex
 	candidates map[candidateKey]*candidate

@@ -44,7 +44,11 @@ func (p *Project) gate(ctx context.Context, c change) error {
 }
 
 func (p *Project) concerns(ctx context.Context, name string, built *pin.Built) []string {
-	e, before := built.Entry, p.before(name)
+	e := built.Entry
+	// An entry that left out a capability of these very files was no approval of it.
+	before := slices.DeleteFunc(slices.Clone(p.before(name)), func(old lockfile.Entry) bool {
+		return old.Hash == e.Hash && len(Update{Old: &old, New: &e}.Gained()) > 0
+	})
 	if slices.ContainsFunc(before, func(old lockfile.Entry) bool {
 		return old.Hash == e.Hash && slices.Equal(old.Executables, e.Executables)
 	}) {

@@ -18,7 +18,8 @@ const (
 	Behind        Standing = "outdated"
 	TagMoved      Standing = "tag-moved"
 	Vanished      Standing = "vanished"
-	Withdrawn     Standing = "withdrawn" // its branch, or every release in its range
+	Withdrawn     Standing = "withdrawn" // its release or branch is gone upstream
+	Mismatch      Standing = "mismatch"  // its lock entry is not what its commit has
 	FolderChanged Standing = "folder-changed"
 	HeldBack      Standing = "held-back"
 	Unchecked     Standing = "unchecked"
@@ -36,14 +37,16 @@ type Lag struct {
 	Standing Standing `json:"status"`
 }
 
-// Outdated compares the named skills, or all, with upstream. It fetches no
-// file but SKILL.md. If some could not be checked, an error comes with the rest.
+// Outdated compares the named skills, or all, with upstream. If some could not
+// be checked, or have a false lock entry, an error comes with the rest.
 func (p *Project) Outdated(ctx context.Context, names []string) ([]Lag, error) {
 	u, err := p.newUpgrade(names)
 	if err != nil {
 		return nil, err
 	}
 	u.resolver.WantsLatest = true
+	stale := p.library.Stale(ctx, p.Manifest, u.lock)
+	u.audit(ctx, stale, pin.Quick)
 	chosen, err := u.resolver.Choose(ctx, p.Manifest)
 	for err != nil && ctx.Err() == nil && u.freeze(err) {
 		chosen, err = u.resolver.Choose(ctx, p.Manifest)
@@ -52,19 +55,23 @@ func (p *Project) Outdated(ctx context.Context, names []string) ([]Lag, error) {
 		return nil, err
 	}
 	var lags []Lag
-	for _, r := range p.library.Stale(ctx, p.Manifest, u.lock) {
+	for _, r := range stale {
 		if r.Cause == lockfile.FolderChanged && u.resolver.Policy[r.Name] != pin.Hold {
 			lags = append(lags, Lag{r.Name, LocalVersion, LocalVersion, LocalVersion, FolderChanged})
 		}
 	}
+	stays := u.explainStays(ctx, chosen)
 	for _, old := range u.pins {
+		if fault := u.faults[old.Name]; fault.IsFalse() && !u.isStuck(old.Name) {
+			u.stuck = append(u.stuck, Skipped{old.Name, fault.About(old.Name)})
+		}
 		if wanted, ok := chosen[old.Name]; ok && !old.IsFolder() {
 			if lag := u.lag(ctx, old, wanted); lag.Standing != "" {
 				lags = append(lags, lag)
 			}
 		}
 	}
-	for _, stay := range u.explainStays(ctx, chosen) {
+	for _, stay := range stays {
 		if now := u.lock.Skills[stay.Name].Version; !slices.ContainsFunc(lags, func(l Lag) bool { return l.Name == stay.Name }) {
 			lags = append(lags, Lag{stay.Name, now, now, now, HeldBack})
 		}
@@ -84,14 +91,16 @@ func (u *upgrade) lag(ctx context.Context, old lockfile.Pin, wanted lockfile.Ent
 			lag.Latest = latest.Version.String()
 		}
 	}
-	switch {
-	case slices.ContainsFunc(u.stuck, func(s Skipped) bool { return s.Name == old.Name }):
+	switch fault := u.faults[old.Name]; {
+	case fault.IsFalse():
+		lag.Standing = Mismatch
+	case u.isStuck(old.Name):
 		lag.Wanted, lag.Latest, lag.Standing = "", "", Unchecked
-	case old.Tag != "" && old.Tag == wanted.Tag && old.Commit != wanted.Commit:
+	case fault.Kind == pin.TagMoved, old.Tag != "" && old.Tag == wanted.Tag && old.Commit != wanted.Commit:
 		lag.Standing = TagMoved
 	case fail.CodeOf(u.resolver.Vanished(old.Name)) == fail.SkillNotFound:
 		lag.Standing = Vanished
-	case u.resolver.Vanished(old.Name) != nil:
+	case fault.Kind == pin.Withdrawn, u.resolver.Vanished(old.Name) != nil:
 		lag.Standing = Withdrawn
 	case wanted.Commit != old.Commit || cmp.Or(lag.Latest, lag.Current) != lag.Current:
 		lag.Standing = Behind

@@ -13,7 +13,8 @@ import (
 )
 
 // explainStays warns of each skill that stays behind upstream for a reason
-// that is no failure, and returns them.
+// that is no failure, and returns them. A pin that stays although it is false,
+// or could not be checked, is a failure and joins those that are stuck.
 func (u *upgrade) explainStays(ctx context.Context, chosen map[string]lockfile.Entry) []Skipped {
 	var stays []Skipped
 	for _, old := range u.pins {
@@ -24,6 +25,10 @@ func (u *upgrade) explainStays(ctx context.Context, chosen map[string]lockfile.E
 		var why error
 		if err := u.resolver.Vanished(old.Name); err != nil {
 			why = vanished(old.Name, now, err)
+		} else if fault := u.faults[old.Name]; (fault.Kind == pin.Unchecked || fault.IsFalse()) && now.Equal(old.Entry) {
+			u.stuck = append(u.stuck, Skipped{old.Name, fail.About(old.Name, fault.Err)})
+		} else if fault.Err != nil && now.Equal(old.Entry) {
+			why = vanished(old.Name, now, fault.Err)
 		} else if err := u.resolver.HeldBack(ctx, u.Manifest, &lockfile.Lock{Skills: chosen}, old.Name); err != nil {
 			why = u.heldBack(old.Name, err)
 		}

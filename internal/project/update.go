@@ -95,7 +95,8 @@ func (p *Project) Update(ctx context.Context, names []string, latest bool, opts 
 	if result.Report, err = p.apply(ctx, change{ChangeOptions: opts, resolved: resolved}); err != nil {
 		return nil, err
 	}
-	result.Behind = slices.Concat(u.stuck, u.explainStays(ctx, resolved.Skills))
+	stays := u.explainStays(ctx, resolved.Skills)
+	result.Behind = slices.Concat(u.stuck, stays)
 	return result, u.failure()
 }
 

@@ -18,7 +18,8 @@ type upgrade struct {
 	*Project
 	lock     *lockfile.Lock
 	resolver *pin.Resolver
-	pins     []lockfile.Pin // those that are to move
+	pins     []lockfile.Pin       // those that are to move
+	faults   map[string]pin.Fault // of the pins that their sources do not confirm
 	stuck    []Skipped
 	stale    map[string]bool           // their pins no longer fit the manifest, so they cannot stay
 	ranges   map[string]manifest.Entry // as they were before widen
@@ -50,6 +51,17 @@ func (p *Project) newUpgrade(names []string) (*upgrade, error) {
 		u.resolver.Policy[moving.Name] = pin.Move
 	}
 	return u, nil
+}
+
+// audit checks the moving pins against their sources, so that the search
+// replaces any that is wrong. A local folder is read again in any case.
+func (u *upgrade) audit(ctx context.Context, stale []lockfile.Reason, depth pin.Depth) {
+	inGit := slices.DeleteFunc(withoutStale(u.pins, stale), lockfile.Pin.IsFolder)
+	u.faults = u.resolver.Audit(ctx, u.Manifest, u.lock, inGit, depth)
+}
+
+func (u *upgrade) isStuck(name string) bool {
+	return slices.ContainsFunc(u.stuck, func(s Skipped) bool { return s.Name == name })
 }
 
 // bringsSibling reports whether sibling has no versions but those of parent.
@@ -104,8 +116,14 @@ func (u *upgrade) widen(ctx context.Context) {
 }
 
 func (u *upgrade) resolve(ctx context.Context, latest bool) (*pin.Result, error) {
+	u.resolver.WantsLatest = latest
+	u.audit(ctx, u.library.Stale(ctx, u.Manifest, u.lock), pin.Full)
+	for _, old := range u.pins {
+		if fault := u.faults[old.Name]; fault.IsFalse() {
+			u.ui().Warn(fail.About(old.Name, fault.Err))
+		}
+	}
 	if latest {
-		u.resolver.WantsLatest = true
 		_, _ = u.resolver.Choose(ctx, u.Manifest) // fetches every repository's refs at once
 		u.widen(ctx)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/skillpm/skillpm/internal/fail"
@@ -90,7 +91,12 @@ func (p *Project) Verify(ctx context.Context, remote bool) ([]Verdict, error) {
 	errs := checkClaims(ctx, &pin.Result{Skills: lock.Skills}, outcomes)
 	if remote {
 		pins, _ := p.pinsOf(lock, nil) // only a name that the lock lacks is an error
-		errs = append(errs, p.library.Audit(ctx, pins)...)
+		faults := p.library.NewResolver(lock).Audit(ctx, p.Manifest, lock, withoutStale(pins, reasons), pin.Full)
+		for _, name := range lock.Names() {
+			if fault, ok := faults[name]; ok {
+				errs = append(errs, fault.About(name))
+			}
+		}
 	}
 	for _, err := range errs {
 		if failure, ok := errors.AsType[*fail.Error](err); ok && len(failure.Skills) > 0 {
@@ -107,6 +113,13 @@ func (p *Project) Verify(ctx context.Context, remote bool) ([]Verdict, error) {
 		return f.verdicts, nil
 	}
 	return f.verdicts, f.err
+}
+
+// withoutStale returns the pins that none of the reasons is about.
+func withoutStale(pins []lockfile.Pin, reasons []lockfile.Reason) []lockfile.Pin {
+	return slices.DeleteFunc(slices.Clone(pins), func(p lockfile.Pin) bool {
+		return slices.ContainsFunc(reasons, func(r lockfile.Reason) bool { return r.Name == p.Name })
+	})
 }
 
 // findings gathers problems both by skill and as one error.

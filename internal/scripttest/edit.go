@@ -2,6 +2,7 @@ package scripttest
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/skillpm/skillpm/pkg/lockfile"
 )
 
 // unescape reads Go's backslash escapes in text.
@@ -100,4 +103,33 @@ func noise(ts *testscript.TestScript, neg bool, args []string) {
 func words(ts *testscript.TestScript, neg bool, args []string) {
 	need(ts, !neg && len(args) == 2, "words FILE TOKENS")
 	save(ts, args[0], filler(parseCount(ts, args[1])))
+}
+
+// forge sets or deletes one value in the lock, whatever the lock's layout.
+func forge(ts *testscript.TestScript, neg bool, args []string) {
+	need(ts, !neg && (len(args) == 1 || len(args) == 2), "forge PATH [JSON]")
+	var value json.RawMessage
+	if len(args) == 2 {
+		value = json.RawMessage(args[1])
+	}
+	lock := json.RawMessage(ts.ReadFile(lockfile.FileName))
+	save(ts, lockfile.FileName, string(withMember(ts, lock, strings.Split(args[0], "."), value)))
+}
+
+// withMember returns object with value at path or, if value is nil, with nothing there.
+func withMember(ts *testscript.TestScript, object json.RawMessage, path []string, value json.RawMessage) json.RawMessage {
+	var members map[string]json.RawMessage
+	ts.Check(json.Unmarshal(object, &members))
+	switch key := path[0]; {
+	case len(path) > 1:
+		members[key] = withMember(ts, members[key], path[1:], value)
+	case value != nil:
+		members[key] = value
+	default:
+		expect(ts, false, members[key] != nil, "there is no "+key+" to delete")
+		delete(members, key)
+	}
+	text, err := json.MarshalIndent(members, "", "  ")
+	ts.Check(err)
+	return text
 }

@@ -44,6 +44,7 @@ func Params(dir string, vars ...string) testscript.Params {
 			"write":   write,
 			"append":  appendText,
 			"replace": replace,
+			"forge":   forge,
 			"crlf":    crlf,
 			"bom":     bom,
 			"noise":   noise,

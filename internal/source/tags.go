@@ -62,7 +62,7 @@ func (r *Repo) loadFamilies(ctx context.Context) (map[string][]Tag, error) {
 	if r.families == nil {
 		r.families = map[string][]Tag{}
 		for name, commit := range refs.Tags {
-			if family, version := parseTag(name); version != nil {
+			if family, version := ParseTag(name); version != nil {
 				r.families[family] = append(r.families[family], Tag{name, version, commit})
 			}
 		}
@@ -77,9 +77,9 @@ func sortTags(tags []Tag) {
 	slices.SortFunc(tags, func(a, b Tag) int { return cmp.Or(b.Version.Compare(a.Version), strings.Compare(b.Name, a.Name)) })
 }
 
-// parseTag reads v1.2.0 and 1.2.0, which have no family, and name-v1.2.0,
+// ParseTag reads v1.2.0 and 1.2.0, which have no family, and name-v1.2.0,
 // name--v1.2.0, name/v1.2.0 and name@1.2.0.
-func parseTag(name string) (family string, version *semver.Version) {
+func ParseTag(name string) (family string, version *semver.Version) {
 	strict := func(text string) *semver.Version {
 		v, _ := semver.StrictNewVersion(strings.TrimPrefix(text, "v"))
 		return v
@@ -106,7 +106,7 @@ func (r *Repo) TagAt(ctx context.Context, commit git.ID, ref string, names ...st
 		return Tag{}, err
 	}
 	if ref = strings.TrimPrefix(ref, "refs/tags/"); refs.Tags[ref] == commit {
-		_, version := parseTag(ref)
+		_, version := ParseTag(ref)
 		return Tag{ref, version, commit}, nil
 	}
 	tags, _, err := r.Tags(ctx, names...)

@@ -9,11 +9,11 @@ func TestParseTag(t *testing.T) {
 		"v1": "", "v1.2": "", "1234567": "", "2024-01-15": "", "v01.2.0": "", "vv1.2.0": "", "pdf-1.2.0": "", "--v1.2.0": "",
 	} {
 		got := ""
-		if family, version := parseTag(tag); version != nil {
+		if family, version := ParseTag(tag); version != nil {
 			got = family + " " + version.String()
 		}
 		if got != want {
-			t.Errorf("parseTag(%q) = %q, want %q", tag, got, want)
+			t.Errorf("ParseTag(%q) = %q, want %q", tag, got, want)
 		}
 	}
 }
