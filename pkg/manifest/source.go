@@ -8,13 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/skillpm/skillpm/pkg/skill"
 )
-
-// Latest is the version that means the highest stable tag.
-const Latest = "latest"
 
 // A Source says where to get a skill. Its grammar is
 //
@@ -177,18 +172,6 @@ func (s Source) checkSelector() error {
 		return err
 	}
 	return nil
-}
-
-// ParseRange reads a semver range, or Latest.
-func ParseRange(text string) (*semver.Constraints, error) {
-	if text == Latest {
-		text = "*"
-	}
-	constraints, err := semver.NewConstraint(text)
-	if err != nil {
-		return nil, fmt.Errorf("%q is not a semver range such as ^1.2; a branch or commit is a ref, written #%[1]s", text)
-	}
-	return constraints, nil
 }
 
 // String returns s in the form that ParseSource reads.
