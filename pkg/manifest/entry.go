@@ -55,7 +55,8 @@ func (j entryJSON) entry(name string) (Entry, error) {
 			return Entry{}, err
 		}
 	}
-	return Entry{s, j.Allow, j.Exclude, j.Keep, j.Patch, j.Disabled}, cmp.Or(s.checkSelector(), j.Exclude.check(), j.Keep.check())
+	err = cmp.Or(s.checkSelector(), j.Exclude.clean(), j.Keep.clean())
+	return Entry{s, j.Allow, j.Exclude, j.Keep, j.Patch, j.Disabled}, err
 }
 
 // Globs are patterns for slash-separated paths, read as in .gitignore: one
@@ -75,11 +76,20 @@ func (g Globs) Match(name string) bool {
 	})
 }
 
-func (g Globs) check() error {
-	for _, pattern := range g {
-		if pattern == "" || pattern[0] == '!' || !doublestar.ValidatePattern(pattern) {
-			return fmt.Errorf("%q is not a valid glob", pattern)
+// clean checks the manifest's patterns, and turns their backslashes into
+// slashes. Match does not do that itself, because a lock from an earlier release
+// may hold a backslash, and its hash covers the files that were matched then.
+func (g Globs) clean() error {
+	for i, typed := range g {
+		pattern := strings.NewReplacer(`\\`, "/", `\`, "/").Replace(typed)
+		// In \[id\].md the backslashes can only be escapes.
+		if strings.Contains(typed, `\]`) || strings.Contains(typed, `\}`) || !doublestar.ValidatePattern(pattern) {
+			pattern = typed
 		}
+		if pattern == "" || pattern[0] == '!' || !doublestar.ValidatePattern(pattern) {
+			return fmt.Errorf("%q is not a valid glob", typed)
+		}
+		g[i] = pattern
 	}
 	return nil
 }

@@ -127,7 +127,7 @@ func (s *settings) clean() (key string, err error) {
 	case s.Lint.MaxBodyTokens < 1:
 		return "lint", errors.New("maxBodyTokens must be at least 1")
 	}
-	return "lint", s.Lint.Ignore.check()
+	return "lint", s.Lint.Ignore.clean()
 }
 
 // projectPath cleans a path that skillpm will write to.
