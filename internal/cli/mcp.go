@@ -2,8 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"os"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/mcpserver"
@@ -48,5 +48,5 @@ func (s *session) mcp(c *cli.Context) error {
 		return skills, catalog.IndexOptions{Brief: c.Bool("brief"), Budget: cmp.Or(c.Int("budget"), shelf.budget)}, err
 	}
 	config := mcpserver.Config{Version: version(), Read: read, Warn: func(err error) { s.out.Warnf("%v", err) }}
-	return catalogError(mcpserver.Serve(c.Context, config, &mcp.StdioTransport{}))
+	return catalogError(mcpserver.Serve(c.Context, config, mcpserver.StreamTransport{In: os.Stdin, Out: os.Stdout}))
 }
