@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ func samplePicker() *picker {
 func press(p *picker, keys ...string) {
 	named := map[string]tea.KeyPressMsg{
 		"down": {Code: tea.KeyDown}, "up": {Code: tea.KeyUp}, "space": {Code: tea.KeySpace, Text: " "}, "enter": {Code: tea.KeyEnter},
-		"esc": {Code: tea.KeyEscape}, "backspace": {Code: tea.KeyBackspace}, "ctrl+a": {Code: 'a', Mod: tea.ModCtrl},
+		"tab": {Code: tea.KeyTab}, "esc": {Code: tea.KeyEscape}, "backspace": {Code: tea.KeyBackspace}, "ctrl+a": {Code: 'a', Mod: tea.ModCtrl},
 	}
 	for _, key := range keys {
 		if msg, ok := named[key]; ok {
@@ -39,14 +40,18 @@ func press(p *picker, keys ...string) {
 
 func TestPicker(t *testing.T) {
 	for keys, want := range map[string][]int{
-		"enter":                               {0},
-		"up space down down down space enter": {0, 2},
-		"space space down enter":              {1},
-		"PDF enter":                           {1}, // a name comes before a description
-		"pdf ctrl+a enter":                    {0, 1},
-		"审 space backspace space enter":       {0, 2},
-		"zzz space enter backspace backspace backspace down enter": {1},
-		"space esc": nil,
+		"enter down enter":                                       {1}, // an Enter that was typed ahead does nothing
+		"word space files enter":                                 {0},
+		"pdf down space enter":                                   {0},
+		"tab 审 enter esc backspace tab down tab enter":           {1},
+		"esc tab enter":                                          nil,
+		"up space down down down space enter":                    {0, 2},
+		"space space down enter":                                 {1},
+		"PDF enter":                                              {1}, // a name comes before a description
+		"pdf ctrl+a enter":                                       {0, 1},
+		"审 tab backspace space enter":                            {0, 2},
+		"zzz tab enter backspace backspace backspace down enter": {1},
+		"space esc":                                              nil,
 	} {
 		p := samplePicker()
 		press(p, strings.Fields(keys)...)
@@ -61,6 +66,38 @@ func TestPickerNamesPicksThatTheFilterHides(t *testing.T) {
 	press(p, "space", "zzz")
 	if screen := p.View().Content; !strings.Contains(screen, "To install: "+p.items[0].Name) {
 		t.Errorf("the pick is not on the screen:\n%s", screen)
+	}
+}
+
+func TestPickerTakesASpaceAsPartOfTheFilter(t *testing.T) {
+	p := newPicker(&stream{width: 50}, []offeredItem{{Name: "community"}, {Name: "unit-testing"}})
+	press(p, "unit", "space", "test", "enter")
+	if got := p.pickedNames(); !p.ended || !slices.Equal(got, []string{"unit-testing"}) {
+		t.Errorf("ended is %v with %v, want unit-testing", p.ended, got)
+	}
+}
+
+func TestPickerShowsEveryPickBeforeItEnds(t *testing.T) {
+	var items []offeredItem
+	for i := range 200 {
+		items = append(items, offeredItem{Name: fmt.Sprintf("skill%03d", i)})
+	}
+	for keys, want := range map[string]int{"tab 199": 1, "ctrl+a": 200, "tab" + strings.Repeat(" down", 30) + " tab": 2} {
+		p := newPicker(&stream{width: 50}, items)
+		press(p, strings.Fields(keys+" enter")...)
+		var seen string
+		for range 20 {
+			seen += p.View().Content
+			press(p, "enter")
+		}
+		if !p.ended || len(p.picked) != want {
+			t.Errorf("%s: ended is %v with %d picks, want %d", keys, p.ended, len(p.picked), want)
+		}
+		for _, name := range p.pickedNames() {
+			if !strings.Contains(seen, name) {
+				t.Errorf("%s: %s was not shown for review", keys, name)
+			}
+		}
 	}
 }
 
