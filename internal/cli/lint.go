@@ -37,6 +37,7 @@ project is checked. Errors exit 1.
 		Flags: []cli.Flag{
 			switchFlag("fix", "make the repairs that cannot change meaning, in your own skills"),
 			switchFlag("staged", "check the skills that the next commit touches, as staged"),
+			switchFlag("recursive", "with --staged, check every project below this folder under its own settings"),
 			switchFlag("strict", "fail on warnings too"),
 			switchFlag("spec", "refuse keys and values beyond the letter of the specification"),
 			&cli.StringFlag{Name: "format", Usage: "print as `FORMAT`: text, json, github or sarif"},
@@ -58,18 +59,7 @@ func (s *session) lint(c *cli.Context) error {
 	for _, typed := range c.Args().Slice() {
 		opts.Paths = append(opts.Paths, s.path(typed))
 	}
-	var skills []linter.Skill
-	err = s.withProject(c, project.Peek, func(p *project.Project) error {
-		lock, err := p.Lock()
-		if err != nil {
-			return err
-		}
-		skills, err = linter.Run(c.Context, linter.Project{
-			Root: p.Root, SkillsDir: p.SkillsDir(), HasManifest: p.HasManifest(), Manifest: p.Manifest, Lock: lock, Config: p.LintConfig,
-			Locked: p.LockedFiles(c.Context),
-		}, opts)
-		return err
-	})
+	skills, err := s.runLinter(c, opts)
 	if err != nil {
 		return err
 	}
@@ -95,6 +85,32 @@ func (s *session) lint(c *cli.Context) error {
 		s.out.findings(skills)
 	}
 	return s.lintVerdict(total, opts, format)
+}
+
+func (s *session) runLinter(c *cli.Context, opts linter.Options) (skills []linter.Skill, err error) {
+	open := func(dir string, use func(linter.Project) error) error {
+		return s.withProjectAt(c, dir, project.Peek, func(p *project.Project) error {
+			lock, err := p.Lock()
+			if err != nil {
+				return err
+			}
+			return use(linter.Project{
+				Root: p.Root, SkillsDir: p.SkillsDir(), HasManifest: p.HasManifest(), Manifest: p.Manifest, Lock: lock, Config: p.LintConfig,
+				Locked: p.LockedFiles(c.Context),
+			})
+		})
+	}
+	if c.Bool("recursive") {
+		if !opts.Staged || s.global {
+			return nil, usagef(c, "--recursive needs --staged, and does not go with --global")
+		}
+		return linter.RunRecursive(c.Context, open, opts)
+	}
+	err = open(s.dir, func(p linter.Project) (err error) {
+		skills, err = linter.Run(c.Context, p, opts)
+		return err
+	})
+	return skills, err
 }
 
 type lintTotal struct{ skills, errors, warnings, fixable int }

@@ -16,10 +16,15 @@ import (
 
 // withProject opens the project for the length of work. A dry run only reads.
 func (s *session) withProject(c *cli.Context, access project.Access, work func(*project.Project) error) error {
+	return s.withProjectAt(c, s.dir, access, work)
+}
+
+// withProjectAt is withProject for the project around dir.
+func (s *session) withProjectAt(c *cli.Context, dir string, access project.Access, work func(*project.Project) error) error {
 	if access == project.Write && c.Bool("dry-run") {
 		access = project.Read
 	}
-	opts := project.Options{Dir: s.dir, Global: s.global, Offline: c.Bool("offline"), Force: c.Bool("force"), UI: s.ui()}
+	opts := project.Options{Dir: dir, Global: s.global, Offline: c.Bool("offline"), Force: c.Bool("force"), UI: s.ui()}
 	p, err := project.Open(c.Context, opts, access)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package linter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,7 +33,9 @@ func (r *run) readDisk(ctx context.Context) ([]*folder, error) {
 	}
 	if top, ok := WorkTree(r.Root); ok {
 		s.top = top
-		s.loadGitIgnored(ctx, starts)
+		if err := s.loadGitIgnored(ctx, starts); err != nil {
+			return nil, err
+		}
 	}
 	for _, start := range starts {
 		if err := s.start(ctx, start); err != nil {
@@ -58,18 +61,22 @@ func (r *run) readDisk(ctx context.Context) ([]*folder, error) {
 	return folders, err
 }
 
-// loadGitIgnored asks git what it ignores. Without an answer, nothing is ignored.
-func (s *search) loadGitIgnored(ctx context.Context, starts []string) {
+// loadGitIgnored asks git what it ignores.
+func (s *search) loadGitIgnored(ctx context.Context, starts []string) error {
 	args := []string{"--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"}
 	rel, _ := paths.Below(s.top, s.Root)
 	if !slices.ContainsFunc(starts, func(start string) bool { return paths.Contains(s.Root, paths.Real(start)) }) {
-		return
+		return nil
 	}
-	out, _ := git.Command{Dir: s.top, Args: append(args, rel)}.Run(ctx)
+	out, err := git.Command{Dir: s.top, Args: append(args, rel)}.Run(ctx)
+	if err != nil {
+		return fmt.Errorf("cannot tell which files git ignores in %s: %w", s.top, err)
+	}
 	s.gitIgnored = map[string]bool{}
 	for _, p := range splitNUL(out) {
 		s.gitIgnored[filepath.Join(s.top, filepath.FromSlash(p))] = true
 	}
+	return nil
 }
 
 func splitNUL(out []byte) []string {
@@ -168,7 +175,9 @@ func (s *search) look(dir string) (skills, deeper []string, err error) {
 			continue
 		}
 		read := func() ([]byte, error) { return os.ReadFile(filepath.Join(dir, e.Name())) }
-		if s.marksSkill(dir, e.Name(), e.Type().IsRegular(), read) {
+		if marks, err := s.marksSkill(dir, e.Name(), e.Type().IsRegular(), read); err != nil {
+			return nil, nil, err
+		} else if marks {
 			return []string{dir}, nil, nil
 		}
 	}
@@ -191,17 +200,17 @@ func (s *search) look(dir string) (skills, deeper []string, err error) {
 // marksSkill reports whether a file in dir, named SKILL.md in some letter case,
 // was meant to make dir a skill. Outside the project's own folder of skills, a
 // link is only an alias, and a skill.md with no frontmatter is only a page.
-func (p policy) marksSkill(dir, name string, regular bool, read func() ([]byte, error)) bool {
+func (p policy) marksSkill(dir, name string, regular bool, read func() ([]byte, error)) (bool, error) {
 	if filepath.Dir(dir) == p.SkillsDir || regular && name == skill.FileName {
-		return true
+		return true, nil
 	}
 	if !regular {
-		return false
+		return false, nil
 	}
 	data, err := read()
 	if err != nil {
-		return false
+		return false, err
 	}
 	doc, err := skill.Parse(data)
-	return err == nil && doc.Name != "" && doc.Description != ""
+	return err == nil && doc.Name != "" && doc.Description != "", nil
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -21,8 +22,28 @@ import (
 type index struct {
 	top     string
 	entries []indexEntry // files and links, sorted by path
+	changed []string     // what the next commit adds, changes or deletes
 	sizes   map[string]int64
 	small   map[string][]byte // the blobs worth holding in memory
+}
+
+// readIndex reads the index of the work tree around dir.
+func readIndex(ctx context.Context, dir string) (*index, error) {
+	top, ok := WorkTree(dir)
+	if !ok {
+		return nil, fail.New(fail.Failed, "--staged needs a git repository, and %s is not in one", dir)
+	}
+	x := &index{top: top}
+	// Listing comes first. In a repository that git refuses, diff prints its usage and not the cause.
+	if err := x.list(ctx); err != nil {
+		return nil, fmt.Errorf("cannot read git's index: %w", err)
+	}
+	changed, err := x.git(ctx, nil, "diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z")
+	if err != nil {
+		return nil, fmt.Errorf("cannot tell what is staged: %w", err)
+	}
+	x.changed = splitNUL(changed)
+	return x, nil
 }
 
 type indexEntry struct{ mode, id, path string }
@@ -80,7 +101,7 @@ func (x *index) below(dir string) []indexEntry {
 
 // filesOf lists the regular files below dir, with each link replaced by the
 // regular files that it points at.
-func (x *index) filesOf(ctx context.Context, dir string) []indexEntry {
+func (x *index) filesOf(ctx context.Context, dir string) ([]indexEntry, error) {
 	var files []indexEntry
 	for _, e := range x.below(dir) {
 		if !e.isLink() {
@@ -88,8 +109,11 @@ func (x *index) filesOf(ctx context.Context, dir string) []indexEntry {
 			continue
 		}
 		text, err := x.blob(ctx, e.id)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the staged link %s: %w", path.Join(dir, e.path), err)
+		}
 		target := path.Join(dir, path.Dir(e.path), string(text))
-		if err != nil || path.IsAbs(string(text)) || paths.Contains(x.abs(target), x.abs(path.Join(dir, e.path))) {
+		if path.IsAbs(string(text)) || paths.Contains(x.abs(target), x.abs(path.Join(dir, e.path))) {
 			continue
 		}
 		targets := x.below(target)
@@ -100,7 +124,7 @@ func (x *index) filesOf(ctx context.Context, dir string) []indexEntry {
 			files = append(files, indexEntry{t.mode, t.id, path.Join(e.path, t.path)})
 		}
 	}
-	return files
+	return files, nil
 }
 
 // load learns the size of each entry, and reads the small ones, in two runs of git.

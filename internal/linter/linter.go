@@ -69,17 +69,32 @@ type folder struct {
 type run struct {
 	policy
 	Options
+	index         *index   // with Staged
+	otherProjects []string // roots of projects that get a run of their own
+}
+
+func newRun(project Project, opts Options) *run {
+	opts.Dir = paths.Real(opts.Dir)
+	return &run{policy: newPolicy(project, opts.Spec), Options: opts}
 }
 
 // Run checks the skills, in parallel, and returns them sorted by path. Finding
 // none is an error, except with Staged.
 func Run(ctx context.Context, project Project, opts Options) ([]Skill, error) {
-	r := &run{newPolicy(project, opts.Spec), opts}
-	r.Dir = paths.Real(r.Dir)
+	r := newRun(project, opts)
+	if opts.Staged {
+		var err error
+		if r.index, err = readIndex(ctx, r.Dir); err != nil {
+			return nil, err
+		}
+	}
+	return r.all(ctx)
+}
 
+func (r *run) all(ctx context.Context) ([]Skill, error) {
 	var folders, untouched []*folder
 	var err error
-	if opts.Staged {
+	if r.Staged {
 		folders, untouched, err = r.readStaged(ctx)
 	} else {
 		go tokens.Count(" ") // indexes the vocabulary while the skills are found
@@ -91,7 +106,7 @@ func Run(ctx context.Context, project Project, opts Options) ([]Skill, error) {
 	all := r.withoutCopies(slices.Concat(folders, untouched))
 	folders = slices.DeleteFunc(folders, func(f *folder) bool { return !all[f] })
 	untouched = slices.DeleteFunc(untouched, func(f *folder) bool { return !all[f] })
-	if len(folders) == 0 && !opts.Staged {
+	if len(folders) == 0 && !r.Staged {
 		return nil, r.noSkills()
 	}
 	slices.SortFunc(folders, func(a, b *folder) int { return strings.Compare(a.dir, b.dir) })

@@ -2,13 +2,13 @@ package linter
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -16,21 +16,19 @@ import (
 // readStaged returns the skills in git's index that the next commit touches,
 // and the others with only their SKILL.md.
 func (r *run) readStaged(ctx context.Context) (touched, untouched []*folder, err error) {
-	top, ok := WorkTree(r.Dir)
-	if !ok {
-		return nil, nil, fail.New(fail.Failed, "--staged needs a git repository, and %s is not in one", r.Dir)
+	x := r.index
+	if len(x.changed) == 0 {
+		return nil, nil, nil
 	}
-	x := &index{top: top}
-	changed, err := x.git(ctx, nil, "diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z")
-	if err != nil || len(changed) == 0 {
+	dirs, err := r.stagedSkills(ctx, x)
+	if err != nil {
 		return nil, nil, err
 	}
-	if err := x.list(ctx); err != nil {
-		return nil, nil, err
+	for _, dir := range r.orphans(x, dirs) {
+		dirs[dir] = true
 	}
-	dirs := r.stagedSkills(ctx, x)
 	isTouched := map[string]bool{}
-	for _, file := range splitNUL(changed) {
+	for _, file := range x.changed {
 		for p := file; p != "."; {
 			p = path.Dir(p)
 			if dirs[p] && r.inScope(x.abs(p), x.abs(file)) {
@@ -45,7 +43,9 @@ func (r *run) readStaged(ctx context.Context) (touched, untouched []*folder, err
 	wanted := map[string][]indexEntry{}
 	for dir := range dirs {
 		if isTouched[dir] {
-			wanted[dir] = x.filesOf(ctx, dir)
+			if wanted[dir], err = x.filesOf(ctx, dir); err != nil {
+				return nil, nil, err
+			}
 		} else if doc, ok := x.find(path.Join(dir, skill.FileName)); ok && !doc.isLink() {
 			doc.path = skill.FileName
 			wanted[dir] = []indexEntry{doc}
@@ -70,16 +70,20 @@ func (r *run) readStaged(ctx context.Context) (touched, untouched []*folder, err
 }
 
 // stagedSkills returns the project's skills in the index, as slash paths from its top.
-func (r *run) stagedSkills(ctx context.Context, x *index) map[string]bool {
+func (r *run) stagedSkills(ctx context.Context, x *index) (map[string]bool, error) {
 	byAbs := map[string]string{}
 	for _, e := range x.entries {
-		name := path.Base(e.path)
-		if !strings.EqualFold(name, skill.FileName) || skill.IsDropping(e.path) {
+		if !isDocument(e.path) {
 			continue
 		}
 		dir := x.abs(path.Dir(e.path))
+		if !r.covers(dir) {
+			continue
+		}
 		read := func() ([]byte, error) { return x.blob(ctx, e.id) }
-		if (!r.HasManifest || paths.Contains(r.Root, dir)) && !r.ignores(dir) && r.marksSkill(dir, name, !e.isLink(), read) {
+		if marks, err := r.marksSkill(dir, path.Base(e.path), !e.isLink(), read); err != nil {
+			return nil, fmt.Errorf("cannot read the staged %s: %w", e.path, err)
+		} else if marks {
 			byAbs[dir] = path.Dir(e.path)
 		}
 	}
@@ -87,6 +91,48 @@ func (r *run) stagedSkills(ctx context.Context, x *index) map[string]bool {
 	for abs, dir := range byAbs {
 		if !r.isFixture(abs, func(outer string) bool { return byAbs[outer] != "" }) {
 			dirs[dir] = true
+		}
+	}
+	return dirs, nil
+}
+
+// isDocument reports whether the file at a slash path may mark a skill.
+func isDocument(file string) bool {
+	return strings.EqualFold(path.Base(file), skill.FileName) && !skill.IsDropping(file)
+}
+
+// covers reports whether a staged skill in dir is for this run to check.
+func (r *run) covers(dir string) bool {
+	inOther := slices.ContainsFunc(r.otherProjects, func(root string) bool { return paths.Contains(root, dir) })
+	return (!r.HasManifest || paths.Contains(r.Root, dir)) && !inOther && !r.ignores(dir)
+}
+
+// orphans returns the folders that lose their SKILL.md in the next commit but
+// keep files that belong to none of the remaining skills. The root of a project
+// or repository is never one, since it has other reasons to hold files.
+func (r *run) orphans(x *index, skills map[string]bool) []string {
+	inSkill := func(file, stop string) bool {
+		for file != stop {
+			if file = path.Dir(file); skills[file] {
+				return true
+			}
+		}
+		return false
+	}
+	var dirs []string
+	for _, file := range x.changed {
+		if _, kept := x.find(file); kept || path.Base(file) != skill.FileName || skill.IsDropping(file) {
+			continue
+		}
+		dir, stop := path.Dir(file), "."
+		if dir == "." || x.abs(dir) == r.Root || !r.covers(x.abs(dir)) {
+			continue
+		}
+		if filepath.Dir(x.abs(dir)) == r.SkillsDir {
+			stop = dir // agents look for a skill here, whatever lies around it
+		}
+		if slices.ContainsFunc(x.below(dir), func(e indexEntry) bool { return !inSkill(path.Join(dir, e.path), stop) }) {
+			dirs = append(dirs, dir)
 		}
 	}
 	return dirs
