@@ -16,7 +16,8 @@ func (s *session) hookCommand() *cli.Command {
 			Name:  "install",
 			Usage: "run `skillpm lint --staged` from git's pre-commit hook",
 			Description: `Adds a marked block to the hook, ahead of what it already does, and honours
-core.hooksPath. To undo it, delete the block.
+core.hooksPath. To undo it, delete the block. If a tool such as lefthook
+generates the hook, this fails and prints the lines for that tool's settings.
 
    skillpm hook install
    skillpm hook install --dry-run`,
@@ -53,9 +54,9 @@ func (s *session) installHook(c *cli.Context) error {
 	case !result.Changed:
 		s.out.Linef("%s already lints staged skills", result.Path)
 	case c.Bool("dry-run"):
-		s.out.Linef("Would add `skillpm lint --staged` to %s", result.Path)
+		s.out.Linef("Would add `%s` to %s", result.Command, result.Path)
 	default:
-		s.out.Linef("Added `skillpm lint --staged` to %s", result.Path)
+		s.out.Linef("Added `%s` to %s", result.Command, result.Path)
 	}
 	return nil
 }

@@ -2,10 +2,12 @@
 package githook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -20,55 +22,114 @@ const hookName = "pre-commit"
 
 // A Result says what Install did, or would do.
 type Result struct {
-	Path    string `json:"path"` // of the hook, absolute
+	Path    string `json:"path"`    // of the hook, absolute
+	Command string `json:"command"` // what the hook runs
 	Changed bool   `json:"changed"`
 }
 
-// Install makes the pre-commit hook of the repository around dir run
-// `skillpm lint --staged` for the project in dir, ahead of what it already does.
+// Install makes the pre-commit hook of the repository around dir lint the staged
+// skills of the project in dir, ahead of what it already does. If git would not
+// run the result, or another tool would erase it, Install fails instead.
 func Install(ctx context.Context, dir string, dryRun bool) (Result, error) {
 	repo, err := locate(ctx, dir)
 	if err != nil {
 		return Result{}, err
 	}
-	hook, isSourced := filepath.Join(repo.hooks, hookName), false
-	// Husky regenerates .husky/_ and has it run the files beside it.
-	if strings.HasSuffix(filepath.ToSlash(repo.hooks), "/.husky/_") {
-		hook, isSourced = filepath.Join(filepath.Dir(repo.hooks), hookName), true
+	in := installer{repository: repo, dryRun: dryRun}
+	if repo.prefix != "" {
+		in.wanted = eachProject
 	}
-	check := check{project: repo.prefix}
-	if hook, err = repo.follow(hook); err != nil {
-		return Result{}, byHand(err, check)
+	hook := filepath.Join(repo.hooks, hookName)
+	if repo.usesHusky() {
+		return in.addUnderHusky(hook)
 	}
-	// A hook that may be committed or shared gets no path from this machine.
-	if paths.Contains(repo.gitDir, hook) {
-		check.fallback, _ = os.Executable() // without it, the PATH has to do
+	if err := repo.checkUnmanaged(hook, in.wanted); err != nil {
+		return Result{}, err
 	}
+	return in.add(hook, byGit)
+}
 
+type installer struct {
+	repository
+	wanted scope
+	dryRun bool
+}
+
+// A runner is what starts a script.
+type runner int
+
+const (
+	byGit   runner = iota // needs the executable bit and a working #! line
+	byHusky               // passes the script to sh
+)
+
+// addUnderHusky edits the user's script, which Husky's generated hook runs.
+// Where Husky has not generated that hook yet, as in a new work tree, git would
+// run nothing. A hook with only the check then stands in until Husky replaces it.
+func (in installer) addUnderHusky(generated string) (Result, error) {
+	text, _, err := read(generated)
+	if err == nil && text != "" {
+		err = checkExecutable(generated)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := in.add(filepath.Join(filepath.Dir(in.hooks), hookName), byHusky)
+	if err != nil || text != "" && !strings.Contains(text, "# >>> skillpm") {
+		return result, err
+	}
+	standIn, err := in.add(generated, byGit)
+	result.Changed = result.Changed || standIn.Changed
+	ignore := filepath.Join(in.hooks, ".gitignore")
+	if _, missing := os.Lstat(ignore); err == nil && missing != nil && !in.dryRun {
+		err = write(ignore, "*\n", 0o644)
+	}
+	return result, err
+}
+
+// add puts the check in one script.
+func (in installer) add(hook string, run runner) (Result, error) {
+	hook, err := in.follow(hook)
+	if err != nil {
+		return Result{}, in.byHand(err)
+	}
 	old, mode, err := read(hook)
 	if err != nil {
 		return Result{}, err
 	}
-	if old != "" && !isSourced && !canRun(mode) {
-		return Result{}, fail.New(fail.Occupied, "%s is not executable, so git does not run it", hook).
-			WithHint("`chmod +x` it to switch it back on, or remove it; then run this again")
-	}
-	text, err := check.addTo(old)
-	if err != nil {
-		return Result{}, byHand(fail.New(fail.CodeOf(err), "cannot add to %s: %w", hook, err), check)
-	}
-	result := Result{Path: hook, Changed: text != old}
-	if dryRun || !result.Changed {
-		return result, nil
+	s, err := parseScript(old)
+	if err = cmp.Or(err, s.checkShell()); err != nil {
+		return Result{}, in.byHand(fail.New(fail.CodeOf(err), "cannot add to %s: %w", hook, err))
 	}
 	if old == "" {
 		mode = 0o755
+	} else if run == byGit {
+		if err := checkExecutable(hook); err != nil {
+			return Result{}, err
+		}
+		if err := s.checkShebang(); err != nil {
+			return Result{}, fail.New(fail.Occupied, "cannot use %s: %w", hook, err).
+				WithHint("fix that line, then run this again")
+		}
 	}
-	return result, write(hook, text, mode)
+	// A hook that may be committed or shared gets no path from this machine.
+	var fallback string
+	if paths.Contains(in.gitDir, hook) {
+		fallback, _ = os.Executable() // without it, the PATH has to do
+	}
+	text := s.with(in.wanted, fallback)
+	result := Result{Path: hook, Command: in.wanted.command(), Changed: text != old}
+	if in.dryRun || !result.Changed {
+		return result, nil
+	}
+	if err := write(hook, text, mode); err != nil || run != byGit {
+		return result, err
+	}
+	return result, checkExecutable(hook) // some file systems run nothing
 }
 
-func byHand(err error, c check) error {
-	return fail.New(fail.CodeOf(err), "%w", err).WithHint("have that hook run `skillpm %s` and stop if it fails", c.arguments())
+func (in installer) byHand(err error) error {
+	return fail.New(fail.CodeOf(err), "%w", err).WithHint("have that hook run `%s` and stop if it fails", in.wanted.command())
 }
 
 // A repository is where git looks for hooks, and where the project lies in it.
@@ -77,8 +138,10 @@ type repository struct{ top, gitDir, hooks, prefix string }
 func locate(ctx context.Context, dir string) (repository, error) {
 	args := []string{"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-path", "hooks", "--show-prefix"}
 	out, err := git.Command{Dir: dir, Args: args}.Run(ctx)
-	if err != nil {
+	if exit, ok := errors.AsType[*git.ExitError](err); ok && strings.Contains(exit.Stderr, "not a git repository") {
 		return repository{}, fail.New(fail.Failed, "cannot find a git work tree around %s: %w", dir, err)
+	} else if err != nil {
+		return repository{}, fail.New(fail.Failed, "cannot ask git where the hooks of %s are: %w", dir, err)
 	}
 	lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
 	if len(lines) != 4 {
@@ -105,7 +168,13 @@ func (r repository) follow(hook string) (string, error) {
 	return target, nil
 }
 
-func canRun(mode fs.FileMode) bool { return mode&0o100 != 0 || runtime.GOOS == "windows" }
+func checkExecutable(hook string) error {
+	if _, err := exec.LookPath(hook); err == nil || runtime.GOOS == "windows" {
+		return nil
+	}
+	return fail.New(fail.Occupied, "%s is not executable, so git does not run it", hook).
+		WithHint("`chmod +x` it to switch it back on, or remove it; then run this again")
+}
 
 func read(hook string) (string, fs.FileMode, error) {
 	info, err := os.Stat(hook)

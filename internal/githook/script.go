@@ -1,41 +1,46 @@
 package githook
 
 import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/fail"
 )
 
-// A check is skillpm's part of a hook. Each project in a repository has its own.
-type check struct {
-	project  string // relative to the top of the work tree, where hooks run
-	fallback string // the program to run where skillpm is not on the PATH, as under an editor
+// A scope says which skills a block in the hook checks. No block names a
+// project's folder, so a project may move, or be absent from a branch.
+type scope int
+
+const (
+	wholeRepository scope = iota // under the settings at the top of the work tree
+	eachProject                  // under each project's own settings
+)
+
+func (s scope) command() string {
+	if s == eachProject {
+		return "skillpm lint --staged --recursive"
+	}
+	return "skillpm lint --staged"
 }
 
-func (c check) arguments() string {
-	if c.project == "" {
-		return "lint --staged"
+// block returns the marked lines for a scope. If fallback is set, they run that
+// program where skillpm is not on the PATH, as under an editor.
+func (s scope) block(fallback string) string {
+	label, command := "skillpm", s.command()+" || exit $?"
+	if s == eachProject {
+		label += " projects"
 	}
-	return "-C " + fail.Quote(c.project) + " lint --staged"
-}
-
-func (c check) markers() (begin, end string) {
-	label := strings.TrimSpace("skillpm " + c.project)
-	return "# >>> " + label + " >>>", "# <<< " + label + " <<<"
-}
-
-func (c check) block() string {
-	command := "skillpm " + c.arguments() + " || exit $?\n"
-	if c.fallback != "" {
-		command = `PATH="$PATH":` + fail.Quote(shellPath(filepath.Dir(c.fallback))) + " " + command
+	if fallback != "" {
+		command = `PATH="$PATH":` + fail.Quote(shellPath(filepath.Dir(fallback))) + " " + command
 	}
-	if c.project != "" { // other branches may lack the project
-		command = "[ ! -d " + fail.Quote("./"+c.project) + " ] || " + command
-	}
-	begin, end := c.markers()
-	return begin + "\n" + command + end + "\n"
+	return "# >>> " + label + " >>>\n" + command + "\n# <<< " + label + " <<<\n"
 }
 
 // shellPath writes C:\bin as /C/bin, the form that Git for Windows takes in PATH.
@@ -46,37 +51,119 @@ func shellPath(dir string) string {
 	return filepath.ToSlash(dir)
 }
 
-var shellShebang = regexp.MustCompile(`^#!.*[/ ](?:ba|da|z|k|a)?sh(?:\s|$)`)
+var (
+	shellShebang = regexp.MustCompile(`^#!.*[/ ](?:ba|da|z|k|a)?sh(?:\s|$)`)
+	marker       = regexp.MustCompile(`^\s*# (>>>|<<<) skillpm (.*)(?:>>>|<<<)\s*$`)
+	lastCommand  = regexp.MustCompile(`^(?:exit(?:\s|;|$)|exec\s+[^\s<>&\d])`) // nothing after such a line runs
+)
 
-// addTo returns script with the check in it. The check goes first, since a
-// hook may end in exit or exec, and nothing after that would run.
-func (c check) addTo(script string) (string, error) {
-	if script == "" {
-		return "#!/bin/sh\n" + c.block(), nil
+// A script is a hook's text, with skillpm's blocks taken out.
+type script struct {
+	lines  []string // the user's own, with their line ends
+	scopes []scope  // of the blocks
+	at     int      // where in lines the blocks belong
+	crlf   bool     // whether the blocks were checked out with CRLF
+}
+
+// parseScript reads a hook. Earlier releases wrote one block for each project
+// below the top, with its folder as the label. Those all count as eachProject.
+func parseScript(text string) (script, error) {
+	var s script
+	unpaired := fail.New(fail.BrokenMarkers, "skillpm's markers in it are repeated or unpaired")
+	var begin []string // the marker of the block that is being read
+	for line := range strings.Lines(text) {
+		switch m := marker.FindStringSubmatch(line); {
+		case m == nil && begin == nil:
+			s.lines = append(s.lines, line)
+		case m == nil:
+		case m[1] == ">>>" && begin == nil:
+			begin = m
+		case m[1] == "<<<" && begin != nil && m[2] == begin[2]:
+			if len(s.scopes) == 0 {
+				s.at, s.crlf = len(s.lines), strings.HasSuffix(begin[0], "\r\n")
+			}
+			found := eachProject
+			if m[2] == "" {
+				found = wholeRepository
+			}
+			s.scopes, begin = append(s.scopes, found), nil
+		default:
+			return script{}, unpaired
+		}
 	}
-	block, lineEnd := c.block(), "\n"
-	begin, end := c.markers()
-	// A committed hook may have been checked out with CRLF, and keeps it.
-	if strings.Contains(script, begin+"\r\n") {
-		block, lineEnd = strings.ReplaceAll(block, "\n", "\r\n"), "\r\n"
+	if begin != nil {
+		return script{}, unpaired
 	}
-	begin, end = begin+lineEnd, end+lineEnd
-	before, rest, begins := strings.Cut(script, begin)
-	_, after, ends := strings.Cut(rest, end)
-	switch {
-	case begins && ends && strings.Count(script, begin) == 1 && strings.Count(script, end) == 1:
-		return before + block + after, nil
-	case begins || strings.Contains(script, end):
-		return "", fail.New(fail.BrokenMarkers, "skillpm's markers in it are repeated or unpaired")
+	// A hook with nothing of the user's in it is written afresh, with LF line ends.
+	if runtime.GOOS != "windows" && len(s.scopes) > 0 && slices.Equal(s.lines, []string{"#!/bin/sh\r\n"}) {
+		return script{scopes: s.scopes}, nil
 	}
-	first, rest, _ := strings.Cut(script, "\n")
-	switch {
-	case strings.HasPrefix(first, "#!") && strings.HasSuffix(first, "\r"):
-		return "", fail.New(fail.Occupied, "its lines end in CRLF, so git cannot run it; save it with LF")
-	case shellShebang.MatchString(first):
-		return first + "\n" + c.block() + rest, nil
-	case strings.HasPrefix(first, "#!") || strings.Contains(script, "\x00"):
-		return "", fail.New(fail.Occupied, "it is not a shell script")
+	// The blocks go first, unless the user has moved them to a place that is still reached.
+	if s.at == 0 || slices.ContainsFunc(s.lines[:s.at], lastCommand.MatchString) {
+		s.at = 0
+		if s.shebang() != "" {
+			s.at = 1
+		}
 	}
-	return c.block() + script, nil
+	return s, nil
+}
+
+func (s script) shebang() string {
+	if len(s.lines) == 0 || !strings.HasPrefix(s.lines[0], "#!") {
+		return ""
+	}
+	return strings.TrimSuffix(s.lines[0], "\n")
+}
+
+// checkShell refuses a script in which the blocks would not be shell commands.
+func (s script) checkShell() error {
+	isBinary := slices.ContainsFunc(s.lines, func(line string) bool { return strings.Contains(line, "\x00") })
+	if line := s.shebang(); line == "" && isBinary || line != "" && !shellShebang.MatchString(line) {
+		return fail.New(fail.Occupied, "it is not a shell script")
+	}
+	return nil
+}
+
+// checkShebang refuses a script that the system cannot start. Git for Windows
+// reads the #! line itself, and finds its own shell.
+func (s script) checkShebang() error {
+	line := s.shebang()
+	if line == "" || runtime.GOOS == "windows" {
+		return nil
+	}
+	if strings.HasSuffix(line, "\r") {
+		return errors.New("its #! line ends in CRLF instead of LF, so git cannot run it")
+	}
+	words := strings.Fields(line[len("#!"):])
+	programs := words[:1]
+	if path.Base(words[0]) == "env" && len(words) == 2 {
+		programs = words
+	}
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			return fmt.Errorf("its #! line names %s, which is not installed, so git cannot run it", program)
+		}
+	}
+	return nil
+}
+
+// with returns the script's text, with a current block for each scope that it
+// had and for the wanted one.
+func (s script) with(wanted scope, fallback string) string {
+	var blocks string
+	for _, each := range []scope{wholeRepository, eachProject} {
+		if each == wanted || slices.Contains(s.scopes, each) {
+			blocks += each.block(fallback)
+		}
+	}
+	if s.crlf {
+		blocks = strings.ReplaceAll(blocks, "\n", "\r\n")
+	}
+	before := strings.Join(s.lines[:s.at], "")
+	if len(s.lines) == 0 {
+		before = "#!/bin/sh\n"
+	} else if before != "" && !strings.HasSuffix(before, "\n") {
+		before += "\n"
+	}
+	return before + blocks + strings.Join(s.lines[s.at:], "")
 }
