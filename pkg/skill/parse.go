@@ -44,50 +44,63 @@ func Parse(data []byte) (*Document, error) {
 	fenced := strings.TrimLeft(text, " \t\n")
 	d := &Document{ByteOrderMark: marked, LeadingSpace: len(fenced) < len(text)}
 	d.FenceLine = 1 + strings.Count(text[:len(text)-len(fenced)], "\n")
-	opening, rest, _ := strings.Cut(fenced, "\n")
-	if strings.TrimSpace(opening) != fence {
-		if strings.HasPrefix(opening, fence+"\r") {
-			return nil, &SyntaxError{d.FenceLine, "its lines end in CR alone, not LF or CRLF"}
-		}
-		return nil, ErrNoFrontmatter
+	block, rest, err := split(fenced)
+	if err != nil {
+		return nil, whyNoFrontmatter(fenced, d.FenceLine)
 	}
-
-	format := frontmatter.NewFormat(fence, fence, func(masked []byte, _ any) error {
-		d.block = rest[:len(masked)]
-		return d.decode()
-	})
-	_, err := frontmatter.MustParse(strings.NewReader(maskIndentedFences(rest)), nil, format)
-	if errors.Is(err, frontmatter.ErrNotFound) {
-		return nil, ErrUnclosed
-	} else if err != nil {
+	d.block = block
+	if err := d.decode(); err != nil {
 		return nil, err
 	}
-
-	_, after, _ := strings.Cut(rest[len(d.block):], "\n")
-	body := strings.TrimLeftFunc(after, unicode.IsSpace)
+	body := strings.TrimLeftFunc(rest, unicode.IsSpace)
 	d.BodyLine = 1 + strings.Count(text[:len(text)-len(body)], "\n")
 	d.Body = strings.TrimSpace(body)
 	d.readFields()
 	return d, nil
 }
 
-// maskIndentedFences returns an opening fence and then text up to its closing
-// one. An indented "---" belongs to a value, but the frontmatter package would
-// end the block there, so it is overwritten with filler of the same length.
-func maskIndentedFences(text string) string {
-	var b strings.Builder
-	b.WriteString(fence + "\n")
-	for line := range strings.Lines(text) {
-		switch {
-		case strings.TrimSpace(line) != fence:
-			b.WriteString(line)
-		case strings.HasPrefix(line, fence):
-			return b.String() + line
-		default:
-			b.WriteString(strings.Replace(line, fence, "...", 1))
-		}
+// split has the frontmatter package find the fences, and returns the text
+// between them and the text after them.
+func split(text string) (block, body string, err error) {
+	opening, afterOpening, _ := strings.Cut(text, "\n")
+	if strings.TrimSpace(opening) == "" {
+		// The package would skip a line of unusual white space. Agents do not.
+		return "", "", frontmatter.ErrNotFound
 	}
-	return b.String()
+	format := frontmatter.NewFormat(fence, fence, func(found []byte, _ any) error {
+		block = afterOpening[:len(found)]
+		return nil
+	})
+	rest, err := frontmatter.MustParse(strings.NewReader(text), nil, format)
+	if err == nil && !strings.HasPrefix(afterOpening[len(block):], fence) {
+		// The package took an indented "---" for the closing fence, but that line is part of a value.
+		rest, err = frontmatter.MustParse(strings.NewReader(opening+"\n"+maskIndentedFences(afterOpening)), nil, format)
+	}
+	return block, text[len(text)-len(rest):], err
+}
+
+// maskIndentedFences overwrites each indented "---" with filler of the same length.
+func maskIndentedFences(text string) string {
+	var masked strings.Builder
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) == fence && !strings.HasPrefix(line, fence) {
+			line = strings.Replace(line, fence, "...", 1)
+		}
+		masked.WriteString(line)
+	}
+	return masked.String()
+}
+
+// whyNoFrontmatter tells apart the three faults that the frontmatter package
+// reports as "not found". The text starts on the given line of the file.
+func whyNoFrontmatter(text string, line int) error {
+	switch opening, _, _ := strings.Cut(text, "\n"); {
+	case strings.TrimSpace(opening) == fence:
+		return ErrUnclosed
+	case strings.HasPrefix(opening, fence+"\r"):
+		return &SyntaxError{line, "its lines end in CR alone, not LF or CRLF"}
+	}
+	return ErrNoFrontmatter
 }
 
 // decode sets Root from the block, recovering what it can.

@@ -79,6 +79,7 @@ func TestParseRefuses(t *testing.T) {
 	for text, want := range map[string]error{
 		"":                          skill.ErrNoFrontmatter,
 		"# Title\n---\na: b\n---\n": skill.ErrNoFrontmatter,
+		"\f\n---\na: b\n---\n":      skill.ErrNoFrontmatter,
 		"---":                       skill.ErrUnclosed,
 		"---\na: b\n  ---\n":        skill.ErrUnclosed,
 	} {
@@ -132,6 +133,15 @@ func BenchmarkRefuseAliasBomb(b *testing.B) {
 	for b.Loop() {
 		if _, err := skill.Parse(bomb); err == nil {
 			b.Fatal("parsed")
+		}
+	}
+}
+
+func BenchmarkParse(b *testing.B) {
+	data := []byte("---\nname: pdf\ndescription: Fills in PDF forms. Use when a task names a PDF.\nlicense: MIT\n---\n" + strings.Repeat("A line of the body.\n", 400))
+	for b.Loop() {
+		if _, err := skill.Parse(data); err != nil {
+			b.Fatal(err)
 		}
 	}
 }
