@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -23,7 +24,7 @@ type Options struct {
 	// defaults to the path given to [Open], and to none for [OpenFS].
 	Location string
 
-	// ForUser lets skills with disable-model-invocation be loaded by name.
+	// ForUser lets skills that only a person may invoke be loaded by name.
 	// They stay out of the index and match no task.
 	ForUser bool
 }
@@ -127,8 +128,28 @@ func readDocument(folder fs.FS) (*skill.Document, error) {
 		return nil, err
 	}
 	doc, err := skill.Parse(data)
-	if err == nil && doc.Description == "" {
+	if err != nil {
+		return nil, err
+	}
+	if doc.Description == "" {
 		return nil, errors.New("it has no description")
 	}
-	return doc, err
+	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == path.Dir(skill.PolicyFile) }) {
+		return doc, nil
+	}
+	return doc, applyPolicy(doc, folder)
+}
+
+// applyPolicy applies the folder's policy file to doc. As with any other file
+// of a skill, a link that dangles or leaves the folder counts as no file.
+func applyPolicy(doc *skill.Document, folder fs.FS) error {
+	info, err := fs.Stat(folder, skill.PolicyFile)
+	if errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // the skill has no such file
+	}
+	open := func() (io.ReadCloser, error) { return folder.Open(skill.PolicyFile) }
+	return doc.ApplyPolicy(skill.Files{{Path: skill.PolicyFile, Size: info.Size(), Open: open}})
 }

@@ -118,6 +118,9 @@ func (c *checker) check() error {
 		c.checkSyntax(data)
 	}
 	if c.doc != nil {
+		if err := c.doc.ApplyPolicy(c.files); err != nil {
+			return err
+		}
 		c.report.Name, c.report.Tokens, c.report.Document = cmp.Or(c.doc.Name, c.folder), c.doc.Tokens(), c.doc
 		c.checkName()
 		c.checkDescription()

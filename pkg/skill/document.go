@@ -18,7 +18,7 @@ type Document struct {
 	Description            string
 	WhenToUse              string
 	Version                string // metadata.version, or else version; only ever shown
-	DisableModelInvocation bool
+	DisableModelInvocation bool   // set by the frontmatter, or by [Document.ApplyPolicy]
 
 	// Requires holds the items of metadata.skillpm-requires, and then those of
 	// metadata.openclaw.requires.skills.
@@ -38,7 +38,7 @@ type Document struct {
 	block string // the text between the fences
 }
 
-// Document parses the skill's SKILL.md.
+// Document parses the skill's SKILL.md, and applies its [PolicyFile].
 func (fs Files) Document() (*Document, error) {
 	f, ok := fs.Find(FileName)
 	if !ok {
@@ -48,7 +48,35 @@ func (fs Files) Document() (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(data)
+	d, err := Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return d, d.ApplyPolicy(fs)
+}
+
+// PolicyFile is where a skill keeps its settings for Codex.
+const PolicyFile = "agents/openai.yaml"
+
+// ApplyPolicy sets DisableModelInvocation if files has a [PolicyFile] in which
+// policy.allow_implicit_invocation is false. A file that is not YAML, or is
+// over the limit for frontmatter, sets nothing.
+func (d *Document) ApplyPolicy(files Files) error {
+	f, ok := files.Find(PolicyFile)
+	if !ok || f.Size > MaxFrontmatterSize {
+		return nil
+	}
+	data, err := f.decoded().Bytes()
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", PolicyFile, err)
+	}
+	if settings := (Document{block: strings.ReplaceAll(string(data), "\r\n", "\n")}); settings.decode() == nil {
+		switch strings.ToLower(scalarText(settings.Lookup("policy", "allow_implicit_invocation"))) {
+		case "false", "no", "off":
+			d.DisableModelInvocation = true
+		}
+	}
+	return nil
 }
 
 var errNoDocument = fmt.Errorf("%s: %w", FileName, fs.ErrNotExist)
