@@ -3,8 +3,6 @@ package skill
 import (
 	"bytes"
 	"net/url"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,17 +21,31 @@ type Link struct {
 // Links lists the links of markdown that are relative paths. What only looks
 // like a link, inside code, is left out.
 func Links(markdown []byte) []Link {
-	links, _ := references(markdown)
+	links, _ := parseMarkdown(markdown)
 	return links
 }
 
-func references(markdown []byte) (links []Link, codeSpans []string) {
+// A snippet is a code span, or one line of a code block that may hold commands.
+type snippet struct {
+	text   string
+	offset int
+	isSpan bool
+}
+
+var commandLanguages = []string{"", "sh", "bash", "zsh", "shell", "console", "powershell", "pwsh", "bat", "cmd", "!"}
+
+func parseMarkdown(markdown []byte) (links []Link, code []snippet) {
 	add := func(n ast.Node, destination []byte) {
 		if target, ok := LinkTarget(string(destination)); ok {
 			links = append(links, Link{target, max(0, n.Pos())})
 		}
 	}
 	markdown = tame(markdown)
+	addLines := func(block ast.Node) {
+		for _, line := range block.Lines().Sliced(0, block.Lines().Len()) {
+			code = append(code, snippet{string(markdown[line.Start:line.Stop]), line.Start, false})
+		}
+	}
 	root := parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
@@ -51,12 +63,18 @@ func references(markdown []byte) (links []Link, codeSpans []string) {
 			add(n, n.Destination)
 		case *ast.Text:
 			if n.Parent().Kind() == ast.KindCodeSpan {
-				codeSpans = append(codeSpans, string(n.Value(markdown)))
+				code = append(code, snippet{string(n.Value(markdown)), n.Segment.Start, true})
+			}
+		case *ast.CodeBlock:
+			addLines(n)
+		case *ast.FencedCodeBlock:
+			if slices.Contains(commandLanguages, strings.ToLower(string(n.Language(markdown)))) {
+				addLines(n)
 			}
 		}
 		return ast.WalkContinue, nil
 	})
-	return links, codeSpans
+	return links, code
 }
 
 // tame returns markdown with filler in place of each line that would take a
@@ -95,44 +113,4 @@ func LinkTarget(destination string) (string, bool) {
 		return unescaped, true
 	}
 	return destination, true
-}
-
-var upwardPath = regexp.MustCompile(`(?:^|[\s"'=(])((?:\./)?\.\./[^\s"')]+)`)
-
-// LinkedSiblings lists, sorted, the folders beside the skill's own that its
-// Markdown points into, as "../other/…" in a link or a code span.
-func (fs Files) LinkedSiblings() ([]string, error) {
-	var siblings []string
-	for _, f := range fs {
-		if !f.IsMarkdown() || f.Size > MaxDocumentSize {
-			continue
-		}
-		data, err := f.Bytes()
-		if err != nil {
-			return nil, err
-		}
-		if !bytes.Contains(data, []byte("../")) {
-			continue
-		}
-		links, spans := references(data)
-		for _, span := range spans {
-			for _, m := range upwardPath.FindAllStringSubmatch(span, -1) {
-				links = append(links, Link{Target: m[1]})
-			}
-		}
-		for _, link := range links {
-			if name, ok := siblingOf(path.Dir(f.Path), link.Target); ok {
-				siblings = append(siblings, name)
-			}
-		}
-	}
-	slices.Sort(siblings)
-	return slices.Compact(siblings), nil
-}
-
-func siblingOf(dir, target string) (string, bool) {
-	outside, leaves := strings.CutPrefix(path.Join(dir, target), "../")
-	name, _, isFolder := strings.Cut(outside, "/")
-	isFolder = isFolder || strings.HasSuffix(target, "/") || path.Ext(name) == ""
-	return name, leaves && isFolder && CheckFolderName(name) == nil
 }
