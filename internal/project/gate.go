@@ -73,7 +73,7 @@ func (p *Project) concerns(ctx context.Context, name string, built *pin.Built) [
 		if slices.ContainsFunc(approved, func(old skill.Trigger) bool { return old.ID == t.ID }) {
 			continue
 		}
-		concerns = append(concerns, fmt.Sprintf("%s/%s:%d: %s: %s", name, t.File, t.Line, describeTrigger(t.Capability), t.Text))
+		concerns = append(concerns, fmt.Sprintf("%s/%s:%d: %s: %s", name, t.File, t.Line, t.Capability.Describe(), t.Text))
 		if t.Capability != skill.HiddenUnicode && slices.ContainsFunc(approved, func(old skill.Trigger) bool { return old.Text == t.Text }) {
 			concerns = append(concerns, fmt.Sprintf("  that is as before, but files that it may run are not: %s; read them with `skillpm diff --upstream %s`",
 				fail.Abridge(changedFiles(oldFiles, built.Files), 10), fail.Quote(name)))
@@ -103,18 +103,4 @@ func (p *Project) contentOf(ctx context.Context, old lockfile.Pin) (skill.Files,
 	}
 	contents, errs := p.library.Load(ctx, []lockfile.Pin{old})
 	return contents[0], errs[0] == nil
-}
-
-func describeTrigger(c skill.Capability) string {
-	switch c {
-	case skill.InlineShell:
-		return "runs a command as it loads"
-	case skill.Hooks:
-		return "has hooks, which run on the agent's events"
-	case skill.Servers:
-		return "has servers, which the agent starts"
-	case skill.HiddenUnicode:
-		return "has hidden Unicode"
-	}
-	return string(c)
 }

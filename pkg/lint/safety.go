@@ -18,18 +18,17 @@ func (c *checker) checkTriggers() error {
 			c.add(HiddenUnicode, at, "found %s: remove them", t.Text)
 		case skill.InlineShell:
 			c.add(InlineShell, at, "Claude Code may run %s as the skill loads, even from a code fence: if it is only an example, put a space after the !", quote(t.Text))
+		case skill.EncodedCommand:
+			c.add(PipeToShell, at, "a decoded string is run, which hides what it does: write the command out")
 		}
 	}
 	return err
 }
 
-// pipePattern matches a command whose output a shell runs. Its groups hold the
-// command if that is a download.
+// pipePattern matches a download whose output a shell runs.
 var pipePattern = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		download = `(curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod) +[^\s|]`
-		decode   = `(?:base64 +(?:-\w+ +)*(?:-[a-z]?[dD][a-z]?|--decode)|xxd +(?:-\w+ +)*-p?r|openssl +(?:enc|base64) [^|]*-d)`
-		source   = `\b(?:` + download + `|` + decode + `)`
+		source   = `\b(?:curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod) +[^\s|]`
 		wrapper  = `(?:(?:sudo|\S*env|-\w+|\w+=\S*) +)*(?:\S*/)?`
 		shell    = `(?:(?:ba|z|da|k|fi|pw)?sh|iex|IEX|Invoke-Expression)(?:$|[^\w.-]|\.(?:$|\s))`
 		language = `(?:python3?|node|perl|ruby)(?: +-(?:$|\s)| *(?:$|[\x60"');]))`
@@ -39,7 +38,7 @@ var pipePattern = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // One of these is in every match of pipePattern.
-var pipeKeywords = []string{"curl ", "wget ", "iwr ", "irm ", "Invoke-", "base64 ", "xxd ", "openssl "}
+var pipeKeywords = []string{"curl ", "wget ", "iwr ", "irm ", "Invoke-"}
 
 // checkPipes searches whole lines of a file, the first of which is line.
 func (c *checker) checkPipes(file string, piece []byte, line int) {
@@ -66,18 +65,14 @@ func (c *checker) checkPipes(file string, piece []byte, line int) {
 		if !bytes.ContainsAny(command, "|(") {
 			continue
 		}
-		m := pipePattern().FindSubmatchIndex(command)
+		m := pipePattern().FindIndex(command)
 		if m == nil {
 			continue
 		}
 		at := start + m[0]
 		line, counted = line+bytes.Count(piece[counted:at], []byte("\n")), at
 		where := position{file, line, 1 + utf8.RuneCount(piece[bytes.LastIndexByte(piece[:at], '\n')+1:at])}
-		if isDownload := m[2] >= 0 || m[4] >= 0; isDownload {
-			c.add(PipeToShell, where, "a download is run unseen by a shell: ship the script in the skill, or pin it and check its hash first")
-		} else {
-			c.add(PipeToShell, where, "a decoded string is run by a shell, which hides what it does: write the command out")
-		}
+		c.add(PipeToShell, where, "a download is run unseen by a shell: ship the script in the skill, or pin it and check its hash first")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A Capability is something that a skill can do besides being read.
@@ -20,12 +21,35 @@ const (
 	Hooks         Capability = "hooks"          // it has commands that run on the agent's events
 	Servers       Capability = "servers"        // it has MCP or language servers that the agent starts
 	HiddenUnicode Capability = "hidden-unicode" // it has text that the model reads and a person does not see
+
+	Plugin         Capability = "plugin"          // it is also a plugin, and has some other part that is not known to be inert
+	EncodedCommand Capability = "encoded-command" // it has a command that decodes text and runs the result
 )
 
-// Gated reports whether c takes effect without anyone choosing it, and so
-// needs approval.
+// Gated reports whether c needs approval: it takes effect without anyone
+// choosing it, or a person who reads the skill cannot see what it does.
 func (c Capability) Gated() bool {
-	return c == InlineShell || c == Hooks || c == Servers || c == HiddenUnicode
+	return slices.Contains([]Capability{InlineShell, Hooks, Servers, HiddenUnicode, Plugin, EncodedCommand}, c)
+}
+
+// Describe says what a skill with a gated capability does, as words that
+// follow the name of one of its files.
+func (c Capability) Describe() string {
+	switch c {
+	case InlineShell:
+		return "runs a command as it loads"
+	case Hooks:
+		return "has hooks, which run on the agent's events"
+	case Servers:
+		return "has servers, which the agent starts"
+	case HiddenUnicode:
+		return "has hidden Unicode"
+	case Plugin:
+		return "has a plugin component, which the agent may load or run by itself"
+	case EncodedCommand:
+		return "decodes text and runs it"
+	}
+	return string(c)
 }
 
 // A Trigger is one use of a gated capability.
@@ -50,11 +74,18 @@ type Inspection struct {
 // Inspect finds the skill's capabilities. It streams each text file once, and
 // errs towards reporting: what it cannot parse, it judges by the raw text.
 func (fs Files) Inspect() (Inspection, error) {
-	in := inspector{files: fs, plugins: fs.pluginFolders()}
-	for _, f := range fs {
-		if err := in.inspect(f); err != nil {
+	plugins, err := fs.readPlugins()
+	if err != nil {
+		return Inspection{}, err
+	}
+	in := inspector{files: fs, plugins: plugins, reach: sync.OnceValue(func() *reach { return newReach(fs) })}
+	for i, f := range fs {
+		if err := in.inspect(i); err != nil {
 			return Inspection{}, fmt.Errorf("cannot inspect %s: %w", f.Path, err)
 		}
+	}
+	if err := in.recordComponents(); err != nil {
+		return Inspection{}, fmt.Errorf("cannot inspect the plugin: %w", err)
 	}
 	for _, t := range in.Triggers {
 		in.can(t.Capability)
@@ -69,8 +100,10 @@ func (fs Files) Inspect() (Inspection, error) {
 type inspector struct {
 	Inspection
 	files   Files
-	plugins map[string]bool // folded paths of the folders with a plugin manifest
-	reach   *reach          // built for the first thing that runs
+	plugins plugins
+	reach   func() *reach // built for the first thing that runs
+
+	components []int // the files of plugins that are not known to be inert, and that no reader understands
 }
 
 func (in *inspector) can(c Capability) {
@@ -79,36 +112,60 @@ func (in *inspector) can(c Capability) {
 	}
 }
 
-func (in *inspector) inspect(f File) error {
+func (in *inspector) inspect(i int) error {
+	f := in.files[i]
 	if f.hasScriptName() || f.Executable && f.extension() == "" {
 		in.can(Scripts)
 	}
-	read := in.readerOf(Fold(f.Path))
-	if err := CheckDocumentSize(f.Path, f.Size); read != nil && err != nil {
-		return err
+	folded := Fold(f.Path)
+	var readers []reader
+	if read := in.readerOf(folded); read != nil {
+		if err := CheckDocumentSize(f.Path, f.Size); err != nil {
+			return err
+		}
+		readers = append(readers, read)
 	}
+	more, needsApproval := in.plugins.judge(f, folded, len(readers) > 0)
+	if readers = append(readers, more...); needsApproval {
+		in.components = append(in.components, i)
+	}
+
 	var whole []byte
+	var encoded encodedScan
 	hidden, hiddenInName := hiddenScan{file: f.Path}, hiddenScan{file: f.Path}
 	hiddenInName.scan([]byte(f.Path), 1)
 	err := f.decoded().ScanText(func(piece []byte, line int) {
 		if line == 1 && bytes.HasPrefix(piece, []byte("#!")) {
 			in.can(Scripts)
 		}
-		if read != nil {
+		if len(readers) > 0 {
 			whole = append(whole, piece...)
 		}
 		hidden.scan(piece, line)
+		encoded.scan(piece, line)
 	})
-	in.Triggers = append(append(in.Triggers, hiddenInName.triggers...), hidden.triggers...)
-	if err != nil || read == nil {
+	if err != nil {
 		return err
 	}
-	for _, r := range read(whole) {
-		if err := in.record(f, r); err != nil {
-			return err
+	in.Triggers = append(append(in.Triggers, hiddenInName.triggers...), hidden.triggers...)
+	for _, read := range readers {
+		for _, r := range read(whole) {
+			named, err := in.reach().digest(r.text)
+			if err != nil {
+				return err
+			}
+			in.record(f.Path, r, named)
 		}
 	}
-	return nil
+	if len(encoded.runners) == 0 {
+		return nil
+	}
+	// The text to decode may be anywhere in the file, or in a file named nearby.
+	named, err := in.reach().digest(encoded.context.String(), i)
+	for _, r := range encoded.runners {
+		in.record(f.Path, r, named)
+	}
+	return err
 }
 
 // A runner is something in a file that runs by itself.
@@ -118,36 +175,36 @@ type runner struct {
 	text         string // all of it, in a form that does not depend on line ends
 }
 
-// readerOf returns what finds the runners in the file at a folded path, or
-// nil if agents give that file no special meaning.
-func (in *inspector) readerOf(folded string) func([]byte) []runner {
+// A reader finds the runners in the whole text of a file.
+type reader func(data []byte) []runner
+
+// readerOf returns the reader for a file that may have inline shell, hooks or
+// servers under those capabilities' names, or nil. Existing locks depend on
+// this list: if it grew, their capabilities would seem to be understated.
+func (in *inspector) readerOf(folded string) reader {
 	dir, base := path.Dir(folded), path.Base(folded)
-	inPlugin := in.plugins[path.Dir(dir)]
+	inPlugin := in.plugins.withManifest[path.Dir(dir)]
 	switch folder := path.Base(dir); {
 	case base == "skill.md", inPlugin && (folder == "commands" || folder == "agents") && path.Ext(base) == ".md":
 		return in.documentRunners
-	case base == "mcp.json", base == ".mcp.json", base == ".lsp.json" && in.plugins[dir]:
+	case base == "mcp.json", base == ".mcp.json", base == ".lsp.json" && in.plugins.withManifest[dir]:
 		return serverRunners
 	case isPluginManifest(folded):
-		return pluginRunners
+		return manifestRunners
 	case inPlugin && folder == "hooks" && base == "hooks.json":
 		return hookRunners
 	}
 	return nil
 }
 
-func (in *inspector) record(f File, r runner) error {
-	if in.reach == nil {
-		in.reach = newReach(in.files)
-	}
-	named, err := in.reach.digest(r.text)
+// record adds a trigger. The digest named identifies the files that r may run.
+func (in *inspector) record(file string, r runner, named string) {
 	in.Triggers = append(in.Triggers, Trigger{
 		Capability: r.capability,
-		File:       f.Path,
+		File:       file,
 		Line:       r.line,
 		Column:     r.column,
 		Text:       r.text,
-		ID:         digest(string(r.capability), f.Path, r.text, named),
+		ID:         digest(string(r.capability), file, r.text, named),
 	})
-	return err
 }

@@ -63,9 +63,13 @@ func (r *reach) named(text string, found map[int]bool) {
 	}
 }
 
-// digest identifies the content of every file that command reaches.
-func (r *reach) digest(command string) (string, error) {
+// digest identifies the content of the files at the given indexes, and of
+// every file that they or command reach.
+func (r *reach) digest(command string, indexes ...int) (string, error) {
 	reached := map[int]bool{}
+	for _, i := range indexes {
+		reached[i] = true
+	}
 	r.named(command, reached)
 	for queue := slices.Collect(maps.Keys(reached)); len(queue) > 0; queue = queue[1:] {
 		node, err := r.node(queue[0])
@@ -83,6 +87,12 @@ func (r *reach) digest(command string) (string, error) {
 		parts = append(parts, r.files[i].Path, r.nodes[i].sum)
 	}
 	return digest(parts...), nil
+}
+
+// covers reports whether the file at index i is part of a digest made so far.
+func (r *reach) covers(i int) bool {
+	_, ok := r.nodes[i]
+	return ok
 }
 
 func (r *reach) node(i int) (reachNode, error) {
