@@ -20,8 +20,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-const relockHint = "if you did not expect this, find out who changed the lock; to lock it anew, delete its entry from " +
-	lockfile.FileName + " and run `skillpm install`"
+const relockHint = "find out what changed the entry with `git log -p -- " + lockfile.FileName +
+	"`, and restore it from the last commit in which it was right; if it never was, remove the skill and add it again"
 
 // Load returns each pin's files, checked against it, or why it cannot.
 func (l *Library) Load(ctx context.Context, pins []lockfile.Pin) ([]skill.Files, []error) {

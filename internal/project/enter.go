@@ -67,7 +67,7 @@ func (a *adder) enter(offer *pin.Offer, c pin.Choice, rec pin.Recording) error {
 func (a *adder) checkNameIsFree(c pin.Choice, src manifest.Source) error {
 	lock := a.locks[0]
 	if _, foreign := lock.Foreign[c.Name]; foreign {
-		return errForeignName(c.Name)
+		return a.errForeignName(c.Name)
 	}
 	if name, taken := a.names[skill.Fold(c.Name)]; taken {
 		other := a.Manifest.Skills[name].Source

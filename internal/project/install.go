@@ -31,11 +31,6 @@ func (p *Project) repairAndSync(ctx context.Context, c change) (*Report, error) 
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range p.Manifest.Names() {
-		if lock.Foreign[name] != nil && len(p.before(name)) == 0 {
-			return nil, errForeignName(name)
-		}
-	}
 	p.reportForeign(lock)
 	report, err := p.sync(ctx, c)
 	if edited, ok := errors.AsType[*fail.Error](err); ok && edited.Code == fail.LocalEdits && len(p.locks) > 1 {

@@ -44,23 +44,26 @@ func (p *Project) readLock() (err error) {
 	if p.lockFile, err = p.readOptional(lockfile.FileName); err != nil {
 		return err
 	}
-	lock := lockfile.New()
-	if p.lockFile != nil {
-		lock, err = lockfile.Parse(p.lockFile)
+	if p.lockFile == nil {
+		p.locks = []*lockfile.Lock{lockfile.New()}
+		return nil
 	}
+	p.locks, err = loadLock(context.Background(), p.Root, p.lockFile)
 	if err == nil {
-		p.locks = []*lockfile.Lock{lock}
 		return nil
 	}
 	broken := fail.New(fail.InvalidLock, "%s: %w", p.disk.Show(lockfile.FileName), err)
-	if conflict, ok := errors.AsType[*lockfile.Conflict](err); ok {
-		p.locks = []*lockfile.Lock{conflict.Ours, conflict.Theirs}
+	if p.locks != nil {
 		return broken.WithHint("`skillpm install` or `skillpm lock` repairs it from both sides")
 	}
 	if _, ok := errors.AsType[*lockfile.VersionError](err); ok {
 		return broken.WithHint("upgrade skillpm")
 	}
-	return broken.WithHint("restore it from git, or delete it and run `skillpm install` to resolve every skill anew")
+	if errors.Is(err, errGitFailed) {
+		return broken.WithHint("fix what git reports, then run the command again")
+	}
+	return broken.WithHint("restore it from git: find its last good version with `git log -p -- %[1]s`, and run `git checkout COMMIT -- %[1]s`; "+
+		"after a merge, copy in the other branch's entries whole to keep their pins too", fail.Quote(p.disk.Show(lockfile.FileName)))
 }
 
 // A demand is what a verb needs of the project before it starts.
@@ -78,16 +81,33 @@ func (p *Project) begin(d demand) (*lockfile.Lock, error) {
 		return nil, err
 	}
 	lock := p.locks[0]
+	// Import must get past this check. Add and init meet it in nextLock.
+	if err := p.checkOverwritten(p.Manifest); err != nil && d != mayCreate {
+		return nil, err
+	}
 	missing := fail.New(fail.NoProject, "there is no %s in %s or above it", manifest.FileName, p.Root)
 	switch {
 	case p.HasManifest(), d == mayCreate && len(lock.Skills) == 0:
 		return lock, nil
 	case len(lock.Skills) > 0:
-		return nil, missing.WithHint("%s lists skills, so restore the manifest, or delete the lock to start afresh", lockfile.FileName)
+		return nil, missing.WithHint("%s lists skills, so restore the manifest from git, or write one that names them; their pins are kept", lockfile.FileName)
 	case len(lock.Foreign) > 0:
 		return nil, missing.WithHint("the lock here is from `npx skills`; move over with `skillpm import`")
 	}
 	return nil, missing.WithHint("start one with `skillpm add SOURCE` or `skillpm init`")
+}
+
+// checkOverwritten fails if the lock has an entry from `npx skills` where m
+// needs one of ours. That tool replaces the entry of any skill that it installs.
+func (p *Project) checkOverwritten(m *manifest.Manifest) error {
+	names := slices.DeleteFunc(m.Names(), func(name string) bool { return p.locks[0].Foreign[name] == nil || len(p.before(name)) > 0 })
+	if len(names) == 0 {
+		return nil
+	}
+	err := fail.New(fail.Occupied, "the lock has entries from `npx skills` in place of the pins of these skills in %s: %s", manifest.FileName, fail.Abridge(names, 8))
+	err.Skills = names
+	return err.WithHint("if `npx skills` overwrote them, restore the lock from git with `git checkout HEAD -- %s` and run `skillpm install`; "+
+		"to keep what it installed instead, run `skillpm import`", fail.Quote(p.disk.Show(lockfile.FileName)))
 }
 
 // currentLock returns the lock, for a verb that needs it to fit the manifest.

@@ -49,6 +49,7 @@ func (p *Project) planRecords(plan *install.Plan, c change) ([]string, error) {
 	if text := p.Manifest.Bytes(); !p.HasManifest() || !bytes.Equal(text, p.manifestText) {
 		files[manifest.FileName] = fileEdit{p.manifestFile, text, false}
 	}
+	// Entries are compared, not files, so a lock in an older layout stays as it is until one changes.
 	if text := lock.Bytes(); p.lockFile == nil || len(p.locks) > 1 || !bytes.Equal(text, p.locks[0].Bytes()) {
 		files[lockfile.FileName] = fileEdit{p.lockFile, text, len(c.imported) > 0}
 	}
@@ -78,14 +79,18 @@ func (p *Project) nextLock(c change) (*lockfile.Lock, error) {
 	lock.Skills = c.resolved.Skills
 	for _, name := range lock.Names() {
 		if _, taken := lock.Foreign[name]; taken && len(p.before(name)) == 0 {
-			return nil, errForeignName(name)
+			return nil, p.errForeignName(name)
 		}
 		delete(lock.Foreign, name)
 	}
 	return lock, nil
 }
 
-func errForeignName(name string) error {
+// errForeignName returns the error for a skill whose name a foreign entry has.
+func (p *Project) errForeignName(name string) error {
+	if saved, err := manifest.Parse(p.manifestText); err == nil && slices.Contains(saved.Names(), name) {
+		return p.checkOverwritten(saved)
+	}
 	return fail.About(name, fail.New(fail.Occupied, "the lock has an entry of that name from `npx skills`").
 		WithHint("move it over with `skillpm import`, or install this one under another name"))
 }

@@ -12,35 +12,40 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// An Entry pins one skill.
+// An Entry pins one skill. Its fields are written in this order: what a reviewer
+// reads comes first on the line, and the ids and hashes come last.
 type Entry struct {
-	Source       manifest.Location `json:"source"` // a full URL, or a path relative to the manifest
-	Path         string            `json:"path,omitempty"`
-	UpstreamName string            `json:"upstreamName,omitempty"` // if not the installed name
+	// Version is the tag's, or a pseudo-version. A local folder has no
+	// Version, Tag, Commit or Tree.
+	Version string `json:"version,omitempty"`
+
+	Source       manifest.Location  `json:"source"` // a full URL, or a path relative to the manifest
+	Path         string             `json:"path,omitempty"`
+	UpstreamName string             `json:"upstreamName,omitempty"` // if not the installed name
+	Capabilities []skill.Capability `json:"capabilities,omitempty"`
 
 	// Requested is what the manifest asked for. It is nil for a skill that
 	// is here only because another requires it.
 	Requested *Requested `json:"requested,omitempty"`
 
-	// A local folder has none of these four. A skill with a symlink that
-	// leaves its folder has no Tree, since that id doesn't cover the target.
-	Version string `json:"version,omitempty"` // the tag's, or a pseudo-version
-	Tag     string `json:"tag,omitempty"`
-	Commit  string `json:"commit,omitempty"`
-	Tree    string `json:"tree,omitempty"`
-
-	Hash    string         `json:"hash"` // of the installed files: see [skill.Files.Hash]
-	Exclude manifest.Globs `json:"exclude,omitempty"`
-	Patch   *Patch         `json:"patch,omitempty"`
+	Tokens      skill.Tokens           `json:"tokens"` // for the reader; never makes a lock stale
+	Executables []string               `json:"executables,omitempty"`
+	Exclude     manifest.Globs         `json:"exclude,omitempty"`
+	Requires    map[string]Requirement `json:"requires,omitempty"`
+	Patch       *Patch                 `json:"patch,omitempty"`
 
 	// CRLF lists a local folder's files that have such line ends, so that
 	// the same bytes can be had from a checkout that git has converted.
 	CRLF []string `json:"crlf,omitempty"`
 
-	Executables  []string               `json:"executables,omitempty"`
-	Capabilities []skill.Capability     `json:"capabilities,omitempty"`
-	Requires     map[string]Requirement `json:"requires,omitempty"`
-	Tokens       skill.Tokens           `json:"tokens"` // for the reader; never makes a lock stale
+	Tag    string `json:"tag,omitempty"`
+	Commit string `json:"commit,omitempty"`
+
+	// Tree is empty for a skill with a symlink that leaves its folder, since
+	// the folder's id doesn't cover the target.
+	Tree string `json:"tree,omitempty"`
+
+	Hash string `json:"hash"` // of the installed files: see [skill.Files.Hash]
 }
 
 // A Pin is an entry and its name.

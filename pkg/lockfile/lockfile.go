@@ -2,9 +2,24 @@
 // got, and tells whether it still fits the manifest.
 //
 // The file is one JSON object with the keys "version", which is 2, and
-// "skills", which maps each installed name to an [Entry]. It is sorted and
-// indented by two spaces, and holds no times, machine paths or credentials,
-// so that a change to one skill changes one block.
+// "skills", which maps each installed name to an [Entry]. It is sorted, and
+// holds no times, machine paths or credentials.
+//
+// Each entry is written on one line together with its name. Git merges by
+// lines, so it cannot make one entry out of two. A blank line separates the
+// entries, because git reports a conflict when adjacent lines change:
+//
+//	{
+//	  "version": 2,
+//	  "skills": {
+//	    "docx": {"version": "1.2.0", "source": ...},
+//
+//	    "pdf": {"version": "1.0.3", "source": ...}
+//	  }
+//	}
+//
+// Any other layout of the same JSON is read too. Earlier releases, and
+// `npx skills`, put each key on a line of its own.
 //
 // `npx skills` writes a file of the same name, with version 1. An entry of
 // its kind, with "computedHash" and no "hash", is foreign: it is carried
@@ -13,7 +28,9 @@ package lockfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,16 +71,28 @@ func (e *VersionError) Error() string {
 	return fmt.Sprintf("it has format version %d, and this skillpm reads up to version %d", e.Version, Version)
 }
 
-// Parse reads a lock. One with git's conflict markers gives a *Conflict.
+// Parse reads a lock. If a merge left markers, repeated keys or wrong commas in
+// a lock that has one entry to a line, the error is a *Conflict. A conflict in
+// any other layout cannot be settled from the text; see [Merge].
 func Parse(data []byte) (*Lock, error) {
 	text, err := strictjson.Text(data)
 	if err != nil {
 		return nil, err
 	}
-	if err := findConflict(text); err != nil {
-		return nil, err
+	lock, err := parse(text)
+	fault, ok := errors.AsType[*strictjson.Error](err)
+	if !ok {
+		return lock, err
 	}
-	return parse(text)
+	marker := firstMarker(text)
+	if c := recoverLines(text); c != nil {
+		c.Line = cmp.Or(marker, fault.Line)
+		return nil, c
+	}
+	if marker > 0 {
+		return nil, &strictjson.Error{Line: marker, Err: errors.New("a merge conflict is unresolved")}
+	}
+	return nil, err
 }
 
 func parse(text []byte) (*Lock, error) {
@@ -111,23 +140,54 @@ func parse(text []byte) (*Lock, error) {
 	return l, nil
 }
 
+// The lines that stand before the entries.
+var (
+	versionLine = fmt.Sprintf(`"version": %d`, Version)
+	skillsLine  = `"skills": {`
+)
+
 // Bytes returns the lock's canonical text.
 func (l *Lock) Bytes() []byte {
-	top := lockJSON{Version, map[string]json.RawMessage{}}
-	maps.Copy(top.Skills, l.Foreign)
-	for name, e := range l.Skills {
-		top.Skills[name] = encode(e)
+	var lines [][]byte
+	for _, name := range l.allNames() {
+		lines = append(lines, fmt.Appendf(nil, "\n    %s: %s", encode(name), l.value(name)))
 	}
-	return encode(top)
+	entries := bytes.Join(lines, []byte(",\n"))
+	// The closing brace is on its own line even in an empty lock, so that the first entry only adds a line.
+	return fmt.Appendf(nil, "{\n  %s,\n  %s%s\n  }\n}\n", versionLine, skillsLine, entries)
 }
 
-func encode[T Entry | lockJSON](v T) []byte {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
+// allNames lists every entry, foreign or not, in order.
+func (l *Lock) allNames() []string {
+	names := slices.AppendSeq(l.Names(), maps.Keys(l.Foreign))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// value returns the text of the named entry, foreign or not, or nil.
+func (l *Lock) value(name string) []byte {
+	if e, ok := l.Skills[name]; ok {
+		return encode(e)
+	}
+	if raw, ok := l.Foreign[name]; ok {
+		return encode(raw)
+	}
+	return nil
+}
+
+// encode returns v as one line of JSON, with a space after each colon and comma.
+func encode[T Entry | json.RawMessage | string](v T) []byte {
+	var compact, spread bytes.Buffer
+	enc := json.NewEncoder(&compact)
 	enc.SetEscapeHTML(false) // ranges hold < and >
-	enc.SetIndent("", "  ")
-	if err := enc.Encode(v); err != nil {
+	err := enc.Encode(v)
+	if err == nil {
+		err = json.Indent(&spread, compact.Bytes(), "", "")
+	}
+	if err != nil {
 		panic(err) // only a Foreign value that is not JSON can fail
 	}
-	return buf.Bytes()
+	// A JSON string cannot hold a raw newline, so these are all between tokens.
+	line := bytes.ReplaceAll(spread.Bytes(), []byte(",\n"), []byte(", "))
+	return bytes.ReplaceAll(line, []byte("\n"), nil)
 }

@@ -81,7 +81,7 @@ func TestParseRefuses(t *testing.T) {
 		{good, good[:90], "unexpected end"},
 		{`"version": 2`, `"version": 3, "extra": 1`, "format version 3"},
 		{`"alpha": {`, `"../outside": {`, `line 4: "../outside" cannot be a skill's name`},
-		{`"tree"`, `"tre"`, `line 13: unknown key "tre"; the nearest known key is "tree"`},
+		{`"tree"`, `"tre"`, `line 4: unknown key "tre"; the nearest known key is "tree"`},
 		{`"tree"`, `"commit"`, `the key "commit" is repeated`},
 		{idOf(1), "--upload-pack=x", "not a whole commit id"},
 		{hashOf(1), "h1:AAAA", "the hash is not"},
@@ -123,16 +123,77 @@ func TestConflict(t *testing.T) {
 		for _, data := range []string{text, strings.ReplaceAll(text, "\n", "\r\n")} {
 			_, err := Parse([]byte(data))
 			c, ok := errors.AsType[*Conflict](err)
-			if !ok || c.Line != 10 || !reflect.DeepEqual(c.Ours, ours) || !reflect.DeepEqual(c.Theirs, theirs) {
+			if !ok || c.Line != 4 || !reflect.DeepEqual(c.Ours, ours) || !reflect.DeepEqual(c.Theirs, theirs) {
 				t.Errorf("got %v for\n%s", err, data)
 			}
 		}
-		for marker, want := range map[string]string{"=======\n": "out of place", ">>>>>>> other\n": "never closed", "<<<<<<< HEAD\n": "out of place"} {
-			last := strings.LastIndex(text, marker)
-			if _, err := Parse([]byte(text[:last] + text[last+len(marker):])); err == nil || !strings.Contains(err.Error(), want) {
-				t.Errorf("without %q: got %v, want %q", marker, err, want)
-			}
+	}
+}
+
+func TestRecoverLines(t *testing.T) {
+	line := func(name string, minor byte) string {
+		return fmt.Sprintf("    %q: %s", name, encode(release(fmt.Sprintf("1.%d.0", minor), minor)))
+	}
+	const head, tail = "{\n\"version\": 2,\n\"skills\": {\n", "\n}\n}\n"
+	expand := strings.NewReplacer("a1", line("a", 1), "a2", line("a", 2), "a3", line("a", 3), "b1", line("b", 1), " ", "\n").Replace
+	describe := func(l *Lock) (s string) {
+		for _, name := range l.Names() {
+			s += name + l.Skills[name].Version[2:3]
 		}
+		return s
+	}
+	for lines, want := range map[string]string{
+		"a1 b1":                         "a1b1 a1b1",
+		"a1, b1,":                       "a1b1 a1b1",
+		"a1, a2":                        "a1 a2",
+		"a1 a3 a2":                      "a3 a2",
+		"<<<<<<< a1 ======= b1 >>>>>>>": "a1 b1",
+		"<<< a2 === a1, b1 >>>":         "a2 a1b1",
+		"<<<<<<< a1 ======= a2":         "a1 a2",
+		"<<<<<<< a1 ||||||| <<<<<<<<< a3 ========= b1 >>>>>>>>> ======= a2 >>>>>>>": "a1 a2",
+	} {
+		_, err := Parse([]byte(head + expand(lines) + tail))
+		if c, ok := errors.AsType[*Conflict](err); !ok {
+			t.Errorf("%s: got %v", lines, err)
+		} else if got := describe(c.Ours) + " " + describe(c.Theirs); got != want {
+			t.Errorf("%s: got %s, want %s", lines, got, want)
+		}
+	}
+	// A lock that was cut short, or whose entries span lines, gives no candidates.
+	for _, text := range []string{head + expand("a1, "), head + expand("a1, b1")[:400] + tail, head + strings.ReplaceAll(expand("<<<<<<< a1 ======= a2 >>>>>>>"), ", ", ",\n") + tail} {
+		_, err := Parse([]byte(text))
+		if _, ok := errors.AsType[*Conflict](err); ok || err == nil {
+			t.Errorf("got %v for\n%s", err, text)
+		}
+	}
+}
+
+func TestMergeForeign(t *testing.T) {
+	base, ours := New(), lockOf(map[string]Entry{"imported": release("1.0.0", 1)})
+	base.Foreign["imported"], base.Foreign["removed"] = json.RawMessage(`{"computedHash":"a"}`), json.RawMessage(`{"computedHash":"b"}`)
+	theirs := base.clone()
+	theirs.Foreign["added"] = json.RawMessage(`{"computedHash":"c"}`)
+	want := ours.clone()
+	want.Foreign["added"] = theirs.Foreign["added"]
+	if a, b := (Merge{base, ours, theirs}).Candidates(); !reflect.DeepEqual(a, want) || !reflect.DeepEqual(b, want) {
+		t.Errorf("got\n%s%s", a.Bytes(), b.Bytes())
+	}
+}
+
+func TestCheck(t *testing.T) {
+	old, updated, later := release("1.0.0", 1), release("1.1.0", 3), release("1.2.0", 5)
+	forked, mixed := old, updated
+	forked.Source, mixed.Source = "https://github.com/fork/skills", "https://github.com/fork/skills"
+	later.Source = forked.Source
+	of := func(e Entry) *Lock { return lockOf(map[string]Entry{"alpha": e}) }
+	m := Merge{of(old), of(forked), of(updated)}
+	for _, whole := range []Entry{forked, updated, later} {
+		if err := m.Check(of(whole)); err != nil {
+			t.Errorf("%s: %v", encode(whole), err)
+		}
+	}
+	if c, ok := errors.AsType[*Conflict](m.Check(of(mixed))); !ok || !reflect.DeepEqual(c.Ours, m.Ours) || !reflect.DeepEqual(c.Theirs, m.Theirs) {
+		t.Errorf("one side's source with the other's content: got %v", c)
 	}
 }
 
