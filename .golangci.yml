@@ -20,8 +20,8 @@ linters:
     errcheck:
       # These return their receiver, for chaining.
       exclude-functions:
-        - (*github.com/skillpm/skillpm/internal/fail.Error).WithDetails
-        - (*github.com/skillpm/skillpm/internal/fail.Error).WithHint
+        - (*github.com/skillpm/skillpm/internal/diag.Error).WithDetails
+        - (*github.com/skillpm/skillpm/internal/diag.Error).WithHint
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -6,7 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/skillpm/skillpm/internal/scripttest"
+	"github.com/skillpm/skillpm/internal/testing/scripttest"
 )
 
 func TestMain(m *testing.M) {

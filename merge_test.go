@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/skillpm/skillpm/internal/scripttest"
+	"github.com/skillpm/skillpm/internal/testing/scripttest"
 )
 
 // releases maps each skill to the X of its release 1.X.0.

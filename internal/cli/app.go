@@ -11,7 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // A session is one run of the program.
@@ -42,12 +42,12 @@ func Main(args []string) int {
 	s := &session{out: newPrinter(os.Stdout, os.Stderr)}
 	err := s.run(ctx, args)
 	if err != nil && ctx.Err() != nil {
-		err = fail.New(fail.Interrupted, "interrupted")
+		err = diag.New(diag.Interrupted, "interrupted")
 	}
 	switch err = s.out.finish(err); {
 	case err == nil:
 		return 0
-	case fail.CodeOf(err) == fail.Usage:
+	case diag.CodeOf(err) == diag.Usage:
 		return 2
 	}
 	return 1
@@ -110,5 +110,5 @@ func usageError(c *cli.Context, err error, _ bool) error {
 
 // usagef returns an error of wrong usage that points at the command's help.
 func usagef(c *cli.Context, format string, args ...any) error {
-	return fail.New(fail.Usage, format, args...).WithHint("see `%s --help`", c.Command.HelpName)
+	return diag.New(diag.Usage, format, args...).WithHint("see `%s --help`", c.Command.HelpName)
 }

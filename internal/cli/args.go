@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/fail"
-	"github.com/skillpm/skillpm/pkg/suggest"
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/text/suggest"
 )
 
 // normalize rewrites args as the command, then its flags under their main
@@ -44,7 +44,7 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 			if takesValue(flag) && !hasValue {
 				i++
 				if i == len(args) {
-					return nil, fail.New(fail.Usage, "%s needs a value", arg).WithHint("%s", helpHint())
+					return nil, diag.New(diag.Usage, "%s needs a value", arg).WithHint("%s", helpHint())
 				}
 				value, hasValue = args[i], true
 			}
@@ -52,7 +52,7 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 			case name == "format" && value == "json":
 				flags = append(flags, "--json")
 			case onlyJSON:
-				return nil, fail.New(fail.Usage, "unknown format %q: this command prints text, or json", value).WithHint("%s", helpHint())
+				return nil, diag.New(diag.Usage, "unknown format %q: this command prints text, or json", value).WithHint("%s", helpHint())
 			case hasValue:
 				flags = append(flags, spelled+"="+value)
 			default:
@@ -76,7 +76,7 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 	case slices.Contains(flags, "--version"):
 		return []string{"--version"}, nil
 	case len(commands) > 0 && len(path) > 0:
-		return nil, fail.New(fail.Usage, "%s needs one of: %s", path[0], join(commandNames(commands))).WithHint("%s", helpHint())
+		return nil, diag.New(diag.Usage, "%s needs one of: %s", path[0], join(commandNames(commands))).WithHint("%s", helpHint())
 	case len(path) == 0:
 		return nil, nil
 	}
@@ -138,7 +138,7 @@ func unknownFlag(name string, known []string, helpHint string) error {
 }
 
 func unknown(noun, typed string, known []string, helpHint string) error {
-	err := fail.New(fail.Usage, "unknown %s %s", noun, typed)
+	err := diag.New(diag.Usage, "unknown %s %s", noun, typed)
 	if near, ok := suggest.Closest(typed, known); ok {
 		return err.WithHint("did you mean %s?", near)
 	}

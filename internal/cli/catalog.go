@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/catalog"
 )
 
@@ -65,22 +65,22 @@ func (s *session) printCatalog(text string, err error) error {
 // catalogError gives an error of the catalog its code and next step.
 func catalogError(err error) error {
 	if over, ok := errors.AsType[*catalog.BudgetError](err); ok {
-		return fail.New(fail.OverBudget, "%w", err).WithHint("pass --budget %d or more", over.Minimum)
+		return diag.New(diag.OverBudget, "%w", err).WithHint("pass --budget %d or more", over.Minimum)
 	}
 	if missing, ok := errors.AsType[*catalog.NotFoundError](err); ok {
 		if missing.Kind == catalog.KindSkill {
-			return fail.New(fail.SkillNotFound, "%w", err).WithHint("see every skill with `skillpm index --brief`")
+			return diag.New(diag.SkillNotFound, "%w", err).WithHint("see every skill with `skillpm index --brief`")
 		}
-		return fail.New(fail.NotFound, "%w", err)
+		return diag.New(diag.NotFound, "%w", err)
 	}
 	if _, ok := errors.AsType[*catalog.Problem](err); ok {
-		return fail.New(fail.InvalidSkill, "%w", err).WithHint("see what is wrong with `skillpm lint`")
+		return diag.New(diag.InvalidSkill, "%w", err).WithHint("see what is wrong with `skillpm lint`")
 	}
 	switch {
 	case errors.Is(err, catalog.ErrDisabled):
-		return fail.New(fail.SkillNotFound, "%w", err).WithHint("bring it back with `skillpm enable`")
+		return diag.New(diag.SkillNotFound, "%w", err).WithHint("bring it back with `skillpm enable`")
 	case errors.Is(err, catalog.ErrUnsafePath):
-		return fail.New(fail.UnsafePath, "%w", err)
+		return diag.New(diag.UnsafePath, "%w", err)
 	}
 	return err
 }

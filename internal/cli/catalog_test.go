@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
@@ -28,7 +28,7 @@ func TestBudgetCoversAllOfStdout(t *testing.T) {
 				s.out.stdout.w, s.out.stderr.w = &stdout, &stderr
 				args := append(strings.Fields(command+format), "-C", dir, "--budget", strconv.Itoa(budget))
 				switch err := s.out.finish(s.run(t.Context(), args)); {
-				case fail.CodeOf(err) == fail.OverBudget:
+				case diag.CodeOf(err) == diag.OverBudget:
 				case err != nil:
 					t.Fatal(err)
 				case tokens.Count(stdout.String()) > budget:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -47,7 +48,7 @@ func (s *session) diff(c *cli.Context) error {
 			text, err := patch.Preview(dir, before, after)
 			for _, f := range added {
 				changes = append(changes, patch.Change{Path: f.Path, Kind: patch.Added})
-				text += "Only in " + skill.Printable(dir+": "+f.Path) + "\n"
+				text += "Only in " + printable.Line(dir+": "+f.Path) + "\n"
 			}
 			items = append(items, diffItem{name, fileChanges(changes), text})
 			setJSON(s.out, "skills", items)
@@ -83,7 +84,7 @@ func (s *session) printDiff(text string) {
 		return
 	}
 	styles := map[byte]style{'+': green, '-': red, '@': cyan, 'd': bold}
-	for line := range strings.Lines(skill.PrintableText(text)) {
+	for line := range strings.Lines(printable.Text(text)) {
 		s.out.Line(span{styles[line[0]], strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")})
 	}
 }

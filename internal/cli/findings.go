@@ -8,8 +8,9 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/linter"
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -28,7 +29,7 @@ func (p *printer) findings(skills []linter.Skill) {
 		case len(waivable) == 0:
 		case s.Unlisted != "":
 			p.Hintf("%s is a dependency; to waive this, run `skillpm add %s`, then add \"allow\": [%s] to its entry in skills.json",
-				path.Base(s.Path), fail.Quote(s.Unlisted), join(waivable))
+				path.Base(s.Path), diag.Quote(s.Unlisted), join(waivable))
 		default:
 			p.Hintf(`%s is managed; to waive this, add "allow": [%s] to its entry in skills.json`, path.Base(s.Path), join(waivable))
 		}
@@ -49,7 +50,7 @@ func (p *printer) finding(s linter.Skill, f linter.Finding) {
 	if f.Excerpt == (linter.Excerpt{}) {
 		return
 	}
-	indent := strings.Repeat(" ", runewidth.StringWidth(skill.Printable(f.Excerpt.Before)))
+	indent := strings.Repeat(" ", runewidth.StringWidth(printable.Line(f.Excerpt.Before)))
 	p.Line(span{dim, fmt.Sprintf("%5d | ", f.Line)}, span{plain, f.Excerpt.Before + f.Excerpt.After})
 	p.Line(span{dim, "      | "}, span{colour, indent + "^"})
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 func commonFlags() []cli.Flag {
@@ -30,7 +30,7 @@ func (s *session) readCommonFlags(c *cli.Context) error {
 		return err
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return fail.New(fail.Usage, "cannot start in %s: no such folder", dir)
+		return diag.New(diag.Usage, "cannot start in %s: no such folder", dir)
 	}
 	s.dir, s.global = dir, c.Bool("global")
 	s.out.global, s.out.json = s.global, c.Bool("json")

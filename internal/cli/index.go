@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/catalog"
 )
@@ -43,7 +43,7 @@ func (s *session) index(c *cli.Context) error {
 	}
 	if c.Bool("write") || c.Bool("check") {
 		if format == catalog.XML || c.IsSet("brief") || c.IsSet("budget") {
-			return fail.New(fail.Usage, "the index's files take no --format, --brief or --budget").
+			return diag.New(diag.Usage, "the index's files take no --format, --brief or --budget").
 				WithHint(`to shorten them, set "index": {"budget": N} in skills.json`)
 		}
 		return s.refreshIndex(c)
@@ -72,7 +72,7 @@ func (s *session) refreshIndex(c *cli.Context) error {
 	}
 	return s.withProject(c, access, func(p *project.Project) error {
 		if s.rootIsShelf(p) {
-			return fail.New(fail.NoProject, "this is a folder of skills, and the index's files belong to a project").
+			return diag.New(diag.NoProject, "this is a folder of skills, and the index's files belong to a project").
 				WithHint("run it in the folder that holds skills/, or print the index with `skillpm index`")
 		}
 		stale, err := p.RefreshIndex(c.Context, access == project.Read)
@@ -84,7 +84,7 @@ func (s *session) refreshIndex(c *cli.Context) error {
 		case len(stale) == 0:
 			s.out.Linef("The index is up to date.")
 		case c.Bool("check"):
-			err := fail.New(fail.CheckFailed, "the index is stale").WithHint("run `skillpm index --write`")
+			err := diag.New(diag.CheckFailed, "the index is stale").WithHint("run `skillpm index --write`")
 			for _, file := range stale {
 				err = err.WithDetails(file.String())
 			}

@@ -4,22 +4,22 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/skillpm/skillpm/internal/fail"
-	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
 type jsonObject map[string]json.RawMessage
 
 type jsonError struct {
-	Code    fail.Code `json:"code"`
+	Code    diag.Code `json:"code"`
 	Message string    `json:"message"`
 	Details []string  `json:"details,omitempty"`
 	Hint    string    `json:"hint,omitempty"`
 }
 
 func (p *printer) jsonError(err error) *jsonError {
-	j := &jsonError{Code: fail.CodeOf(err), Message: err.Error()}
-	if e, ok := errors.AsType[*fail.Error](err); ok {
+	j := &jsonError{Code: diag.CodeOf(err), Message: err.Error()}
+	if e, ok := errors.AsType[*diag.Error](err); ok {
 		j.Code, j.Details, j.Hint = e.Code, e.Details, p.scoped(e.Hint)
 	}
 	return j
@@ -31,7 +31,7 @@ func setJSON[T any](p *printer, key string, value T) {
 	if !p.json {
 		return
 	}
-	data, err := skill.PrintableJSON(value)
+	data, err := printable.JSON(value)
 	if err != nil {
 		panic(err) // only a type that has no JSON form can fail
 	}
@@ -55,7 +55,7 @@ func (p *printer) flushJSON(failure error) error {
 
 // printJSON prints a whole document at once.
 func printJSON[T any](p *printer, value T) error {
-	data, err := skill.PrintableJSON(value)
+	data, err := printable.JSON(value)
 	if err == nil {
 		_, err = p.stdout.Write(data)
 	}

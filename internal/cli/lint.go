@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/linter"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/lint"
@@ -139,7 +139,7 @@ func (s *session) lintVerdict(t lintTotal, opts linter.Options, format lintForma
 		hint = "`skillpm lint --fix` repairs " + count(t.fixable, "finding")
 	}
 	if t.errors > 0 || opts.Strict && t.warnings > 0 {
-		return fail.New(fail.CheckFailed, "%s", summary).WithHint("%s", hint)
+		return diag.New(diag.CheckFailed, "%s", summary).WithHint("%s", hint)
 	}
 	switch {
 	case format != lintText, opts.Staged && t.warnings == 0: // a hook is silent when all is well

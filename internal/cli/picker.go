@@ -13,7 +13,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -48,7 +49,7 @@ func (p *picker) run(ctx context.Context) ([]int, error) {
 		return nil, err
 	}
 	if !p.ended || len(p.picked) == 0 || err != nil {
-		return nil, fail.New(fail.Interrupted, "nothing was chosen")
+		return nil, diag.New(diag.Interrupted, "nothing was chosen")
 	}
 	return slices.Sorted(maps.Keys(p.picked)), nil
 }
@@ -136,7 +137,7 @@ func (p *picker) enter() {
 	onScreen := p.visible[p.top:min(p.top+p.rows(), len(p.visible))]
 	for i := range p.picked {
 		if !slices.Contains(onScreen, i) {
-			p.review = strings.Split(ansi.Wrap(skill.Printable(strings.Join(p.pickedNames(), ", ")), p.width-1, ""), "\n")
+			p.review = strings.Split(ansi.Wrap(printable.Line(strings.Join(p.pickedNames(), ", ")), p.width-1, ""), "\n")
 			return
 		}
 	}
@@ -218,7 +219,7 @@ func (p *picker) View() tea.View {
 	lines = pad(lines, p.rows()+2)
 	var detail []string
 	for _, i := range p.underCursor() {
-		for line := range strings.Lines(ansi.Wrap(skill.Printable(oneLine(p.items[i].Description)), p.width-1, "")) {
+		for line := range strings.Lines(ansi.Wrap(printable.Line(oneLine(p.items[i].Description)), p.width-1, "")) {
 			detail = append(detail, p.line(span{plain, strings.TrimSuffix(line, "\n")}))
 		}
 	}

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/skillpm/skillpm/internal/fail"
-	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
 // A printer is the one way out for text. Results go to stdout, and all else
@@ -77,7 +77,7 @@ type span struct {
 func (s *stream) render(spans ...span) string {
 	var b strings.Builder
 	for _, sp := range spans {
-		text := skill.Printable(sp.text)
+		text := printable.Line(sp.text)
 		if s.colour && sp.style != plain && text != "" {
 			text = "\x1b[" + string(sp.style) + "m" + text + "\x1b[0m"
 		}
@@ -101,7 +101,7 @@ func (p *printer) Linef(format string, args ...any) {
 // Text prints a result of many lines, such as a skill's body.
 func (p *printer) Text(text string) {
 	if !p.json {
-		p.progress.print(p.stdout, skill.PrintableText(text))
+		p.progress.print(p.stdout, printable.Text(text))
 	}
 }
 
@@ -136,7 +136,7 @@ func (p *printer) scoped(hint string) string {
 // problem prints err behind label, with its details and hint if it has any.
 func (p *printer) problem(label span, err error) {
 	p.aside(label, span{plain, err.Error()})
-	if e, ok := errors.AsType[*fail.Error](err); ok {
+	if e, ok := errors.AsType[*diag.Error](err); ok {
 		for _, line := range e.Details {
 			p.aside(span{plain, "  " + line})
 		}

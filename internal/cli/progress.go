@@ -11,7 +11,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
 const (
@@ -74,7 +74,7 @@ func (p *progress) draw() {
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	p.frame, p.shown = (p.frame+1)%len(spinner), true
-	status = runewidth.Truncate(skill.Printable(status), p.screen.width-3, "…")
+	status = runewidth.Truncate(printable.Line(status), p.screen.width-3, "…")
 	fmt.Fprint(p.screen, "\r"+p.screen.render(span{cyan, string(spinner[p.frame])}, span{dim, " " + status})+"\x1b[K")
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -63,7 +63,7 @@ func agentsOf(c *cli.Context) ([]manifest.Agent, error) {
 	}
 	for _, name := range c.StringSlice("agent") {
 		if _, err := manifest.Agent(name).Target(); err != nil {
-			return nil, fail.New(fail.Usage, "%w", err).WithHint("choose from %s", join(known))
+			return nil, diag.New(diag.Usage, "%w", err).WithHint("choose from %s", join(known))
 		}
 		agents = append(agents, manifest.Agent(name))
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -106,9 +106,9 @@ func (s *session) summarize(c *cli.Context, r *project.Report, skillsChanged boo
 	}
 	switch dry := c.Bool("dry-run"); {
 	case dry && len(files) > 0:
-		s.out.Linef("Would update %s.", fail.Abridge(files, 6))
+		s.out.Linef("Would update %s.", diag.Abridge(files, 6))
 	case len(files) > 0:
-		s.out.Linef("Updated %s.", fail.Abridge(files, 6))
+		s.out.Linef("Updated %s.", diag.Abridge(files, 6))
 	case !skillsChanged:
 		s.out.Linef("Nothing to change (%s).", count(managed, "skill"))
 	}
@@ -117,7 +117,7 @@ func (s *session) summarize(c *cli.Context, r *project.Report, skillsChanged boo
 	}
 	if c.Bool("dry-run") {
 		if len(r.Displaced) > 0 {
-			s.out.Linef("Would move to a backup: %s.", fail.Abridge(r.Displaced, 6))
+			s.out.Linef("Would move to a backup: %s.", diag.Abridge(r.Displaced, 6))
 		}
 		setJSON(s.out, "dryRun", true)
 		s.out.Notef("This was a dry run: nothing was changed.")
@@ -146,7 +146,7 @@ func (s *session) printSkipped(skipped []project.Skipped) {
 	s.setSkipped(skipped)
 	for _, sk := range skipped {
 		e := s.out.jsonError(sk.Err)
-		s.out.problem(span{yellow, "skipped: "}, fail.New(e.Code, "%s: %s", sk.Name, strings.TrimPrefix(e.Message, sk.Name+": ")).WithDetails(e.Details...))
+		s.out.problem(span{yellow, "skipped: "}, diag.New(e.Code, "%s: %s", sk.Name, strings.TrimPrefix(e.Message, sk.Name+": ")).WithDetails(e.Details...))
 	}
 }
 

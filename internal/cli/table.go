@@ -6,7 +6,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
 const (
@@ -32,7 +32,7 @@ func layOut(rows [][]string, limit int) []string {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], runewidth.StringWidth(skill.Printable(cell)))
+			widths[i] = max(widths[i], runewidth.StringWidth(printable.Line(cell)))
 		}
 	}
 	if limit > 0 {
@@ -42,7 +42,7 @@ func layOut(rows [][]string, limit int) []string {
 	for r, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = runewidth.FillRight(runewidth.Truncate(skill.Printable(cell), widths[i], "…"), widths[i])
+			cells[i] = runewidth.FillRight(runewidth.Truncate(printable.Line(cell), widths[i], "…"), widths[i])
 		}
 		lines[r] = strings.TrimRight(strings.Join(cells, columnGap), " ")
 		if limit > widths[0] {

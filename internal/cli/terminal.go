@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/internal/source"
 )
@@ -42,7 +42,7 @@ func (t terminal) Interactive() bool {
 }
 
 func (t terminal) Approve(ctx context.Context, concerns []string) (bool, error) {
-	t.problem(span{yellow, "approval needed: "}, fail.New(fail.ApprovalNeeded, "these take effect without anyone choosing them").WithDetails(concerns...))
+	t.problem(span{yellow, "approval needed: "}, diag.New(diag.ApprovalNeeded, "these take effect without anyone choosing them").WithDetails(concerns...))
 	t.Pause()
 	defer t.Resume()
 	fmt.Fprint(t.stderr, t.stderr.render(span{bold, "Go ahead? [y/N] "}))
@@ -63,7 +63,7 @@ func (t terminal) Approve(ctx context.Context, concerns []string) (bool, error) 
 // Choose is the picker.
 func (t terminal) Choose(ctx context.Context, skills []source.Skill) ([]source.Skill, error) {
 	if len(skills) == 0 {
-		return nil, fail.New(fail.InvalidSkill, "none of the skills can be installed").WithHint("see why with --list")
+		return nil, diag.New(diag.InvalidSkill, "none of the skills can be installed").WithHint("see why with --list")
 	}
 	items := offeredItems(ctx, skills)
 	t.Pause()

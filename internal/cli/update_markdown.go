@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/project"
-	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
 func updatesAsMarkdown(items []updateItem, stuck []project.Skipped) string {
@@ -38,7 +38,7 @@ func updatesAsMarkdown(items []updateItem, stuck []project.Skipped) string {
 
 // codeSpan keeps text from being a link, a mention or markup.
 func codeSpan(text string) string {
-	text, fence := skill.Printable(text), "`"
+	text, fence := printable.Line(text), "`"
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}

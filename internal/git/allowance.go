@@ -1,6 +1,6 @@
 package git
 
-import "github.com/skillpm/skillpm/internal/fail"
+import "github.com/skillpm/skillpm/internal/diag"
 
 const (
 	maxObjects     = 1_000_000
@@ -18,7 +18,7 @@ type allowance struct {
 }
 
 func errTooManyObjects() error {
-	return fail.New(fail.Limit, "the download is over the limit of 1,000,000 objects")
+	return diag.New(diag.Limit, "the download is over the limit of 1,000,000 objects")
 }
 
 func (a *allowance) chargeObject(size int64) error {
@@ -30,7 +30,7 @@ func (a *allowance) chargeObject(size int64) error {
 
 func (a *allowance) charge(size int64) error {
 	if left := freeInflation + inflationRatio*a.received() - a.spent; size < 0 || size > left-stepCost {
-		return fail.New(fail.Limit, "the download inflates past the limit of 512 MiB plus 32 times its size")
+		return diag.New(diag.Limit, "the download inflates past the limit of 512 MiB plus 32 times its size")
 	}
 	a.spent += size + stepCost
 	return nil

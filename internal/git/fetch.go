@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 type request struct {
@@ -161,7 +161,7 @@ func (r *Repo) Has(id ID) bool {
 
 func (r *Repo) require(what string, ids []ID) error {
 	if missing := distinct(ids, r.Has); len(missing) > 0 {
-		return fail.New(fail.ContentGone, "%s does not have the %s %s", r.remote, what, missing[0].Short()).
+		return diag.New(diag.ContentGone, "%s does not have the %s %s", r.remote, what, missing[0].Short()).
 			WithHint("check the id; upstream may also have rewritten its history")
 	}
 	return nil

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/skillpm/skillpm/internal/gittest"
+	"github.com/skillpm/skillpm/internal/testing/gittest"
 )
 
 // newClient returns a client that this machine's git settings do not reach.

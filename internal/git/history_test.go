@@ -3,7 +3,7 @@ package git
 import (
 	"testing"
 
-	"github.com/skillpm/skillpm/internal/gittest"
+	"github.com/skillpm/skillpm/internal/testing/gittest"
 )
 
 func TestAncestryAndFilters(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 const maxRedirects = 10
@@ -152,7 +152,7 @@ func explainSend(err error) error {
 // damage on the way.
 func explainRead(err error) error {
 	_, onDisk := errors.AsType[diskError](err)
-	if onDisk || fail.CodeOf(err) != fail.Failed || errors.Is(err, errRefused) || errors.Is(err, errUnsupported) {
+	if onDisk || diag.CodeOf(err) != diag.Failed || errors.Is(err, errRefused) || errors.Is(err, errUnsupported) {
 		return err
 	}
 	return transientError{error: fmt.Errorf("the answer was cut short or damaged: %w", err)}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // packed encodes one object of a pack, which claims to be of that size.
@@ -91,7 +91,7 @@ func TestBombIsRefusedBeforeItInflates(t *testing.T) {
 		"tiny copies": packOf(blob(base), delta(base, 511<<20, bytes.Repeat([]byte{0x90, 1}, 1<<17)...)),
 	} {
 		s, err := unpacked(t, pack)
-		if written := must(s.file.Stat()).Size(); fail.CodeOf(err) != fail.Limit || written > 1<<20 {
+		if written := must(s.file.Stat()).Size(); diag.CodeOf(err) != diag.Limit || written > 1<<20 {
 			t.Errorf("%s: wrote %d bytes, error %v", name, written, err)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // This file is git's wire protocol, version 2: see gitprotocol-v2(5).
@@ -78,7 +78,7 @@ func (p *response) line() (string, error) {
 		_, _ = p.r.Discard(len(delimiter))
 	}
 	if p.count++; p.count > maxResponseLines || p.size > maxResponseText {
-		return "", fail.New(fail.Limit, "the server's answer is over the limit of 1,000,000 refs or 128 MiB")
+		return "", diag.New(diag.Limit, "the server's answer is over the limit of 1,000,000 refs or 128 MiB")
 	}
 	if p.lines.Scan() {
 		p.size += len(p.lines.Bytes())

@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // maxParsedSize bounds the commits and trees that are read into memory.
@@ -36,7 +36,7 @@ func (r *Repo) open(id ID, kind plumbing.ObjectType) (*io.SectionReader, error) 
 	s := r.store.Load()
 	obj, ok := s.find(id)
 	if !ok || obj.kind != kind {
-		return nil, fail.New(fail.ContentGone, "%s does not have the %s %s", r.remote, kind, id.Short())
+		return nil, diag.New(diag.ContentGone, "%s does not have the %s %s", r.remote, kind, id.Short())
 	}
 	return s.open(obj), nil
 }
@@ -47,7 +47,7 @@ func (r *Repo) read(id ID, kind plumbing.ObjectType) ([]byte, error) {
 		return nil, err
 	}
 	if obj.Size() > maxParsedSize {
-		return nil, fail.New(fail.Limit, "the %s %s of %s is over the limit of 32 MiB", kind, id.Short(), r.remote)
+		return nil, diag.New(diag.Limit, "the %s %s of %s is over the limit of 32 MiB", kind, id.Short(), r.remote)
 	}
 	data := make([]byte, obj.Size())
 	_, err = io.ReadFull(obj, data)

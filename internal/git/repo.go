@@ -7,7 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // A backend is one way of talking to a remote.
@@ -51,7 +51,7 @@ func (r *Repo) try(ctx context.Context, lastResort bool, op func(backend) error)
 	}
 	if r.backends == nil {
 		if r.backends = r.client.backends(ctx, r.remote); r.backends == nil {
-			return fail.New(fail.Offline, "%s is needed, but --offline forbids the network", r.remote).
+			return diag.New(diag.Offline, "%s is needed, but --offline forbids the network", r.remote).
 				WithHint("run it without --offline: the cache holds locked skills, but not a repository's versions")
 		}
 	}
@@ -74,13 +74,13 @@ func (r *Repo) try(ctx context.Context, lastResort bool, op func(backend) error)
 func (r *Repo) explain(err error) error {
 	switch _, onDisk := errors.AsType[diskError](err); {
 	case onDisk:
-		return fail.New(fail.Failed, "cannot store what %s sent: %w", r.remote, err).
+		return diag.New(diag.Failed, "cannot store what %s sent: %w", r.remote, err).
 			WithHint("free some disk space, or point SKILLPM_CACHE_DIR at another disk")
-	case fail.CodeOf(err) == fail.Limit:
+	case diag.CodeOf(err) == diag.Limit:
 		return fmt.Errorf("%s: %w", r.remote, err)
-	case fail.CodeOf(err) == fail.Failed:
+	case diag.CodeOf(err) == diag.Failed:
 		// The cause is flattened so that no caller takes it for a refusal, and asks again.
-		err = fail.New(fail.Unreachable, "cannot fetch from %s: %s", r.remote, Redact(err.Error())).
+		err = diag.New(diag.Unreachable, "cannot fetch from %s: %s", r.remote, Redact(err.Error())).
 			WithHint("check the address and your connection, then try again")
 	}
 	r.broken = err

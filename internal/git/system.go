@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // system is the back end that lets the user's git do the talking, with all
@@ -100,7 +100,7 @@ func (s *system) talk(ctx context.Context, cmd Command, stdin string) ([]byte, e
 	}
 	if !s.mustAsk {
 		out, err := s.run(ctx, s.unattended(ctx, cmd), stdin)
-		if s.mustAsk = s.client.Interactive && fail.CodeOf(err) == fail.AccessDenied; !s.mustAsk {
+		if s.mustAsk = s.client.Interactive && diag.CodeOf(err) == diag.AccessDenied; !s.mustAsk {
 			return out, err
 		}
 	}
@@ -153,15 +153,15 @@ func (s *system) explain(exit *ExitError) error {
 	case (denied || missing) && s.withToken:
 		return errUnsupported
 	case denied:
-		return fail.New(fail.AccessDenied, "%s refused access: it needs a login, or does not exist", s.remote).WithDetails(exit.lines()...).
+		return diag.New(diag.AccessDenied, "%s refused access: it needs a login, or does not exist", s.remote).WithDetails(exit.lines()...).
 			WithHint("check the address; if it is private, set up a git credential helper or ssh key so that `git ls-remote` works for it")
 	case missing:
-		return fail.New(fail.RepoNotFound, "no git repository was found at %s", s.remote).WithDetails(exit.lines()...).
+		return diag.New(diag.RepoNotFound, "no git repository was found at %s", s.remote).WithDetails(exit.lines()...).
 			WithHint("check the address, and that you have access to it")
 	case says("no space left"):
 		return diskError{exit}
 	case says("attempting to allocate"):
-		return fail.New(fail.Limit, "the download holds an object that is over the limit of 128 MiB in memory")
+		return diag.New(diag.Limit, "the download holds an object that is over the limit of 128 MiB in memory")
 	case says("not our ref", "unadvertised object", "repository corruption"):
 		// A server that lacks an object hangs up too, but has said why.
 	case says("error: 429", "error: 408", "error: 50", "connection reset", "early eof", "unexpected disconnect", "transfer closed"):

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/atomicfile"
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/paths"
 )
@@ -99,7 +99,7 @@ func (in installer) add(hook string, run runner) (Result, error) {
 	}
 	s, err := parseScript(old)
 	if err = cmp.Or(err, s.checkShell()); err != nil {
-		return Result{}, in.byHand(fail.New(fail.CodeOf(err), "cannot add to %s: %w", hook, err))
+		return Result{}, in.byHand(diag.New(diag.CodeOf(err), "cannot add to %s: %w", hook, err))
 	}
 	if old == "" {
 		mode = 0o755
@@ -108,7 +108,7 @@ func (in installer) add(hook string, run runner) (Result, error) {
 			return Result{}, err
 		}
 		if err := s.checkShebang(); err != nil {
-			return Result{}, fail.New(fail.Occupied, "cannot use %s: %w", hook, err).
+			return Result{}, diag.New(diag.Occupied, "cannot use %s: %w", hook, err).
 				WithHint("fix that line, then run this again")
 		}
 	}
@@ -129,7 +129,7 @@ func (in installer) add(hook string, run runner) (Result, error) {
 }
 
 func (in installer) byHand(err error) error {
-	return fail.New(fail.CodeOf(err), "%w", err).WithHint("have that hook run `%s` and stop if it fails", in.wanted.command())
+	return diag.New(diag.CodeOf(err), "%w", err).WithHint("have that hook run `%s` and stop if it fails", in.wanted.command())
 }
 
 // A repository is where git looks for hooks, and where the project lies in it.
@@ -139,17 +139,17 @@ func locate(ctx context.Context, dir string) (repository, error) {
 	args := []string{"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-path", "hooks", "--show-prefix"}
 	out, err := git.Command{Dir: dir, Args: args}.Run(ctx)
 	if exit, ok := errors.AsType[*git.ExitError](err); ok && strings.Contains(exit.Stderr, "not a git repository") {
-		return repository{}, fail.New(fail.Failed, "cannot find a git work tree around %s: %w", dir, err)
+		return repository{}, diag.New(diag.Failed, "cannot find a git work tree around %s: %w", dir, err)
 	} else if err != nil {
-		return repository{}, fail.New(fail.Failed, "cannot ask git where the hooks of %s are: %w", dir, err)
+		return repository{}, diag.New(diag.Failed, "cannot ask git where the hooks of %s are: %w", dir, err)
 	}
 	lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
 	if len(lines) != 4 {
-		return repository{}, fail.New(fail.Failed, "cannot read where git keeps its hooks: that takes a newer git, or a path with no line break")
+		return repository{}, diag.New(diag.Failed, "cannot read where git keeps its hooks: that takes a newer git, or a path with no line break")
 	}
 	repo := repository{filepath.Clean(lines[0]), filepath.Clean(lines[1]), filepath.Clean(lines[2]), strings.TrimSuffix(lines[3], "/")}
 	if info, err := os.Stat(repo.hooks); err == nil && !info.IsDir() {
-		return repository{}, fail.New(fail.Failed, "git runs no hooks here, since %s is not a folder", repo.hooks).
+		return repository{}, diag.New(diag.Failed, "git runs no hooks here, since %s is not a folder", repo.hooks).
 			WithHint("see `git config --show-origin core.hooksPath`")
 	}
 	return repo, nil
@@ -163,7 +163,7 @@ func (r repository) follow(hook string) (string, error) {
 	}
 	target, err := filepath.EvalSymlinks(hook)
 	if err != nil || !paths.Contains(r.top, target) || !strings.Contains(filepath.Base(target), hookName) {
-		return "", fail.New(fail.Occupied, "%s is a link to something other than this repository's own %s script", hook, hookName)
+		return "", diag.New(diag.Occupied, "%s is a link to something other than this repository's own %s script", hook, hookName)
 	}
 	return target, nil
 }
@@ -172,7 +172,7 @@ func checkExecutable(hook string) error {
 	if _, err := exec.LookPath(hook); err == nil || runtime.GOOS == "windows" {
 		return nil
 	}
-	return fail.New(fail.Occupied, "%s is not executable, so git does not run it", hook).
+	return diag.New(diag.Occupied, "%s is not executable, so git does not run it", hook).
 		WithHint("`chmod +x` it to switch it back on, or remove it; then run this again")
 }
 

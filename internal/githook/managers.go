@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // A manager is a tool that generates the hook from its own settings. Its next
@@ -72,7 +72,7 @@ func (r repository) checkUnmanaged(hook string, wanted scope) error {
 	}
 	m := managers[at]
 	settings := cmp.Or(m.claimIn(r.top), m.settings)
-	return fail.New(fail.Occupied, "%s manages this repository's hooks, and would erase a change to them; add this to %s instead:", m.name, settings).
+	return diag.New(diag.Occupied, "%s manages this repository's hooks, and would erase a change to them; add this to %s instead:", m.name, settings).
 		WithDetails(strings.Split(fmt.Sprintf(m.lines, wanted.command()), "\n")...).
 		WithHint("then run `%s`", m.install)
 }

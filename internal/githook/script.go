@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // A scope says which skills a block in the hook checks. No block names a
@@ -38,7 +38,7 @@ func (s scope) block(fallback string) string {
 		label += " projects"
 	}
 	if fallback != "" {
-		command = `PATH="$PATH":` + fail.Quote(shellPath(filepath.Dir(fallback))) + " " + command
+		command = `PATH="$PATH":` + diag.Quote(shellPath(filepath.Dir(fallback))) + " " + command
 	}
 	return "# >>> " + label + " >>>\n" + command + "\n# <<< " + label + " <<<\n"
 }
@@ -69,7 +69,7 @@ type script struct {
 // below the top, with its folder as the label. Those all count as eachProject.
 func parseScript(text string) (script, error) {
 	var s script
-	unpaired := fail.New(fail.BrokenMarkers, "skillpm's markers in it are repeated or unpaired")
+	unpaired := diag.New(diag.BrokenMarkers, "skillpm's markers in it are repeated or unpaired")
 	var begin []string // the marker of the block that is being read
 	for line := range strings.Lines(text) {
 		switch m := marker.FindStringSubmatch(line); {
@@ -119,7 +119,7 @@ func (s script) shebang() string {
 func (s script) checkShell() error {
 	isBinary := slices.ContainsFunc(s.lines, func(line string) bool { return strings.Contains(line, "\x00") })
 	if line := s.shebang(); line == "" && isBinary || line != "" && !shellShebang.MatchString(line) {
-		return fail.New(fail.Occupied, "it is not a shell script")
+		return diag.New(diag.Occupied, "it is not a shell script")
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 )
 
@@ -76,10 +76,10 @@ func (d *Disk) abandon(ctx context.Context, cause error, backup string, hadState
 	if !hadState {
 		_ = d.root.RemoveAll(d.state)
 	}
-	if fail.CodeOf(cause) != fail.Failed || ctx.Err() != nil {
+	if diag.CodeOf(cause) != diag.Failed || ctx.Err() != nil {
 		return cause
 	}
-	return fail.New(fail.Failed, "cannot write to the project: %w", cause).
+	return diag.New(diag.Failed, "cannot write to the project: %w", cause).
 		WithHint("nothing was changed; check the folder's permissions and the disk's free space")
 }
 

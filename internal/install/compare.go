@@ -50,7 +50,7 @@ func (j *folderJob) matching(hash string) (skill.Files, error) {
 func (j *folderJob) include(r record) error {
 	var whole *scan
 	for name := range r.Files {
-		if !skill.IsDropping(name) || j.found.items[name] != nil || len(j.found.droppings) == 0 {
+		if !skill.IsToolArtifact(name) || j.found.items[name] != nil || len(j.found.droppings) == 0 {
 			continue
 		}
 		if whole == nil {
@@ -85,7 +85,7 @@ func (j *folderJob) checkIntact(d *Disk) error {
 	j.intact, j.matches = true, len(files)
 	j.content, j.target = files, j.record
 	for _, name := range j.found.names() {
-		if _, ok := files.Find(name); !ok && !skill.IsDropping(name) {
+		if _, ok := files.Find(name); !ok && !skill.IsToolArtifact(name) {
 			j.diffs = append(j.diffs, Edit{Added, name})
 		}
 	}

@@ -21,7 +21,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/paths"
 )
 
@@ -85,7 +85,7 @@ func (d *Disk) checkStateDir() error {
 			want, kind = 0, "file"
 		}
 		if info, err := d.root.Lstat(place); err == nil && info.Mode().Type() != want {
-			return fail.New(fail.UnsafePath, "%s is not a plain %s", d.showPlace(place), kind).WithHint("move it away; skillpm will make it anew")
+			return diag.New(diag.UnsafePath, "%s is not a plain %s", d.showPlace(place), kind).WithHint("move it away; skillpm will make it anew")
 		}
 	}
 	return nil
@@ -129,7 +129,7 @@ func (d *Disk) read(place string) ([]byte, error) {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() || info.Size() > maxTextSize {
-		return nil, fail.New(fail.Occupied, "%s is not a regular file of a sensible size", d.showPlace(place)).WithHint("move it away")
+		return nil, diag.New(diag.Occupied, "%s is not a regular file of a sensible size", d.showPlace(place)).WithHint("move it away")
 	}
 	return d.root.ReadFile(place)
 }
@@ -141,7 +141,7 @@ func (d *Disk) readDir(place string) ([]fs.DirEntry, error) {
 		return nil, nil
 	}
 	if errors.Is(err, syscall.ENOTDIR) {
-		return nil, fail.New(fail.Occupied, "%s is a file, and a folder must go there", d.showPlace(place)).WithHint("move it away")
+		return nil, diag.New(diag.Occupied, "%s is a file, and a folder must go there", d.showPlace(place)).WithHint("move it away")
 	}
 	return entries, err
 }

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skillpm/skillpm/internal/gittest"
+	"github.com/skillpm/skillpm/internal/testing/gittest"
 )
 
 func check(t *testing.T, err error) {

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -62,7 +62,7 @@ func (p *Plan) intoPlace(name string) (string, error) {
 	}
 	for _, reserved := range []string{manifest.FileName, lockfile.FileName} {
 		if other, _ := p.disk.resolve(reserved); other == place {
-			return "", fail.New(fail.UnsafePath, "%s leads to %s, which cannot hold the index", p.disk.Show(name), reserved).
+			return "", diag.New(diag.UnsafePath, "%s leads to %s, which cannot hold the index", p.disk.Show(name), reserved).
 				WithHint("replace the symlink with a real file, or change skills.json not to use it")
 		}
 	}
@@ -79,7 +79,7 @@ func (p *Plan) indexFile(index string) (string, error) {
 	// One that has overwritten skillpm's is drift, and is backed up unasked.
 	isTheirs, wasOurs := old != nil && !isIndex(old), len(p.state.Skills) > 0
 	if isTheirs && !wasOurs && !p.Force && !p.Survey {
-		return "", fail.New(fail.Occupied, "%s was not written by skillpm, and the index goes there", p.disk.Show(name)).
+		return "", diag.New(diag.Occupied, "%s was not written by skillpm, and the index goes there", p.disk.Show(name)).
 			WithHint("rename it, "+orForce, "it")
 	}
 	return place, p.generate(name, place, old, indexHeader+"\n"+index, isTheirs)

@@ -55,7 +55,7 @@ func (j *folderJob) learn(hash string, files skill.Files) error {
 func (j *folderJob) edits() []Edit {
 	return slices.DeleteFunc(slices.Clone(j.diffs), func(e Edit) bool {
 		mayStay := e.Kind == Added && j.isWanted()
-		return !e.Kind.isUsers() || mayStay || skill.IsDropping(e.Path)
+		return !e.Kind.isUsers() || mayStay || skill.IsToolArtifact(e.Path)
 	})
 }
 

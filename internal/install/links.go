@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -147,7 +147,7 @@ func (p *Plan) resolveOutsideSkills(name string, own []string) (string, error) {
 	}
 	folder, _, _ := strings.Cut(strings.TrimPrefix(place, p.dir+"/"), "/")
 	if slices.Contains(own, folder) || slices.ContainsFunc(p.managed, func(j *folderJob) bool { return j.Name == folder }) {
-		return "", fail.New(fail.UnsafePath, "%s leads into the skill %s, where skillpm will not write", p.disk.Show(name), folder).
+		return "", diag.New(diag.UnsafePath, "%s leads into the skill %s, where skillpm will not write", p.disk.Show(name), folder).
 			WithHint("put it elsewhere, or change skills.json not to use it")
 	}
 	return place, nil
@@ -248,7 +248,7 @@ func (l *linker) expose(ctx context.Context, s slot, asCopy bool) (err error) {
 	case l.Survey:
 		l.drift(InTheWay, s.name)
 	default:
-		return fail.About(s.skill, fail.New(fail.Occupied, "the link to %s cannot go to %s: something that is not skillpm's is there",
+		return diag.About(s.skill, diag.New(diag.Occupied, "the link to %s cannot go to %s: something that is not skillpm's is there",
 			l.disk.Show(path.Join(l.Dir, s.skill)), l.disk.Show(s.name)).WithHint("move it away, "+orForce, "it"))
 	}
 	l.noteLink(s)

@@ -27,7 +27,7 @@ func (p *Plan) Overlay(name string, installed skill.Files) (edited, added skill.
 		now, isFile := j.found.file(e.Path)
 		was, _ := installed.Find(e.Path)
 		switch {
-		case !isFile || skill.IsDropping(e.Path):
+		case !isFile || skill.IsToolArtifact(e.Path):
 		case e.Kind == Added || e.Kind == InTheWay:
 			added = append(added, now)
 		case e.Kind == Modified:

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -26,10 +26,10 @@ func (d *Disk) abs(place string) string { return filepath.Join(d.root.Name(), pl
 func (d *Disk) resolve(name string) (string, error) {
 	abs, err := realPath(filepath.Join(d.dir, name), 0)
 	if err != nil {
-		return "", fail.New(fail.Occupied, "cannot use %s: %w", d.Show(name), err).WithHint("move away what is in the way")
+		return "", diag.New(diag.Occupied, "cannot use %s: %w", d.Show(name), err).WithHint("move away what is in the way")
 	}
 	if !d.mayWrite(abs) || paths.Contains(d.abs(d.state), abs) {
-		return "", fail.New(fail.UnsafePath, "%s leads to %s, where skillpm will not write", d.Show(name), abs).
+		return "", diag.New(diag.UnsafePath, "%s leads to %s, where skillpm will not write", d.Show(name), abs).
 			WithHint("replace the symlink with a real folder or file, or change skills.json not to use it")
 	}
 	return d.placeOf(abs), nil
@@ -39,7 +39,7 @@ func (d *Disk) resolve(name string) (string, error) {
 func (d *Disk) locate(name string) (string, error) {
 	base := path.Base(name)
 	if skill.CheckFolderName(base) != nil {
-		return "", fail.New(fail.UnsafePath, "%q cannot be a skill's name", base)
+		return "", diag.New(diag.UnsafePath, "%q cannot be a skill's name", base)
 	}
 	parent, err := d.resolve(path.Dir(name))
 	return path.Join(parent, base), err

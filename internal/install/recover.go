@@ -3,7 +3,7 @@ package install
 import (
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // Interrupted reports whether a commit was cut short.
@@ -22,7 +22,7 @@ func (d *Disk) Recover() (string, error) {
 	}
 	note, err := d.replayJournal()
 	if err != nil {
-		return "", fail.New(fail.InvalidState, "cannot recover the interrupted command: %w", err).
+		return "", diag.New(diag.InvalidState, "cannot recover the interrupted command: %w", err).
 			WithHint("try again, or take what you need from %s, remove that folder, and run `skillpm install`", d.showPlace(d.stagingDir()))
 	}
 	return note, d.finish()

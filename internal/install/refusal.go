@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 const orForce = "or pass --force to move %s to " + StateDir + "/backup"
@@ -31,8 +31,8 @@ func (p *Plan) refusal(jobs []*folderJob) error {
 	return p.errEdited(withEdits)
 }
 
-func (p *Plan) errOccupied(j *folderJob) *fail.Error {
-	err := fail.New(fail.Occupied, "the skill %s cannot go to %s: %s is there already, and is not skillpm's",
+func (p *Plan) errOccupied(j *folderJob) *diag.Error {
+	err := diag.New(diag.Occupied, "the skill %s cannot go to %s: %s is there already, and is not skillpm's",
 		j.Name, p.disk.Show(j.name), p.disk.Show(cmp.Or(j.namesake, j.name)))
 	err.Skills = []string{j.Name}
 	if j.isCopy {
@@ -63,9 +63,9 @@ func (p *Plan) errEdited(jobs []*folderJob) error {
 	if len(names) > 1 {
 		verb = "have"
 	}
-	err := fail.New(fail.LocalEdits, "%s %s local edits that would be lost", strings.Join(names, ", "), verb).WithDetails(details...)
+	err := diag.New(diag.LocalEdits, "%s %s local edits that would be lost", strings.Join(names, ", "), verb).WithDetails(details...)
 	first := jobs[0]
-	name := fail.Quote(first.Name)
+	name := diag.Quote(first.Name)
 	switch {
 	case first.isCopy:
 		return err.WithHint("that is a copy: move the edits to %s, "+orForce, p.disk.Show(path.Join(p.Dir, first.Name)), "them")
@@ -73,7 +73,7 @@ func (p *Plan) errEdited(jobs []*folderJob) error {
 		return err.WithHint("move the folder to %s, "+orForce, p.disk.Show(p.Dir), "it")
 	case !first.isWanted() && len(first.Before) > 0 && first.Before[0].Requested == nil:
 		return err.WithHint("nothing will require %s any more; see them with `skillpm diff %s`, keep the skill with `skillpm add %s`, "+orForce,
-			first.Name, name, fail.Quote(first.Before[0].AsSource().String()), "them")
+			first.Name, name, diag.Quote(first.Before[0].AsSource().String()), "them")
 	case !first.isWanted():
 		return err.WithHint("see them with `skillpm diff %s`, keep it as your own skill with `skillpm remove %s --keep`, "+orForce, name, name, "them")
 	}

@@ -4,7 +4,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // A replay takes a journal's steps, forward or back, from wherever they stand.
@@ -53,7 +53,7 @@ func (r *replay) forward() error {
 }
 
 func errChanged(name string) error {
-	return fail.New(fail.LocalEdits, "%s changed while skillpm was running", name).WithHint("run the command again")
+	return diag.New(diag.LocalEdits, "%s changed while skillpm was running", name).WithHint("run the command again")
 }
 
 func (r *replay) prune(s step) {
@@ -131,7 +131,7 @@ func (r *replay) rescue(place string) error {
 func (r *replay) move(from, to string) error {
 	for _, place := range []string{from, to} {
 		if r.wary && r.isBehindLink(place) {
-			return fail.New(fail.UnsafePath, "%s lies behind a symlink", r.showPlace(place))
+			return diag.New(diag.UnsafePath, "%s lies behind a symlink", r.showPlace(place))
 		}
 	}
 	return r.Disk.move(from, to)

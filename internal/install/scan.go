@@ -47,7 +47,7 @@ func (s *scan) walk(dir string, inDropping bool) error {
 	}
 	for _, e := range entries {
 		switch name := path.Join(dir, e.Name()); {
-		case !inDropping && skill.IsDropping(e.Name()):
+		case !inDropping && skill.IsToolArtifact(e.Name()):
 			s.droppings = append(s.droppings, name)
 		case e.IsDir():
 			err = s.walk(name, inDropping)

@@ -267,7 +267,7 @@ func (p *Plan) OwnSkills() ([]string, error) {
 	var names []string
 	for _, e := range entries {
 		place := path.Join(p.dir, e.Name())
-		if taken[place] || strings.HasPrefix(e.Name(), ".") || skill.IsDropping(e.Name()) || e.Type().IsRegular() {
+		if taken[place] || strings.HasPrefix(e.Name(), ".") || skill.IsToolArtifact(e.Name()) || e.Type().IsRegular() {
 			continue
 		}
 		inside, _ := os.ReadDir(p.disk.abs(place))

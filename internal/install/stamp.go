@@ -22,7 +22,7 @@ func (s *scan) stamp() stamp {
 	}
 	h := sha256.New()
 	for _, name := range s.names() {
-		if !skill.IsDropping(name) {
+		if !skill.IsToolArtifact(name) {
 			fmt.Fprintln(h, name, s.stampOf(name, s.items[name]))
 		}
 	}

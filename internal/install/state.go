@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -54,7 +54,7 @@ func (d *Disk) loadState() (state, error) {
 	s := state{raw: raw}
 	damage := json.Unmarshal(raw, &s)
 	if s.Version > stateVersion {
-		return state{}, fail.New(fail.InvalidState, "%s has format version %d, and this skillpm reads up to version %d",
+		return state{}, diag.New(diag.InvalidState, "%s has format version %d, and this skillpm reads up to version %d",
 			d.showPlace(d.stateFile()), s.Version, stateVersion).WithHint("upgrade skillpm")
 	}
 	damage = cmp.Or(damage, d.checkRecords(s.Skills), d.checkRecords(s.Copies))

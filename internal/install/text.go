@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -42,7 +42,7 @@ func (p *Plan) writeText(place string, old, data []byte, backup bool) error {
 		return nil
 	}
 	if slices.ContainsFunc(p.ops, func(o *op) bool { return o.Place == place || isBelow(place, o.Place) || isBelow(o.Place, place) }) {
-		return fail.New(fail.Occupied, "%s would be written for two purposes", p.disk.showPlace(place)).WithHint("check the paths in skills.json")
+		return diag.New(diag.Occupied, "%s would be written for two purposes", p.disk.showPlace(place)).WithHint("check the paths in skills.json")
 	}
 	o := putOp(place)
 	o.file = skill.NewFile("", data, false)
@@ -87,11 +87,11 @@ func (p *Plan) block(name string, c comment, body string) error {
 		return err
 	}
 	if bytes.IndexByte(old, 0) >= 0 {
-		return fail.New(fail.BrokenMarkers, "cannot keep a block in %s: it is not UTF-8 text", p.disk.Show(name)).WithHint("save it as UTF-8")
+		return diag.New(diag.BrokenMarkers, "cannot keep a block in %s: it is not UTF-8 text", p.disk.Show(name)).WithHint("save it as UTF-8")
 	}
 	text, err := c.splice(string(old), body)
 	if err != nil {
-		return fail.New(fail.BrokenMarkers, "cannot keep a block in %s: %w", p.disk.Show(name), err).
+		return diag.New(diag.BrokenMarkers, "cannot keep a block in %s: %w", p.disk.Show(name), err).
 			WithHint("leave one line `%s` and, after it, one line `%s`, or neither", c.begin(), c.end())
 	}
 	return p.generate(name, place, old, text, false)

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/paths"
@@ -93,7 +93,7 @@ func (s *search) skips(file string) bool {
 func (s *search) start(ctx context.Context, typed string) error {
 	info, err := os.Stat(typed)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fail.New(fail.SkillNotFound, "there is no %s", s.display(typed))
+		return diag.New(diag.SkillNotFound, "there is no %s", s.display(typed))
 	} else if err != nil {
 		return err
 	}
@@ -184,7 +184,7 @@ func (s *search) look(dir string) (skills, deeper []string, err error) {
 	for _, e := range entries {
 		child := filepath.Join(dir, e.Name())
 		switch {
-		case e.Type().IsRegular() || e.Name() == ".git" || e.Name() == ".skillpm" || skill.IsDropping(e.Name()) || s.skips(child) || s.ignores(child):
+		case e.Type().IsRegular() || e.Name() == ".git" || e.Name() == ".skillpm" || skill.IsToolArtifact(e.Name()) || s.skips(child) || s.ignores(child):
 		case e.IsDir():
 			deeper = append(deeper, child)
 		case e.Type() == fs.ModeSymlink:

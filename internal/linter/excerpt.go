@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/textpos"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -51,12 +52,12 @@ func addExcerpts(findings []Finding, files skill.Files) error {
 func newExcerpt(line string, column int) Excerpt {
 	const mostBefore, width = 40, 100
 	line = strings.ReplaceAll(strings.TrimRight(strings.TrimPrefix(line, "\uFEFF"), "\r\n"), "\t", " ")
-	at := skill.Offset(line, 1, column)
+	at := textpos.Offset(line, 1, column)
 	e := Excerpt{line[:at], line[at:]}
 	if column > mostBefore {
-		e.Before = "…" + e.Before[skill.Offset(e.Before, 1, column-mostBefore+1):]
+		e.Before = "…" + e.Before[textpos.Offset(e.Before, 1, column-mostBefore+1):]
 	}
-	if end := skill.Offset(e.After, 1, width-min(column, mostBefore)); end < len(e.After) {
+	if end := textpos.Offset(e.After, 1, width-min(column, mostBefore)); end < len(e.After) {
 		e.After = e.After[:end] + "…"
 	}
 	return e

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -31,7 +31,7 @@ type index struct {
 func readIndex(ctx context.Context, dir string) (*index, error) {
 	top, ok := WorkTree(dir)
 	if !ok {
-		return nil, fail.New(fail.Failed, "--staged needs a git repository, and %s is not in one", dir)
+		return nil, diag.New(diag.Failed, "--staged needs a git repository, and %s is not in one", dir)
 	}
 	x := &index{top: top}
 	// Listing comes first. In a repository that git refuses, diff prints its usage and not the cause.
@@ -92,7 +92,7 @@ func (x *index) below(dir string) []indexEntry {
 		if !ok {
 			break
 		}
-		if !skill.IsDropping(rel) {
+		if !skill.IsToolArtifact(rel) {
 			inside = append(inside, indexEntry{e.mode, e.id, rel})
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/catalog"
@@ -142,7 +142,7 @@ func inParallel(ctx context.Context, folders []*folder, do func(*folder) error) 
 
 func (r *run) noSkills() error {
 	where := strings.Join(r.Paths, ", ")
-	return fail.New(fail.SkillNotFound, "no skills in %s", cmp.Or(where, r.Root)).
+	return diag.New(diag.SkillNotFound, "no skills in %s", cmp.Or(where, r.Root)).
 		WithHint("a skill is a folder with a SKILL.md; start one with `skillpm new NAME`")
 }
 

@@ -73,7 +73,7 @@ func (p policy) matchesLock(name string, files skill.Files) (bool, error) {
 	// files has no droppings, but upstream may track some, and then the hash covers them.
 	whole := files
 	for _, f := range p.Locked(name) {
-		if _, ok := files.Find(f.Path); !ok && skill.IsDropping(f.Path) {
+		if _, ok := files.Find(f.Path); !ok && skill.IsToolArtifact(f.Path) {
 			whole = whole.With(f)
 		}
 	}

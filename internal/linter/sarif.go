@@ -4,8 +4,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/lint"
-	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // SARIF is a log in the Static Analysis Results Interchange Format, 2.1.0.
@@ -68,7 +68,7 @@ func NewSARIF(skills []Skill, top, version string) SARIF {
 	}
 	for _, s := range skills {
 		for _, f := range s.Findings {
-			result := sarifResult{RuleID: f.Rule, Level: f.Severity, Message: sarifText{sarifEscapes.Replace(skill.Printable(f.Message))}}
+			result := sarifResult{RuleID: f.Rule, Level: f.Severity, Message: sarifText{sarifEscapes.Replace(printable.Line(f.Message))}}
 			at := &result.Locations[0].Physical
 			at.Artifact.URI = (&url.URL{Path: s.pathFrom(top, f)}).String()
 			at.Region.Line, at.Region.Column = f.Line, f.Column

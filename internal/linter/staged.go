@@ -98,7 +98,7 @@ func (r *run) stagedSkills(ctx context.Context, x *index) (map[string]bool, erro
 
 // isDocument reports whether the file at a slash path may mark a skill.
 func isDocument(file string) bool {
-	return strings.EqualFold(path.Base(file), skill.FileName) && !skill.IsDropping(file)
+	return strings.EqualFold(path.Base(file), skill.FileName) && !skill.IsToolArtifact(file)
 }
 
 // covers reports whether a staged skill in dir is for this run to check.
@@ -121,7 +121,7 @@ func (r *run) orphans(x *index, skills map[string]bool) []string {
 	}
 	var dirs []string
 	for _, file := range x.changed {
-		if _, kept := x.find(file); kept || path.Base(file) != skill.FileName || skill.IsDropping(file) {
+		if _, kept := x.find(file); kept || path.Base(file) != skill.FileName || skill.IsToolArtifact(file) {
 			continue
 		}
 		dir, stop := path.Dir(file), "."

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/catalog"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -76,7 +77,7 @@ func (s *server) setResources(c *catalog.Catalog) {
 		if checkConforms(sk) != nil {
 			continue
 		}
-		uri, description := fileURI(sk, skill.FileName), skill.PrintableText(sk.Description)
+		uri, description := fileURI(sk, skill.FileName), printable.Text(sk.Description)
 		if current[uri] = description; s.resources[uri] != description {
 			s.mcp.AddResource(&mcp.Resource{URI: uri, Name: sk.Document.Name, Description: description, MIMEType: markdownType}, s.readResource)
 		}

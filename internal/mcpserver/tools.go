@@ -11,8 +11,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/catalog"
-	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 const useSkillTool = "use_skill"
@@ -117,7 +117,7 @@ func handle[Args any](answer func(Args) (string, error)) mcp.ToolHandler {
 		if err := decoder.Decode(&args); err != nil {
 			result.SetError(fmt.Errorf("the arguments do not fit the schema of %s: %w", req.Params.Name, err))
 		} else if text, err := answer(args); err != nil {
-			result.SetError(errors.New(skill.Printable(err.Error())))
+			result.SetError(errors.New(printable.Line(err.Error())))
 		} else {
 			result.Content = []mcp.Content{&mcp.TextContent{Text: text}}
 		}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillpm/skillpm/internal/gittest"
+	"github.com/skillpm/skillpm/internal/testing/gittest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 

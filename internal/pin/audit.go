@@ -12,7 +12,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/source"
@@ -56,15 +56,15 @@ type Fault struct {
 func (f Fault) IsFalse() bool { return f.Kind == Mismatch || f.Kind == Misplaced }
 
 func newFault(kind FaultKind, format string, args ...any) Fault {
-	return Fault{kind, fail.New(fail.HashMismatch, format, args...)}
+	return Fault{kind, diag.New(diag.HashMismatch, format, args...)}
 }
 
 // faultOf classifies an error that came up while an entry was being checked.
 func faultOf(err error) Fault {
-	switch fail.CodeOf(err) {
-	case fail.RefNotFound, fail.ContentGone:
+	switch diag.CodeOf(err) {
+	case diag.RefNotFound, diag.ContentGone:
 		return Fault{Withdrawn, err}
-	case fail.HashMismatch, fail.SkillNotFound, fail.InvalidSkill, fail.PatchConflict, fail.UnsafePath:
+	case diag.HashMismatch, diag.SkillNotFound, diag.InvalidSkill, diag.PatchConflict, diag.UnsafePath:
 		return Fault{Mismatch, err}
 	}
 	if err != nil {
@@ -143,15 +143,15 @@ func (l *Library) upstreamContents(ctx context.Context, pins []lockfile.Pin) []s
 }
 
 // About returns the fault as a failure of the named skill, with a hint.
-func (f Fault) About(name string) *fail.Error {
-	err := fail.About(name, f.Err)
+func (f Fault) About(name string) *diag.Error {
+	err := diag.About(name, f.Err)
 	switch f.Kind {
 	case Unchecked:
 		return err
 	case Withdrawn:
-		return err.WithHint("run `skillpm update %s`; if there is nothing newer, change its version or ref in %s and run `skillpm install`", fail.Quote(name), manifest.FileName)
+		return err.WithHint("run `skillpm update %s`; if there is nothing newer, change its version or ref in %s and run `skillpm install`", diag.Quote(name), manifest.FileName)
 	}
-	return err.WithHint("find out whether the lock or upstream was changed, and by whom; then lock it anew with `skillpm update %s`", fail.Quote(name))
+	return err.WithHint("find out whether the lock or upstream was changed, and by whom; then lock it anew with `skillpm update %s`", diag.Quote(name))
 }
 
 // localCopy returns the locked commit's files for pin if the cache or the
@@ -218,11 +218,11 @@ func compare(locked, made lockfile.Entry) error {
 	if locked.Equal(made) {
 		return nil
 	}
-	err := fail.New(fail.HashMismatch, "its lock entry does not match its source")
+	err := diag.New(diag.HashMismatch, "its lock entry does not match its source")
 	if locked.Tree != made.Tree {
-		err = fail.New(fail.HashMismatch, "the locked tree is not the folder %s of commit %s", locked.Path, git.ID(locked.Commit).Short())
+		err = diag.New(diag.HashMismatch, "the locked tree is not the folder %s of commit %s", locked.Path, git.ID(locked.Commit).Short())
 	} else if locked.Hash != made.Hash {
-		err = fail.New(fail.HashMismatch, "its content does not match the hash in the lock")
+		err = diag.New(diag.HashMismatch, "its content does not match the hash in the lock")
 	}
 	claimed, claimedErr := fieldsOf(locked)
 	actual, actualErr := fieldsOf(made)

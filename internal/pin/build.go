@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -57,7 +57,7 @@ func (r *Resolver) build(ctx context.Context, m *manifest.Manifest, chosen map[s
 	var failures Failures
 	for i, err := range errs {
 		if err != nil {
-			failures = append(failures, result.Blame(fail.About(names[i], err)))
+			failures = append(failures, result.Blame(diag.About(names[i], err)))
 		}
 	}
 	if failures != nil {
@@ -67,7 +67,7 @@ func (r *Resolver) build(ctx context.Context, m *manifest.Manifest, chosen map[s
 }
 
 // Blame adds to the skills at fault in err those that require them.
-func (r *Result) Blame(err *fail.Error) *fail.Error {
+func (r *Result) Blame(err *diag.Error) *diag.Error {
 	parents := (&lockfile.Lock{Skills: r.Skills}).Parents()
 	for i := 0; i < len(err.Skills); i++ {
 		for _, parent := range parents[err.Skills[i]] {
@@ -160,7 +160,7 @@ func (r *Resolver) finish(ctx context.Context, c *candidate, want manifest.Entry
 		err = errors.New("SKILL.md would have no description")
 	}
 	if err != nil {
-		return nil, fail.New(fail.InvalidSkill, "%w", err)
+		return nil, diag.New(diag.InvalidSkill, "%w", err)
 	}
 	found, err := b.Files.Inspect()
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -20,7 +20,7 @@ func CheckClaims(e lockfile.Entry, files skill.Files) error {
 	}
 	for _, c := range found.Capabilities {
 		if !slices.Contains(e.Capabilities, c) {
-			return fail.New(fail.HashMismatch, "it has the capability %q, which the lock does not list", c).WithHint(relockHint)
+			return diag.New(diag.HashMismatch, "it has the capability %q, which the lock does not list", c).WithHint(relockHint)
 		}
 	}
 	// A patch or a local folder is the team's own, and may say what it likes.
@@ -33,7 +33,7 @@ func CheckClaims(e lockfile.Entry, files skill.Files) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Requires)) {
 		if !slices.ContainsFunc(doc.Requires, func(item string) bool { return asksFor(item, e, name) }) {
-			return fail.New(fail.HashMismatch, "the lock says that it requires %s, but its SKILL.md does not", name).WithHint(relockHint)
+			return diag.New(diag.HashMismatch, "the lock says that it requires %s, but its SKILL.md does not", name).WithHint(relockHint)
 		}
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -19,18 +19,18 @@ func explain(conflict *resolve.Conflict[requirement, *candidate]) error {
 	const mostShown = 4
 	first := conflict.Clashes[0]
 	if len(first.Chains) == 1 && len(first.Chains[0].Via) == 0 && first.Cause != nil {
-		return fail.About(first.Name, first.Cause)
+		return diag.About(first.Name, first.Cause)
 	}
-	err := fail.New(fail.Conflict, "no version of %s meets every requirement", first.Name).
+	err := diag.New(diag.Conflict, "no version of %s meets every requirement", first.Name).
 		WithHint("loosen one of the ranges in %s, or remove one of the skills", manifest.FileName)
 	if slices.ContainsFunc(first.Chains, func(c resolve.Chain[requirement, *candidate]) bool {
 		return !c.Req.source.Location.Same(first.Chains[0].Req.source.Location)
 	}) {
-		err = fail.New(fail.Conflict, "two different sources are needed under the name %s", first.Name).
+		err = diag.New(diag.Conflict, "two different sources are needed under the name %s", first.Name).
 			WithHint("give one of them another name with `skillpm add --as`, or remove one of the skills")
 	}
 	if len(first.Chains) == 1 && first.Cause != nil {
-		err = fail.About(first.Name, first.Cause)
+		err = diag.About(first.Name, first.Cause)
 		err.Details = slices.Clone(err.Details)
 	}
 	err.Skills = []string{first.Name}

@@ -9,7 +9,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/internal/source"
@@ -39,7 +39,7 @@ func (r *Resolver) fresh(ctx context.Context, req requirement) iter.Seq2[*candid
 		default:
 			if emit(r.atRef(ctx, req)) && req.kind == declared && src.Ref == "" {
 				req.source.Version = manifest.Latest
-				r.releases(ctx, req, func(c *candidate, err error) bool { return fail.CodeOf(err) == fail.NoVersion || emit(c, err) })
+				r.releases(ctx, req, func(c *candidate, err error) bool { return diag.CodeOf(err) == diag.NoVersion || emit(c, err) })
 			}
 		}
 	}
@@ -53,7 +53,7 @@ func deadEndIfAbsent(err error) error {
 }
 
 func isAbsent(err error) bool {
-	return slices.Contains([]fail.Code{fail.SkillNotFound, fail.RefNotFound, fail.NoVersion}, fail.CodeOf(err))
+	return slices.Contains([]diag.Code{diag.SkillNotFound, diag.RefNotFound, diag.NoVersion}, diag.CodeOf(err))
 }
 
 // commitOf returns the commit and the path that a source without a range names.
@@ -132,11 +132,11 @@ func (r *Resolver) at(ctx context.Context, req requirement, commit git.ID, tag s
 
 func (r *Resolver) intern(pin lockfile.Pin, found source.Skill) (*candidate, error) {
 	if found.Err != nil {
-		code := fail.CodeOf(found.Err)
-		if code == fail.Failed {
-			code = fail.InvalidSkill
+		code := diag.CodeOf(found.Err)
+		if code == diag.Failed {
+			code = diag.InvalidSkill
 		}
-		return nil, fail.New(code, "no agent could load %s: %w", path.Join(found.Path, "SKILL.md"), found.Err).
+		return nil, diag.New(code, "no agent could load %s: %w", path.Join(found.Path, "SKILL.md"), found.Err).
 			WithHint("ask its author to mend it; `skillpm lint` shows how")
 	}
 	r.mu.Lock()

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/cache"
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -67,7 +67,7 @@ func (l *Library) Cached(ctx context.Context, pins []lockfile.Pin) ([]skill.File
 	})
 	for i, pin := range pins {
 		if contents[i] == nil {
-			errs[i] = cmp.Or(ctx.Err(), error(fail.About(pin.Name, fail.New(fail.Offline, "it is not in the cache"))))
+			errs[i] = cmp.Or(ctx.Err(), error(diag.About(pin.Name, diag.New(diag.Offline, "it is not in the cache"))))
 		}
 	}
 	return contents, errs

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skillpm/skillpm/internal/cache"
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/source"
@@ -70,13 +70,13 @@ func (l *Library) Repo(location manifest.Location) *source.Repo {
 func (l *Library) Folder(location manifest.Location) (source.Folder, error) {
 	dir, err := filepath.EvalSymlinks(l.Path(location))
 	if info, _ := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || err == nil && (info == nil || !info.IsDir()) {
-		return source.Folder{}, fail.New(fail.RepoNotFound, "there is no folder, repository or .bundle file at %s", location).
+		return source.Folder{}, diag.New(diag.RepoNotFound, "there is no folder, repository or .bundle file at %s", location).
 			WithHint("check the path; in %s it is relative to that file", manifest.FileName)
 	} else if err != nil {
 		return source.Folder{}, err
 	}
 	if skills := paths.Real(l.SkillsDir); paths.Contains(dir, skills) || paths.Contains(skills, dir) {
-		return source.Folder{}, fail.New(fail.InvalidSource, "%s is, holds or lies inside the folder that skills are installed to", location).
+		return source.Folder{}, diag.New(diag.InvalidSource, "%s is, holds or lies inside the folder that skills are installed to", location).
 			WithHint("a skill in that folder is your own, and needs no entry; for any other, name its own folder")
 	}
 	return source.Folder{Location: location, Dir: dir}, nil

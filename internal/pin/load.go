@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/patch"
@@ -29,7 +29,7 @@ func (l *Library) Load(ctx context.Context, pins []lockfile.Pin) ([]skill.Files,
 	missing := slices.DeleteFunc(parallel.Indexes(len(pins)), func(i int) bool { return contents[i] != nil })
 	l.download(ctx, pins, missing, true, func(i int, got source.Content) {
 		if contents[i], errs[i] = l.confirm(pins[i], got); errs[i] != nil {
-			errs[i] = fail.About(pins[i].Name, errs[i])
+			errs[i] = diag.About(pins[i].Name, errs[i])
 		}
 	})
 	return contents, errs
@@ -89,7 +89,7 @@ func (l *Library) confirm(pin lockfile.Pin, got source.Content) (skill.Files, er
 		}
 	}
 	if !slices.Equal(final.Executables(), pin.Executables) {
-		return nil, fail.New(fail.HashMismatch, "its executables are not those that the lock lists").
+		return nil, diag.New(diag.HashMismatch, "its executables are not those that the lock lists").
 			WithDetails("locked  "+strings.Join(pin.Executables, ", "), "actual  "+strings.Join(final.Executables(), ", ")).WithHint(relockHint)
 	}
 	l.keep(pin.Entry, base, final)
@@ -97,12 +97,12 @@ func (l *Library) confirm(pin lockfile.Pin, got source.Content) (skill.Files, er
 }
 
 func (l *Library) confirmBase(pin lockfile.Pin, got source.Content) (skill.Files, error) {
-	switch fail.CodeOf(got.Err) {
-	case fail.ContentGone:
-		return nil, fail.New(fail.ContentGone, "neither the server nor the cache has the locked content any more: %w", got.Err).
-			WithHint("move to what upstream has now with `skillpm update %s`", fail.Quote(pin.Name))
-	case fail.Offline:
-		return nil, fail.New(fail.Offline, "it is not in the cache, or is damaged there: %w", got.Err).WithHint("run once without --offline")
+	switch diag.CodeOf(got.Err) {
+	case diag.ContentGone:
+		return nil, diag.New(diag.ContentGone, "neither the server nor the cache has the locked content any more: %w", got.Err).
+			WithHint("move to what upstream has now with `skillpm update %s`", diag.Quote(pin.Name))
+	case diag.Offline:
+		return nil, diag.New(diag.Offline, "it is not in the cache, or is damaged there: %w", got.Err).WithHint("run once without --offline")
 	}
 	if got.Err != nil {
 		return nil, got.Err
@@ -120,7 +120,7 @@ func (l *Library) confirmBase(pin lockfile.Pin, got source.Content) (skill.Files
 func checkHash(files skill.Files, want string) error {
 	got, err := files.Hash()
 	if err == nil && got != want {
-		return fail.New(fail.HashMismatch, "its content does not match the hash in the lock").
+		return diag.New(diag.HashMismatch, "its content does not match the hash in the lock").
 			WithDetails("locked  "+want, "actual  "+got).WithHint(relockHint)
 	}
 	return err
@@ -131,7 +131,7 @@ func checkHash(files skill.Files, want string) error {
 func (l *Library) rename(pin lockfile.Pin, files skill.Files) (skill.Files, string, error) {
 	doc, err := files.Document()
 	if err != nil {
-		return nil, "", fail.New(fail.InvalidSkill, "%w", err)
+		return nil, "", diag.New(diag.InvalidSkill, "%w", err)
 	}
 	upstream := l.upstreamSkill(pin, doc)
 	if pin.Name == doc.Name || pin.Name == upstream.Folder {
@@ -157,7 +157,7 @@ func (l *Library) upstreamSkill(pin lockfile.Pin, doc *skill.Document) source.Sk
 // patchFile reads a patch, and returns its hash as the lock has it.
 func (l *Library) patchFile(file string) (text []byte, hash string, err error) {
 	if text, err = l.ReadPatch(file); errors.Is(err, fs.ErrNotExist) {
-		return nil, "", fail.New(fail.InvalidManifest, "its patch %s is missing", file).
+		return nil, "", diag.New(diag.InvalidManifest, "its patch %s is missing", file).
 			WithHint(`restore the file, or remove "patch" from the entry in %s`, manifest.FileName)
 	}
 	return patch.Normalize(text), PatchHash(text), err

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/source"
 )
@@ -44,7 +44,7 @@ func (r *Resolver) locate(ctx context.Context, req requirement, snapshot *source
 	}
 	found, err := listing.Pick(cmp.Or(old.UpstreamName, req.name))
 	if err != nil {
-		return found, fail.New(fail.SkillNotFound, "%s no longer has it at %s, or under its name at one other path", listing.Where, old.Path)
+		return found, diag.New(diag.SkillNotFound, "%s no longer has it at %s, or under its name at one other path", listing.Where, old.Path)
 	}
 	return found, nil
 }

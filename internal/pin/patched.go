@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -40,7 +40,7 @@ func (r *Resolver) applyPatch(ctx context.Context, name, file string, b *Built) 
 		b.PatchMoved, hash = !bytes.Equal(b.Patch, text), PatchHash(b.Patch)
 	}
 	if err != nil && oldBase == nil {
-		return fail.New(fail.PatchConflict, "%s does not apply: %w", file, err).
+		return diag.New(diag.PatchConflict, "%s does not apply: %w", file, err).
 			WithHint("%s", misfitHint(name, file, err))
 	} else if err != nil {
 		return err
@@ -58,9 +58,9 @@ func (r *Resolver) applyPatch(ctx context.Context, name, file string, b *Built) 
 }
 
 func misfitHint(name, file string, cause error) string {
-	again := "make any lost edit again, and run `skillpm patch " + fail.Quote(name) + "`"
+	again := "make any lost edit again, and run `skillpm patch " + diag.Quote(name) + "`"
 	if errors.Is(cause, patch.ErrConflictMarkers) {
-		return "keep one side of its merge conflict with `git checkout --ours " + fail.Quote(file) + "`; then run `skillpm lock`, " + again
+		return "keep one side of its merge conflict with `git checkout --ours " + diag.Quote(file) + "`; then run `skillpm lock`, " + again
 	}
 	return "it was made for another version or name of the skill, so go back to that; or remove \"patch\" from the entry in " +
 		manifest.FileName + ", run `skillpm install`, " + again
@@ -96,12 +96,12 @@ func (r *Resolver) carryPatch(ctx context.Context, name string, text []byte, old
 		version += ", in which excluded files count as deleted"
 	}
 	if r.library.TakeUpstream {
-		r.library.Warn(fail.New(fail.PatchConflict, "%s: these parts of its patch give way to %s", name, version).WithDetails(hunks...))
+		r.library.Warn(diag.New(diag.PatchConflict, "%s: these parts of its patch give way to %s", name, version).WithDetails(hunks...))
 		return nil
 	}
-	return fail.New(fail.PatchConflict, "its patch conflicts with %s", version).WithDetails(hunks...).
+	return diag.New(diag.PatchConflict, "its patch conflicts with %s", version).WithDetails(hunks...).
 		WithHint("run the same command with --force to take upstream's side of these hunks, keep the rest of the patch and back it up; "+
-			"then make the edit again and run `skillpm patch %s`", fail.Quote(name))
+			"then make the edit again and run `skillpm patch %s`", diag.Quote(name))
 }
 
 // Merge carries the changes from base to ours onto theirs. Where they

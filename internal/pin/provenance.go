@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -54,7 +54,7 @@ func (a *audit) checkPlace(ctx context.Context, c *candidate) Fault {
 	case a.depth == Full || req.source.Skill != "":
 		found, err = findByName(ctx, repo, cmp.Or(req.source.Skill, req.name), c)
 	}
-	if code := fail.CodeOf(err); err != nil && code != fail.SkillNotFound && code != fail.ChoiceNeeded {
+	if code := diag.CodeOf(err); err != nil && code != diag.SkillNotFound && code != diag.ChoiceNeeded {
 		return faultOf(err)
 	}
 	if found.Path == "" || found.Path != c.Path {
@@ -125,7 +125,7 @@ func (a *audit) checkVersion(ctx context.Context, pin lockfile.Pin, upstream sou
 	}
 	now, err := h.repo.Resolve(ctx, "refs/tags/"+pin.Tag)
 	switch {
-	case fail.CodeOf(err) == fail.RefNotFound:
+	case diag.CodeOf(err) == diag.RefNotFound:
 		return newFault(Withdrawn, "%s has withdrawn the tag %s, or never had it", h.repo, pin.Tag)
 	case err != nil:
 		return faultOf(err)

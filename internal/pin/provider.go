@@ -6,7 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -80,12 +80,12 @@ func blame(name string, err error) error {
 	if _, dead := errors.AsType[resolve.DeadEnd](err); err == nil || dead {
 		return err
 	}
-	return fail.About(name, err)
+	return diag.About(name, err)
 }
 
 func (p provider) Allows(ctx context.Context, req requirement, c *candidate) (bool, error) {
 	allowed, err := p.allows(ctx, req, c)
-	if fail.CodeOf(err) == fail.RefNotFound {
+	if diag.CodeOf(err) == diag.RefNotFound {
 		return false, nil // Candidates says why
 	}
 	return allowed, blame(c.Name, err)

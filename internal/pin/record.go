@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -62,7 +62,7 @@ func (o *Offer) Record(ctx context.Context, choices []Choice) []Recording {
 func (o *Offer) recordFolder(ctx context.Context, dir string) manifest.Source {
 	own := manifest.Source{Location: o.Source.Location.Join(dir)}
 	if folder, err := o.resolver.library.Folder(own.Location); err == nil && dir != "." && filepath.IsLocal(dir) {
-		if _, err := folder.Files(ctx, ".", nil); fail.CodeOf(err) == fail.UnsafePath {
+		if _, err := folder.Files(ctx, ".", nil); diag.CodeOf(err) == diag.UnsafePath {
 			return manifest.Source{Location: o.Source.Location, Path: dir}
 		}
 	}
@@ -96,7 +96,7 @@ func (o *Offer) preferReleases(ctx context.Context, choices []Choice, recordings
 		highest := stable[i][0]
 		release, err := repo.At(ctx, highest.Commit)
 		switch {
-		case fail.CodeOf(err) == fail.ContentGone: // the tag is not on a commit
+		case diag.CodeOf(err) == diag.ContentGone: // the tag is not on a commit
 		case err != nil:
 			recordings[i].Err = err
 		case o.isReleased(ctx, c.Skill, release, map[string]bool{}):

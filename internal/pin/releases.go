@@ -7,7 +7,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -34,7 +34,7 @@ func (r *Resolver) tagsOf(ctx context.Context, req requirement) ([]source.Tag, e
 			return nil, err
 		} else if found, err := r.locate(ctx, req, snapshot); err == nil {
 			tags, _, _ = repo.Tags(ctx, found.Label(), found.Folder, found.Path)
-		} else if !isAbsent(err) && fail.CodeOf(err) != fail.ChoiceNeeded {
+		} else if !isAbsent(err) && diag.CodeOf(err) != diag.ChoiceNeeded {
 			return nil, err
 		}
 	}
@@ -59,7 +59,7 @@ func inRange(tags []source.Tag, location manifest.Location, version string) ([]s
 	if len(matching) > 0 {
 		return matching, nil
 	}
-	none := fail.New(fail.NoVersion, "no release of %s matches %s", location.Short(), version)
+	none := diag.New(diag.NoVersion, "no release of %s matches %s", location.Short(), version)
 	if len(tags) == 0 {
 		return nil, none.WithDetails("it has no version tags, such as v1.2.0").WithHint("leave the range out to follow the default branch, or name a ref after #")
 	}
@@ -71,7 +71,7 @@ func tagNames(tags []source.Tag) string {
 	for _, t := range tags {
 		names = append(names, t.Name)
 	}
-	return fail.Abridge(names, 40)
+	return diag.Abridge(names, 40)
 }
 
 // releases yields each release in req's range that holds the skill.
@@ -93,7 +93,7 @@ func (r *Resolver) releases(ctx context.Context, req requirement, yield func(*ca
 			r.prefetch(ctx, req, tags[i:fetched])
 		}
 		c, err := r.at(ctx, req, tag.Commit, tag)
-		if fail.CodeOf(err) == fail.SkillNotFound {
+		if diag.CodeOf(err) == diag.SkillNotFound {
 			if old := r.mayFollow(req); lacks == nil && old != nil && compareVersions(tag.Version.String(), old.Version) >= 0 {
 				r.noteVanished(req.name, fmt.Errorf("as of %s, %w", tag.Name, err))
 			}
@@ -106,7 +106,7 @@ func (r *Resolver) releases(ctx context.Context, req requirement, yield func(*ca
 		}
 	}
 	if !yielded {
-		err := fail.About(fmt.Sprintf("in the releases that match %s", req.source.Version), lacks)
+		err := diag.About(fmt.Sprintf("in the releases that match %s", req.source.Version), lacks)
 		err.Skills, err.Details = nil, append(slices.Clone(err.Details), "searched: "+tagNames(tags))
 		yield(nil, err)
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -24,7 +24,7 @@ func (r *Resolver) needsOf(ctx context.Context, c *candidate) ([]need, error) {
 		for _, text := range c.upstream.Doc.Requires {
 			name, req, err := r.readRequirement(ctx, c, text)
 			if other, twice := c.Requires[name]; err == nil && twice && other != req {
-				err = fail.New(fail.InvalidSkill, "it requires %s twice, in two ways", name)
+				err = diag.New(diag.InvalidSkill, "it requires %s twice, in two ways", name)
 			}
 			if err != nil {
 				return nil, err
@@ -56,11 +56,11 @@ func (r *Resolver) readRequirement(ctx context.Context, c *candidate, text strin
 	src, err := manifest.ParseSource(text)
 	switch {
 	case err != nil:
-		return "", lockfile.Requirement{}, fail.New(fail.InvalidSkill, "one of its requirements is unreadable: %w", err)
+		return "", lockfile.Requirement{}, diag.New(diag.InvalidSkill, "one of its requirements is unreadable: %w", err)
 	case src.Page != "":
-		return "", lockfile.Requirement{}, fail.New(fail.InvalidSkill, "it requires a web page, %s; a requirement is written REPO//PATH#REF", src)
+		return "", lockfile.Requirement{}, diag.New(diag.InvalidSkill, "it requires a web page, %s; a requirement is written REPO//PATH#REF", src)
 	case !c.MayRequire(src.Location) && !isBare:
-		return "", lockfile.Requirement{}, fail.New(fail.UnsafePath, "it requires the local path %s, which a remote skill may not", src.Location).
+		return "", lockfile.Requirement{}, diag.New(diag.UnsafePath, "it requires the local path %s, which a remote skill may not", src.Location).
 			WithHint("ask its author to name a repository")
 	case c.IsFolder() && strings.HasPrefix(string(src.Location), "."):
 		src.Location = c.Source.Join(path.Join(c.Path, string(src.Location)))
@@ -108,7 +108,7 @@ func (r *Resolver) soleSkill(ctx context.Context, src manifest.Source) (string, 
 func (r *Resolver) nameOf(ctx context.Context, src manifest.Source) (name, dir string, err error) {
 	if src.Path == "" && src.Skill == "" && !r.library.IsFolder(src) {
 		if src.Skill, err = r.soleSkill(ctx, src); err != nil && !isAbsent(err) {
-			return "", "", fail.About("it requires "+src.String(), err)
+			return "", "", diag.About("it requires "+src.String(), err)
 		}
 		if src.Skill == "" {
 			src.Path = "."
@@ -129,11 +129,11 @@ func (r *Resolver) nameOf(ctx context.Context, src manifest.Source) (name, dir s
 	case isAbsent(err) && skill.CheckFolderName(guess) == nil:
 		return guess, src.Path, nil // the search says what is wrong, and what led there
 	case err != nil:
-		return "", "", fail.About("it requires "+src.String(), err)
+		return "", "", diag.About("it requires "+src.String(), err)
 	case c.locked:
 		return c.Name, src.Path, nil
 	case c.upstream.Name() == "":
-		return "", "", fail.New(fail.InvalidSkill, "it requires %s, which has no name that can be a folder's", src)
+		return "", "", diag.New(diag.InvalidSkill, "it requires %s, which has no name that can be a folder's", src)
 	}
 	return c.upstream.Name(), src.Path, nil
 }
@@ -149,7 +149,7 @@ func (r *Resolver) readSibling(ctx context.Context, c *candidate, name string) (
 		tree, err = snapshot.TreeID(ctx, found.Path)
 	}
 	if err != nil {
-		if err = fail.About("it requires "+name, err); isAbsent(err) {
+		if err = diag.About("it requires "+name, err); isAbsent(err) {
 			err = resolve.DeadEnd{Err: err}
 		}
 		return "", lockfile.Requirement{}, err

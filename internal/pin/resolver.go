@@ -10,7 +10,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -113,7 +113,7 @@ type Built struct {
 }
 
 // Failures is the error for skills that cannot be locked. Each is a
-// *fail.Error that names the skills at fault.
+// *diag.Error that names the skills at fault.
 type Failures []error
 
 func (f Failures) Error() string { return f[0].Error() }
@@ -168,7 +168,7 @@ func (r *Resolver) choose(ctx context.Context, m *manifest.Manifest) (map[string
 	folded := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {
 		if other := folded[skill.Fold(name)]; other != "" {
-			return nil, fail.About(name, fail.New(fail.Conflict, "it is needed along with %s, whose name differs only in letter case", other))
+			return nil, diag.About(name, diag.New(diag.Conflict, "it is needed along with %s, whose name differs only in letter case", other))
 		}
 		folded[skill.Fold(name)] = name
 	}

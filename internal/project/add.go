@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -87,7 +87,7 @@ func (p *Project) Add(ctx context.Context, req AddRequest) (*Report, []Skipped, 
 func (a *adder) settle(ctx context.Context) (change, *install.Plan, *Report, error) {
 	for {
 		if len(a.added) == 0 {
-			return change{}, nil, nil, fail.New(fail.InvalidSkill, "none of the skills can be installed")
+			return change{}, nil, nil, diag.New(diag.InvalidSkill, "none of the skills can be installed")
 		}
 		c := change{ChangeOptions: a.ChangeOptions, added: slices.Collect(maps.Keys(a.added))}
 		var plan *install.Plan
@@ -124,7 +124,7 @@ func (a *adder) drop(err error, resolved *pin.Result) bool {
 			failure = resolved.Blame(failure)
 		}
 		blamed := slices.DeleteFunc(slices.Clone(failure.Skills), func(name string) bool { return a.added[name] == nil })
-		if failure.Code == fail.Conflict && len(blamed) > 0 {
+		if failure.Code == diag.Conflict && len(blamed) > 0 {
 			blamed = blamed[len(blamed)-1:] // one side is enough, and the last came latest
 		}
 		for _, name := range blamed {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/pin"
@@ -54,7 +54,7 @@ func (a *adder) adviseReleases(offer *pin.Offer) {
 			names = append(names, c.Name)
 		}
 		src.Version = release
-		a.ui().Notef("Following the default branch, which differs from the highest release, for %s.", fail.Abridge(names, 5))
+		a.ui().Notef("Following the default branch, which differs from the highest release, for %s.", diag.Abridge(names, 5))
 		a.ui().Hintf("to follow releases instead, use the range %s, as in `%s`", release, a.addCommand(src, choices[:1]))
 	}
 }
@@ -65,18 +65,18 @@ func (a *adder) addCommand(src manifest.Source, choices []pin.Choice) string {
 	src.Skill, src.Path = "", ""
 	if a.library.IsFolder(src) {
 		for _, c := range choices {
-			words = append(words, fail.Quote(a.fromHere(src.Location.Join(c.Skill.Path))))
+			words = append(words, diag.Quote(a.fromHere(src.Location.Join(c.Skill.Path))))
 		}
 		return strings.Join(words, " ")
 	}
 	if src.Location.IsLocal() {
 		src.Location = manifest.Location(a.fromHere(src.Location))
 	}
-	words = append(words, fail.Quote(src.String()))
+	words = append(words, diag.Quote(src.String()))
 	for _, c := range choices {
-		words = append(words, "-s", fail.Quote(c.Skill.Label()))
+		words = append(words, "-s", diag.Quote(c.Skill.Label()))
 		if c.Name != c.Skill.Label() {
-			words = append(words, "--as", fail.Quote(c.Name))
+			words = append(words, "--as", diag.Quote(c.Name))
 		}
 	}
 	return strings.Join(words, " ")
@@ -100,7 +100,7 @@ func (a *adder) warnOfIgnored(ctx context.Context, resolved *pin.Result) {
 		}
 	}
 	if ignored, _, _ := git.Ignored(ctx, a.Root, files); len(ignored) > 0 {
-		a.ui().Warn(fail.New(fail.Failed, "git ignores files of the new skills, so a clone would lack them: %s", fail.Abridge(ignored, 5)).
+		a.ui().Warn(diag.New(diag.Failed, "git ignores files of the new skills, so a clone would lack them: %s", diag.Abridge(ignored, 5)).
 			WithHint(`commit them with `+"`git add --force`"+`, or set "vendor": false in %s`, manifest.FileName))
 	}
 }
@@ -116,6 +116,6 @@ func (p *Project) warnOfTracked(ctx context.Context, r *Report) {
 		return
 	}
 	folders := append(p.agentFolders(), p.Manifest.Dir)
-	p.ui().Warn(fail.New(fail.Failed, `"vendor" is false, but git still tracks the installed skills`).
-		WithHint("in the project's root, run `git rm -rq --cached --ignore-unmatch %s`, then `git add %[1]s`", fail.Quote(distinct(folders)...)))
+	p.ui().Warn(diag.New(diag.Failed, `"vendor" is false, but git still tracks the installed skills`).
+		WithHint("in the project's root, run `git rm -rq --cached --ignore-unmatch %s`, then `git add %[1]s`", diag.Quote(distinct(folders)...)))
 }

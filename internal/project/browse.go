@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -20,7 +20,7 @@ import (
 func (p *Project) parseSource(typed string) (manifest.Source, error) {
 	src, err := manifest.ParseSource(typed)
 	if err != nil {
-		return src, fail.New(fail.InvalidSource, "%w", err).WithHint("see the forms of a source in `skillpm add --help`")
+		return src, diag.New(diag.InvalidSource, "%w", err).WithHint("see the forms of a source in `skillpm add --help`")
 	}
 	if !src.Location.IsLocal() {
 		return src, nil
@@ -107,7 +107,7 @@ func (p *Project) reportNearMisses(listing source.Listing) {
 		if paths := byReason[reason]; len(paths) == 1 {
 			p.warnf("%s %s", paths[0], reason)
 		} else {
-			p.warnf("each of %s %s", fail.Abridge(paths, 3), reason)
+			p.warnf("each of %s %s", diag.Abridge(paths, 3), reason)
 		}
 	}
 }

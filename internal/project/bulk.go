@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
@@ -16,14 +16,14 @@ type Skipped struct {
 }
 
 // failuresOf lists the failures of single skills that make up err.
-func failuresOf(err error) []*fail.Error {
+func failuresOf(err error) []*diag.Error {
 	all, ok := errors.AsType[pin.Failures](err)
 	if !ok {
 		all = pin.Failures{err}
 	}
-	var failures []*fail.Error
+	var failures []*diag.Error
 	for _, err := range all {
-		if failure, ok := errors.AsType[*fail.Error](err); ok {
+		if failure, ok := errors.AsType[*diag.Error](err); ok {
 			failures = append(failures, failure)
 		}
 	}
@@ -33,8 +33,8 @@ func failuresOf(err error) []*fail.Error {
 // isSkillsOwnFault tells what is wrong with a skill from what is wrong with
 // the network or this machine, which must not pass for a skipped skill.
 func isSkillsOwnFault(err error) bool {
-	outside := []fail.Code{fail.Failed, fail.Unreachable, fail.Offline, fail.Interrupted, fail.HashMismatch}
-	return !slices.Contains(outside, fail.CodeOf(err))
+	outside := []diag.Code{diag.Failed, diag.Unreachable, diag.Offline, diag.Interrupted, diag.HashMismatch}
+	return !slices.Contains(outside, diag.CodeOf(err))
 }
 
 // restore puts back a manifest entry as it was, which is absent if it is empty.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/internal/source"
 )
@@ -45,7 +45,7 @@ func (a *adder) choose(ctx context.Context) ([][]pin.Choice, error) {
 		}
 	}
 	if a.As != "" && count > 1 {
-		return nil, fail.New(fail.Usage, "--as names one skill, but %d are chosen", count).WithHint("add them one at a time")
+		return nil, diag.New(diag.Usage, "--as names one skill, but %d are chosen", count).WithHint("add them one at a time")
 	}
 	return choices, nil
 }
@@ -56,12 +56,12 @@ func (a *adder) findAmongOffers(ctx context.Context, name string) (at int, found
 	var missing error
 	for i, offer := range a.offers {
 		switch s, err := offer.Pick(ctx, name); {
-		case fail.CodeOf(err) == fail.SkillNotFound:
+		case diag.CodeOf(err) == diag.SkillNotFound:
 			missing = cmp.Or(missing, explainName(ctx, offer, name, err))
 		case err != nil:
 			return 0, s, err
 		case at >= 0:
-			return 0, s, fail.New(fail.ChoiceNeeded, "both %s and %s have a skill named %s", a.offers[at].Source, offer.Source, name).
+			return 0, s, diag.New(diag.ChoiceNeeded, "both %s and %s have a skill named %s", a.offers[at].Source, offer.Source, name).
 				WithHint("add them one at a time, and give one another name with --as")
 		default:
 			at, found = i, s
@@ -96,7 +96,7 @@ func (a *adder) chooseUnnamed(ctx context.Context, offer *pin.Offer) ([]source.S
 	case a.ui().Interactive():
 		return a.ui().Choose(ctx, slices.DeleteFunc(skills, func(s source.Skill) bool { return s.Err != nil }))
 	}
-	return nil, &ChoiceError{listing.Skills, fail.New(fail.ChoiceNeeded, "%s has %d skills; say which you want", listing.Where, len(skills)+len(ties)).
+	return nil, &ChoiceError{listing.Skills, diag.New(diag.ChoiceNeeded, "%s has %d skills; say which you want", listing.Where, len(skills)+len(ties)).
 		WithHint("pass -s NAME for each, or --all")}
 }
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -74,7 +74,7 @@ func (p *Project) localEdits(ctx context.Context, locked lockfile.Pin) (LocalEdi
 	}
 	contents, errs := load(ctx, []lockfile.Pin{installed})
 	if errs[0] != nil && !edits.IsLocked {
-		return edits, fail.New(fail.ContentGone, "%s was installed from an earlier lock, and the cache no longer has that version to compare with", locked.Name).
+		return edits, diag.New(diag.ContentGone, "%s was installed from an earlier lock, and the cache no longer has that version to compare with", locked.Name).
 			WithHint("run `skillpm install --force`, which backs your edits up")
 	} else if errs[0] != nil {
 		return edits, errs[0]

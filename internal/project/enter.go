@@ -3,7 +3,7 @@ package project
 import (
 	"context"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -21,7 +21,7 @@ func (a *adder) record(ctx context.Context, offer *pin.Offer, choices []pin.Choi
 	}
 	for _, c := range choices {
 		if c.Name == "" {
-			err := fail.New(fail.InvalidSkill, "neither the name %q nor the folder's, %q, can be a skill's folder here", c.Skill.Doc.Name, c.Skill.Folder).
+			err := diag.New(diag.InvalidSkill, "neither the name %q nor the folder's, %q, can be a skill's folder here", c.Skill.Doc.Name, c.Skill.Folder).
 				WithHint("choose a name with --as")
 			if err := reject(c.Skill.Label(), err); err != nil {
 				return err
@@ -79,9 +79,9 @@ func (a *adder) checkNameIsFree(c pin.Choice, src manifest.Source) error {
 		same := other.Location.Same(src.Location) && (byName || other.Path == "" || other.Path == c.Skill.Path) ||
 			other.Location.IsLocal() && other.Location.Join(other.Path) == src.Location
 		if name != c.Name || !same {
-			return fail.New(fail.Occupied, "there is already a skill named %s", name).
+			return diag.New(diag.Occupied, "there is already a skill named %s", name).
 				WithDetails("installed  "+manifest.Source{Location: other.Location, Path: other.Path}.String(), "adding     "+src.String()).
-				WithHint("install this one under another name with --as NAME, or first run `skillpm remove %s`", fail.Quote(name))
+				WithHint("install this one under another name with --as NAME, or first run `skillpm remove %s`", diag.Quote(name))
 		}
 	}
 	return nil

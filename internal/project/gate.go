@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/internal/pin"
@@ -24,12 +24,12 @@ func (p *Project) gate(ctx context.Context, c change) error {
 	for _, name := range slices.Sorted(maps.Keys(c.resolved.Built)) {
 		concerns = append(concerns, p.concerns(ctx, name, c.resolved.Built[name])...)
 	}
-	needed := fail.New(fail.ApprovalNeeded, "this change needs your approval").WithDetails(concerns...)
+	needed := diag.New(diag.ApprovalNeeded, "this change needs your approval").WithDetails(concerns...)
 	switch {
 	case len(concerns) == 0:
 		return ctx.Err()
 	case c.Accept:
-		p.ui().Warn(fail.New(fail.ApprovalNeeded, "approved by --accept:").WithDetails(concerns...))
+		p.ui().Warn(diag.New(diag.ApprovalNeeded, "approved by --accept:").WithDetails(concerns...))
 		return nil
 	case c.DryRun:
 		p.ui().Warn(needed)
@@ -40,7 +40,7 @@ func (p *Project) gate(ctx context.Context, c change) error {
 	if approved, err := p.ui().Approve(ctx, concerns); err != nil || approved {
 		return err
 	}
-	return fail.New(fail.ApprovalNeeded, "not approved, so nothing was changed")
+	return diag.New(diag.ApprovalNeeded, "not approved, so nothing was changed")
 }
 
 func (p *Project) concerns(ctx context.Context, name string, built *pin.Built) []string {
@@ -76,7 +76,7 @@ func (p *Project) concerns(ctx context.Context, name string, built *pin.Built) [
 		concerns = append(concerns, fmt.Sprintf("%s/%s:%d: %s: %s", name, t.File, t.Line, t.Capability.Describe(), t.Text))
 		if t.Capability != skill.HiddenUnicode && slices.ContainsFunc(approved, func(old skill.Trigger) bool { return old.Text == t.Text }) {
 			concerns = append(concerns, fmt.Sprintf("  that is as before, but files that it may run are not: %s; read them with `skillpm diff --upstream %s`",
-				fail.Abridge(changedFiles(oldFiles, built.Files), 10), fail.Quote(name)))
+				diag.Abridge(changedFiles(oldFiles, built.Files), 10), diag.Quote(name)))
 		}
 	}
 	return concerns

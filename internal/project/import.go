@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/npx"
 	"github.com/skillpm/skillpm/internal/pin"
@@ -27,7 +27,7 @@ func (p *Project) Import(ctx context.Context, names []string, opts ChangeOptions
 		return nil, nil, err
 	}
 	if p.lockFile == nil {
-		return nil, nil, fail.New(fail.NoProject, "there is no %s in %s to import", lockfile.FileName, p.Root).
+		return nil, nil, diag.New(diag.NoProject, "there is no %s in %s to import", lockfile.FileName, p.Root).
 			WithHint("run this in the folder where `npx skills` was run")
 	}
 	m := &mover{Project: p, resolver: p.library.NewResolver(lock), arrivals: map[string]*arrival{}}
@@ -38,7 +38,7 @@ func (p *Project) Import(ctx context.Context, names []string, opts ChangeOptions
 	}
 	for _, key := range distinct(names) {
 		if lock.Foreign[key] == nil {
-			return nil, nil, fail.New(fail.SkillNotFound, "the lock has no entry %s from `npx skills`", key).WithDetails(foreign...)
+			return nil, nil, diag.New(diag.SkillNotFound, "the lock has no entry %s from `npx skills`", key).WithDetails(foreign...)
 		}
 		e, err := npx.Parse(key, lock.Foreign[key])
 		found = append(found, &arrival{Entry: e, key: key, err: err})
@@ -77,12 +77,12 @@ func (m *mover) enter(a *arrival, accept bool) error {
 	a.previous = want
 	switch {
 	case name == "":
-		return fail.New(fail.InvalidSkill, "it has no name that can be a folder's").WithHint("add it with `skillpm add --as`")
+		return diag.New(diag.InvalidSkill, "it has no name that can be a folder's").WithHint("add it with `skillpm add --as`")
 	case wanted && !want.Source.Location.Same(a.Source.Location) || len(m.before(name)) > 0:
-		return fail.New(fail.Occupied, "there is already a skill named %s", name).WithHint("delete one of the two entries")
+		return diag.New(diag.Occupied, "there is already a skill named %s", name).WithHint("delete one of the two entries")
 	case !a.exact && !accept:
-		return fail.New(fail.ApprovalNeeded, "no version in %s matches the content that was installed", a.Source.Location).
-			WithHint("to take the current version instead, run `skillpm import %s --accept`", fail.Quote(a.key))
+		return diag.New(diag.ApprovalNeeded, "no version in %s matches the content that was installed", a.Source.Location).
+			WithHint("to take the current version instead, run `skillpm import %s --accept`", diag.Quote(a.key))
 	case !a.exact:
 		m.warnf("%s: no version in %s matches the content that was installed, so the current one is taken", a.key, a.Source.Location)
 	}
@@ -153,14 +153,14 @@ func (m *mover) drop(err error) bool {
 
 func (m *mover) failure() error {
 	var names []string
-	var first *fail.Error
+	var first *diag.Error
 	for _, s := range m.skipped {
 		if !errors.Is(s.Err, npx.ErrNotGit) {
-			names, first = append(names, s.Name), cmp.Or(first, fail.About(s.Name, s.Err))
+			names, first = append(names, s.Name), cmp.Or(first, diag.About(s.Name, s.Err))
 		}
 	}
 	if first == nil {
 		return nil
 	}
-	return fail.New(first.Code, "not imported, and still in the lock as they were: %s", strings.Join(names, ", ")).WithHint("%s", first.Hint)
+	return diag.New(first.Code, "not imported, and still in the lock as they were: %s", strings.Join(names, ", ")).WithHint("%s", first.Hint)
 }

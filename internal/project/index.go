@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/catalog"
@@ -69,7 +69,7 @@ func (p *Project) readEntries(skip []string) ([]catalog.Entry, error) {
 func (p *Project) writeIndex(plan *install.Plan, entries []catalog.Entry) error {
 	text, err := catalog.FormatIndex(entries, catalog.IndexOptions{Budget: p.Manifest.Index.Budget})
 	if over, ok := errors.AsType[*catalog.BudgetError](err); ok {
-		return fail.New(fail.OverBudget, "%w", err).WithHint(`raise "index.budget" in %s to at least %d, or disable some skills`, manifest.FileName, over.Minimum)
+		return diag.New(diag.OverBudget, "%w", err).WithHint(`raise "index.budget" in %s to at least %d, or disable some skills`, manifest.FileName, over.Minimum)
 	} else if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (p *Project) RefreshIndex(ctx context.Context, dryRun bool) ([]install.Edit
 	// An index made now would silently drop what is not installed yet.
 	for _, name := range p.Manifest.Names() {
 		if _, err := os.Stat(filepath.Join(p.SkillsDir(), name, skill.FileName)); err != nil && !p.Manifest.Skills[name].Disabled {
-			return nil, fail.New(fail.SkillNotFound, "%s is in %s but is not installed", name, manifest.FileName).WithHint("run `skillpm install` first")
+			return nil, diag.New(diag.SkillNotFound, "%s is in %s but is not installed", name, manifest.FileName).WithHint("run `skillpm install` first")
 		}
 	}
 	plan, err := p.disk.NewPlan(install.Options{Dir: p.Manifest.Dir, Survey: dryRun})

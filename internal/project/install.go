@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -33,7 +33,7 @@ func (p *Project) repairAndSync(ctx context.Context, c change) (*Report, error) 
 	}
 	p.reportForeign(lock)
 	report, err := p.sync(ctx, c)
-	if edited, ok := errors.AsType[*fail.Error](err); ok && edited.Code == fail.LocalEdits && len(p.locks) > 1 {
+	if edited, ok := errors.AsType[*diag.Error](err); ok && edited.Code == diag.LocalEdits && len(p.locks) > 1 {
 		edited.Hint = "if the merge left these, `skillpm install --force` backs them up and restores them; `skillpm lock` repairs only the lock"
 	}
 	if err == nil && len(p.locks) > 1 && !c.DryRun {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/pin"
@@ -27,14 +27,14 @@ func (p *Project) judge(ctx context.Context, c change, outcomes []install.Outcom
 		details = append(details, lines(o.Left)...)
 		hint = cmp.Or(hint, editsHint(o))
 		if !c.strict {
-			p.ui().Warn(fail.New(fail.LocalEdits, "%s has local edits, which are left alone", o.Name).WithDetails(lines(o.Left)...).WithHint("%s", editsHint(o)))
+			p.ui().Warn(diag.New(diag.LocalEdits, "%s has local edits, which are left alone", o.Name).WithDetails(lines(o.Left)...).WithHint("%s", editsHint(o)))
 		}
 	}
 	details = append(details, lines(plan.EditedCopies)...)
 	if !c.strict || len(details) == 0 {
 		return nil
 	}
-	return fail.New(fail.LocalEdits, "the installed skills do not match the lock").WithDetails(details...).WithHint("%s", cmp.Or(hint, editedCopyHint))
+	return diag.New(diag.LocalEdits, "the installed skills do not match the lock").WithDetails(details...).WithHint("%s", cmp.Or(hint, editedCopyHint))
 }
 
 const editedCopyHint = "make the edits in the skill that was copied, then move these to " + install.StateDir + "/backup with `skillpm install --force`"
@@ -46,7 +46,7 @@ func checkClaims(ctx context.Context, resolved *pin.Result, outcomes []install.O
 	parallel.For(ctx, len(outcomes), func(i int) {
 		if o := outcomes[i]; o.Verified && resolved.Built[o.Name] == nil {
 			if err := pin.CheckClaims(resolved.Skills[o.Name], o.Files); err != nil {
-				errs[i] = fail.About(o.Name, err)
+				errs[i] = diag.About(o.Name, err)
 			}
 		}
 	})
@@ -64,7 +64,7 @@ func lines(edits []install.Edit) []string {
 // editsHint gives the ways on from what a plan leaves of the user's work.
 func editsHint(o install.Outcome) string {
 	const orForce = "or move them to " + install.StateDir + "/backup with `skillpm install --force`"
-	switch name := fail.Quote(o.Name); {
+	switch name := diag.Quote(o.Name); {
 	case o.Blocked != "":
 		return o.Blocked
 	case !slices.ContainsFunc(o.Left, func(e install.Edit) bool { return e.Kind != install.Added }):

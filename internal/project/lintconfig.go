@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/manifest"
-	"github.com/skillpm/skillpm/pkg/suggest"
 )
 
 // checkRules refuses a rule or a severity that the linter does not know.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
@@ -22,7 +22,7 @@ func (p *Project) readManifest() (err error) {
 		}
 	}
 	if err != nil {
-		return fail.New(fail.InvalidManifest, "%s: %w", p.disk.Show(manifest.FileName), err).WithHint("mend the file, then run the command again")
+		return diag.New(diag.InvalidManifest, "%s: %w", p.disk.Show(manifest.FileName), err).WithHint("mend the file, then run the command again")
 	}
 	p.manifestText = p.Manifest.Bytes()
 	return nil
@@ -52,7 +52,7 @@ func (p *Project) readLock() (err error) {
 	if err == nil {
 		return nil
 	}
-	broken := fail.New(fail.InvalidLock, "%s: %w", p.disk.Show(lockfile.FileName), err)
+	broken := diag.New(diag.InvalidLock, "%s: %w", p.disk.Show(lockfile.FileName), err)
 	if p.locks != nil {
 		return broken.WithHint("`skillpm install` or `skillpm lock` repairs it from both sides")
 	}
@@ -63,7 +63,7 @@ func (p *Project) readLock() (err error) {
 		return broken.WithHint("fix what git reports, then run the command again")
 	}
 	return broken.WithHint("restore it from git: find its last good version with `git log -p -- %[1]s`, and run `git checkout COMMIT -- %[1]s`; "+
-		"after a merge, copy in the other branch's entries whole to keep their pins too", fail.Quote(p.disk.Show(lockfile.FileName)))
+		"after a merge, copy in the other branch's entries whole to keep their pins too", diag.Quote(p.disk.Show(lockfile.FileName)))
 }
 
 // A demand is what a verb needs of the project before it starts.
@@ -85,7 +85,7 @@ func (p *Project) begin(d demand) (*lockfile.Lock, error) {
 	if err := p.checkOverwritten(p.Manifest); err != nil && d != mayCreate {
 		return nil, err
 	}
-	missing := fail.New(fail.NoProject, "there is no %s in %s or above it", manifest.FileName, p.Root)
+	missing := diag.New(diag.NoProject, "there is no %s in %s or above it", manifest.FileName, p.Root)
 	switch {
 	case p.HasManifest(), d == mayCreate && len(lock.Skills) == 0:
 		return lock, nil
@@ -104,10 +104,10 @@ func (p *Project) checkOverwritten(m *manifest.Manifest) error {
 	if len(names) == 0 {
 		return nil
 	}
-	err := fail.New(fail.Occupied, "the lock has entries from `npx skills` in place of the pins of these skills in %s: %s", manifest.FileName, fail.Abridge(names, 8))
+	err := diag.New(diag.Occupied, "the lock has entries from `npx skills` in place of the pins of these skills in %s: %s", manifest.FileName, diag.Abridge(names, 8))
 	err.Skills = names
 	return err.WithHint("if `npx skills` overwrote them, restore the lock from git with `git checkout HEAD -- %s` and run `skillpm install`; "+
-		"to keep what it installed instead, run `skillpm import`", fail.Quote(p.disk.Show(lockfile.FileName)))
+		"to keep what it installed instead, run `skillpm import`", diag.Quote(p.disk.Show(lockfile.FileName)))
 }
 
 // currentLock returns the lock, for a verb that needs it to fit the manifest.
@@ -119,12 +119,12 @@ func (p *Project) currentLock(ctx context.Context) (*lockfile.Lock, []lockfile.R
 	const hint = "run `skillpm install`, or `skillpm lock`, and commit the lock"
 	reasons := p.library.Stale(ctx, p.Manifest, lock)
 	if p.lockFile == nil {
-		return lock, reasons, fail.New(fail.StaleLock, "%s is missing", lockfile.FileName).WithHint(hint)
+		return lock, reasons, diag.New(diag.StaleLock, "%s is missing", lockfile.FileName).WithHint(hint)
 	}
 	if len(reasons) == 0 {
 		return lock, nil, nil
 	}
-	stale := fail.New(fail.StaleLock, "%s is stale", lockfile.FileName).WithHint(hint)
+	stale := diag.New(diag.StaleLock, "%s is stale", lockfile.FileName).WithHint(hint)
 	for _, r := range reasons {
 		stale.Details = append(stale.Details, r.String())
 	}
@@ -133,7 +133,7 @@ func (p *Project) currentLock(ctx context.Context) (*lockfile.Lock, []lockfile.R
 
 func (p *Project) reportForeign(lock *lockfile.Lock) {
 	if names := slices.Sorted(maps.Keys(lock.Foreign)); len(names) > 0 {
-		p.ui().Warn(fail.New(fail.Failed, "the lock has entries from `npx skills`, which are kept but not installed: %s", fail.Abridge(names, 8)).
+		p.ui().Warn(diag.New(diag.Failed, "the lock has entries from `npx skills`, which are kept but not installed: %s", diag.Abridge(names, 8)).
 			WithHint("move them over with `skillpm import`"))
 	}
 }

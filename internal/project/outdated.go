@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 )
@@ -86,7 +86,7 @@ func (u *upgrade) lag(ctx context.Context, old lockfile.Pin, wanted lockfile.Ent
 	if old.Tag != "" && !followsBranch {
 		latest, ok, err := u.resolver.Latest(ctx, old)
 		if err != nil {
-			u.freeze(fail.About(old.Name, err))
+			u.freeze(diag.About(old.Name, err))
 		} else if ok {
 			lag.Latest = latest.Version.String()
 		}
@@ -98,7 +98,7 @@ func (u *upgrade) lag(ctx context.Context, old lockfile.Pin, wanted lockfile.Ent
 		lag.Wanted, lag.Latest, lag.Standing = "", "", Unchecked
 	case fault.Kind == pin.TagMoved, old.Tag != "" && old.Tag == wanted.Tag && old.Commit != wanted.Commit:
 		lag.Standing = TagMoved
-	case fail.CodeOf(u.resolver.Vanished(old.Name)) == fail.SkillNotFound:
+	case diag.CodeOf(u.resolver.Vanished(old.Name)) == diag.SkillNotFound:
 		lag.Standing = Vanished
 	case fault.Kind == pin.Withdrawn, u.resolver.Vanished(old.Name) != nil:
 		lag.Standing = Withdrawn

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -77,19 +77,19 @@ func (p *Project) filesToSave(edits LocalEdits, named []string) (skill.Files, er
 		return !taken
 	})
 	if len(left) > 0 {
-		leftOut := fail.New(fail.CheckFailed, "added files go into a patch only when named, since they may hold secrets").
-			WithDetails(left.Paths()...).WithHint("to include one: `skillpm patch %s FILE`", fail.Quote(edits.Name))
+		leftOut := diag.New(diag.CheckFailed, "added files go into a patch only when named, since they may hold secrets").
+			WithDetails(left.Paths()...).WithHint("to include one: `skillpm patch %s FILE`", diag.Quote(edits.Name))
 		if len(changes) == 0 {
 			return nil, leftOut
 		}
 		p.ui().Warn(leftOut)
 	}
 	if deleted := files.Filter(func(f skill.File) bool { return !p.isInstalled(edits.Name, f.Path) }); len(deleted) > 0 {
-		p.ui().Warn(fail.New(fail.CheckFailed, "deleted files go into a patch only when named; otherwise they are restored").
-			WithDetails(deleted.Paths()...).WithHint("to keep one deleted: `skillpm patch %s FILE`", fail.Quote(edits.Name)))
+		p.ui().Warn(diag.New(diag.CheckFailed, "deleted files go into a patch only when named; otherwise they are restored").
+			WithDetails(deleted.Paths()...).WithHint("to keep one deleted: `skillpm patch %s FILE`", diag.Quote(edits.Name)))
 	}
 	if len(changes) == 0 && p.Manifest.Skills[edits.Name].Patch == "" {
-		return nil, fail.New(fail.CheckFailed, "%s has no edits to save", edits.Name).
+		return nil, diag.New(diag.CheckFailed, "%s has no edits to save", edits.Name).
 			WithHint("edit its files in %s first", p.disk.Show(path.Join(p.Manifest.Dir, edits.Name)))
 	}
 	return files, nil
@@ -103,7 +103,7 @@ func (p *Project) patchFor(ctx context.Context, locked lockfile.Pin, edits Local
 	}
 	base, err := p.library.Base(ctx, locked)
 	if err != nil {
-		return nil, fail.About(locked.Name, err)
+		return nil, diag.About(locked.Name, err)
 	}
 	return patch.Diff(base, files)
 }
@@ -115,8 +115,8 @@ func (p *Project) entryOf(locked lockfile.Pin, verb string) (manifest.Entry, err
 		return want, nil
 	}
 	parents := strings.Join(p.locks[0].Parents()[locked.Name], ", ")
-	return manifest.Entry{}, fail.New(fail.Conflict, "cannot %s %s: it is here only as a dependency of %s", verb, locked.Name, parents).
-		WithHint("give it an entry of its own first, with `skillpm add %s`", fail.Quote(locked.AsSource().String()))
+	return manifest.Entry{}, diag.New(diag.Conflict, "cannot %s %s: it is here only as a dependency of %s", verb, locked.Name, parents).
+		WithHint("give it an entry of its own first, with `skillpm add %s`", diag.Quote(locked.AsSource().String()))
 }
 
 // withNamed returns the edited files, with the named additions and deletions.
@@ -135,7 +135,7 @@ func (p *Project) withNamed(edits LocalEdits, named []string) (skill.Files, erro
 		covered := func(f skill.File) bool { return strings.HasPrefix(f.Path+"/", name+"/") }
 		added := edits.Added.Filter(covered)
 		if len(added)+len(files.Filter(covered)) == 0 {
-			return nil, fail.New(fail.NotFound, "%s has no file %s", edits.Name, typed).WithHint("see what was added with `skillpm diff %s`", fail.Quote(edits.Name))
+			return nil, diag.New(diag.NotFound, "%s has no file %s", edits.Name, typed).WithHint("see what was added with `skillpm diff %s`", diag.Quote(edits.Name))
 		}
 		files = files.Filter(func(f skill.File) bool { return !covered(f) || p.isInstalled(edits.Name, f.Path) })
 		for _, f := range added {
@@ -162,7 +162,7 @@ func (p *Project) ontoLocked(ctx context.Context, locked lockfile.Pin, edits Loc
 	}
 	merged, conflict, err := p.library.Merge(ctx, edits.Installed, files, contents[0])
 	if err == nil && conflict != nil {
-		err = fail.New(fail.PatchConflict, "%s: the edits conflict with the locked version, %s", locked.Name, locked.Version).WithDetails(conflict...).
+		err = diag.New(diag.PatchConflict, "%s: the edits conflict with the locked version, %s", locked.Name, locked.Version).WithDetails(conflict...).
 			WithHint("run `skillpm install --force`, which backs them up, then make them again")
 	}
 	return merged, err

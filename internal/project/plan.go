@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -68,7 +68,7 @@ func (p *Project) planSkills(ctx context.Context, plan *install.Plan, c change) 
 }
 
 func errInterrupted() error {
-	return fail.New(fail.Interrupted, "an earlier command was interrupted, and the project is half changed").
+	return diag.New(diag.Interrupted, "an earlier command was interrupted, and the project is half changed").
 		WithHint("run `skillpm install` to finish or undo it")
 }
 

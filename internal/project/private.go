@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/paths"
@@ -89,7 +89,7 @@ func (p *Project) warnOfWithheld(v privacy) {
 	folders := p.agentFolders()
 	for _, name := range v.skills {
 		if len(folders) > 0 && !slices.ContainsFunc(folders, func(folder string) bool { return !v.isWithheld(folder, name) }) {
-			p.ui().Warn(fail.New(fail.Failed, "git ignores your skill %s, so skillpm puts it in no folder or index that is committed", name).
+			p.ui().Warn(diag.New(diag.Failed, "git ignores your skill %s, so skillpm puts it in no folder or index that is committed", name).
 				WithHint("to have it linked, ignore %s too", path.Join(p.asGitSees(folders[len(folders)-1]), name)))
 		}
 	}

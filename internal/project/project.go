@@ -13,16 +13,16 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/cache"
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
-	"github.com/skillpm/skillpm/pkg/suggest"
 )
 
 // A UI is the user, as far as a verb deals with them on its way.
@@ -155,17 +155,17 @@ func (p *Project) isOwn(name string) bool {
 }
 
 // notManaged returns the error for a name that the lock lacks.
-func (p *Project) notManaged(name string) *fail.Error {
+func (p *Project) notManaged(name string) *diag.Error {
 	lock := p.locks[0]
-	err := fail.New(fail.SkillNotFound, "%s is not an installed skill", name)
+	err := diag.New(diag.SkillNotFound, "%s is not an installed skill", name)
 	if _, foreign := lock.Foreign[name]; foreign {
-		return fail.New(fail.SkillNotFound, "%s was installed by `npx skills`, not by skillpm", name).WithHint("move it over with `skillpm import`")
+		return diag.New(diag.SkillNotFound, "%s was installed by `npx skills`, not by skillpm", name).WithHint("move it over with `skillpm import`")
 	}
 	if _, wanted := p.Manifest.Skills[name]; wanted {
 		return err.WithHint("it is in %s but not in the lock; run `skillpm install`", manifest.FileName)
 	}
 	if p.isOwn(name) {
-		return fail.New(fail.SkillNotFound, "%s is your own skill, which skillpm never changes", name).WithHint("edit or delete its folder yourself")
+		return diag.New(diag.SkillNotFound, "%s is your own skill, which skillpm never changes", name).WithHint("edit or delete its folder yourself")
 	}
 	if near, ok := suggest.Closest(name, lock.Names()); ok {
 		return err.WithHint("did you mean %s?", near)

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -91,7 +91,7 @@ func (p *Project) errForeignName(name string) error {
 	if saved, err := manifest.Parse(p.manifestText); err == nil && slices.Contains(saved.Names(), name) {
 		return p.checkOverwritten(saved)
 	}
-	return fail.About(name, fail.New(fail.Occupied, "the lock has an entry of that name from `npx skills`").
+	return diag.About(name, diag.New(diag.Occupied, "the lock has an entry of that name from `npx skills`").
 		WithHint("move it over with `skillpm import`, or install this one under another name"))
 }
 

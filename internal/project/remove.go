@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
@@ -42,8 +42,8 @@ func (p *Project) Remove(ctx context.Context, names []string, keep bool, opts Ch
 		}
 		if keep || lock.Skills[name].Requested == nil {
 			roots := slices.DeleteFunc(p.Manifest.Names(), func(root string) bool { return !lock.Closure(root)[name] })
-			return nil, fail.New(fail.Conflict, "%s is required by %s", name, strings.Join(parents, ", ")).
-				WithHint("remove what needs it too: `skillpm remove %s`", fail.Quote(slices.Concat(names, roots)...))
+			return nil, diag.New(diag.Conflict, "%s is required by %s", name, strings.Join(parents, ", ")).
+				WithHint("remove what needs it too: `skillpm remove %s`", diag.Quote(slices.Concat(names, roots)...))
 		}
 		p.warnf("%s leaves %s but stays installed, since it is required by %s", name, manifest.FileName, strings.Join(parents, ", "))
 	}

@@ -8,7 +8,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lint"
@@ -55,14 +55,14 @@ func (p *Project) refuseLintErrors(ctx context.Context, resolved *pin.Result) er
 	}
 	var failures pin.Failures
 	for _, name := range slices.Sorted(maps.Keys(resolved.Built)) {
-		refusal := fail.New(fail.CheckFailed, "it has lint errors, and --strict is given").WithHint("leave out --strict to install it anyway")
+		refusal := diag.New(diag.CheckFailed, "it has lint errors, and --strict is given").WithHint("leave out --strict to install it anyway")
 		for _, f := range p.reviewed[resolved.Built[name]] {
 			if f.Severity == lint.Error {
 				refusal.Details = append(refusal.Details, describeFinding(name, f))
 			}
 		}
 		if len(refusal.Details) > 0 {
-			failures = append(failures, fail.About(name, refusal))
+			failures = append(failures, diag.About(name, refusal))
 		}
 	}
 	if failures == nil {

@@ -4,7 +4,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/scaffold"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -18,7 +18,7 @@ func (p *Project) NewSkill(name string, document []byte, dryRun bool) error {
 	}
 	for _, taken := range slices.Concat(p.Manifest.Names(), lock.Names()) {
 		if skill.Fold(taken) == skill.Fold(name) {
-			return fail.New(fail.Occupied, "%s is the name of a managed skill", taken).WithHint("choose another name")
+			return diag.New(diag.Occupied, "%s is the name of a managed skill", taken).WithHint("choose another name")
 		}
 	}
 	root, err := os.OpenRoot(p.Root)

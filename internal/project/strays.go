@@ -7,7 +7,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -32,7 +32,7 @@ func (p *Project) reportStrays() {
 		}
 	}
 	if len(strays) > 0 {
-		p.ui().Warn(fail.New(fail.Failed, "agents also load skills that are outside skillpm's care: %s", fail.Abridge(strays, 8)).
+		p.ui().Warn(diag.New(diag.Failed, "agents also load skills that are outside skillpm's care: %s", diag.Abridge(strays, 8)).
 			WithHint("move one to %s/ to make it your own skill; `skillpm import` takes over from `npx skills`", p.disk.Show(p.Manifest.Dir)))
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/npx"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/internal/source"
@@ -43,7 +43,7 @@ func (p *Project) traceInRepo(ctx context.Context, search *npx.Search, group []*
 	tips, allCurrent := make([]source.Place, len(group)), true
 	for i, a := range group {
 		tips[i], a.exact, a.err = search.AtTip(ctx, a.Entry)
-		if fail.CodeOf(a.err) == fail.RefNotFound && a.Source.Ref != "" {
+		if diag.CodeOf(a.err) == diag.RefNotFound && a.Source.Ref != "" {
 			a.lostRef, a.Source.Ref = a.Source.Ref, ""
 			tips[i], a.exact, a.err = search.AtTip(ctx, a.Entry)
 		}
@@ -52,7 +52,7 @@ func (p *Project) traceInRepo(ctx context.Context, search *npx.Search, group []*
 	for i, a := range group {
 		places := tips[i : i+1]
 		// Even a skill that is current may need an older commit, to agree with a sibling that is not.
-		gone := slices.Contains([]fail.Code{fail.SkillNotFound, fail.RefNotFound, fail.ChoiceNeeded}, fail.CodeOf(a.err))
+		gone := slices.Contains([]diag.Code{diag.SkillNotFound, diag.RefNotFound, diag.ChoiceNeeded}, diag.CodeOf(a.err))
 		if !allCurrent && (a.err == nil || gone) {
 			if found, err := search.InHistory(ctx, a.Entry, tips[i].Path); err != nil || len(found) > 0 {
 				places, a.exact, a.err = found, true, err
@@ -78,8 +78,8 @@ func (a *arrival) settleAt(ctx context.Context, places []source.Place) (err erro
 
 func (p *Project) traceInFolder(ctx context.Context, a *arrival) error {
 	folder, err := p.library.Folder(a.Source.Location)
-	if fail.CodeOf(err) == fail.InvalidSource {
-		return fail.New(fail.InvalidSource, "%w", err).
+	if diag.CodeOf(err) == diag.InvalidSource {
+		return diag.New(diag.InvalidSource, "%w", err).
 			WithHint("if it is your own skill, delete its entry from the lock and its copy in %s, and run `skillpm install`", npx.InstallDir)
 	} else if err != nil {
 		return err

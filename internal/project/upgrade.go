@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -81,7 +81,7 @@ func (u *upgrade) freeze(err error) bool {
 			culprits = culprits[:1]
 		}
 		for _, name := range culprits {
-			if u.resolver.Policy[name] == pin.Move && !u.stale[name] && fail.CodeOf(failure) != fail.HashMismatch {
+			if u.resolver.Policy[name] == pin.Move && !u.stale[name] && diag.CodeOf(failure) != diag.HashMismatch {
 				u.resolver.Policy[name] = pin.Freeze
 				u.stuck = append(u.stuck, Skipped{name, failure})
 				if want, moved := u.ranges[name]; moved {
@@ -105,7 +105,7 @@ func (u *upgrade) widen(ctx context.Context) {
 		}
 		latest, ok, err := u.resolver.Latest(ctx, moving)
 		if err != nil {
-			u.freeze(fail.About(moving.Name, err))
+			u.freeze(diag.About(moving.Name, err))
 		}
 		if constraints, _ := manifest.ParseRange(want.Source.Version); ok && !constraints.Check(latest.Version) {
 			u.ranges[moving.Name] = want
@@ -120,7 +120,7 @@ func (u *upgrade) resolve(ctx context.Context, latest bool) (*pin.Result, error)
 	u.audit(ctx, u.library.Stale(ctx, u.Manifest, u.lock), pin.Full)
 	for _, old := range u.pins {
 		if fault := u.faults[old.Name]; fault.IsFalse() {
-			u.ui().Warn(fail.About(old.Name, fault.Err))
+			u.ui().Warn(diag.About(old.Name, fault.Err))
 		}
 	}
 	if latest {
@@ -141,7 +141,7 @@ func (u *upgrade) failure() error {
 		return nil
 	}
 	first := failuresOf(u.stuck[0].Err)[0]
-	err := fail.New(first.Code, "some skills stay as they are")
+	err := diag.New(first.Code, "some skills stay as they are")
 	err.Hint = first.Hint
 	for _, s := range u.stuck {
 		failure, verdict := failuresOf(s.Err)[0], "not updated"
@@ -158,5 +158,5 @@ func (u *upgrade) failure() error {
 
 // isUnchecked reports whether err means that a source could not be asked.
 func isUnchecked(err error) bool {
-	return slices.Contains([]fail.Code{fail.Unreachable, fail.AccessDenied, fail.RepoNotFound, fail.Offline}, fail.CodeOf(err))
+	return slices.Contains([]diag.Code{diag.Unreachable, diag.AccessDenied, diag.RepoNotFound, diag.Offline}, diag.CodeOf(err))
 }

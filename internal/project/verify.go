@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/pin"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -65,7 +65,7 @@ func (p *Project) Verify(ctx context.Context, remote bool) ([]Verdict, error) {
 		return nil, err
 	}
 	p.reportForeign(lock)
-	f := findings{err: fail.New(fail.CheckFailed, "the project does not match its lock"), at: map[string]int{}}
+	f := findings{err: diag.New(diag.CheckFailed, "the project does not match its lock"), at: map[string]int{}}
 	for _, name := range lock.Names() {
 		f.add(name, "")
 	}
@@ -99,7 +99,7 @@ func (p *Project) Verify(ctx context.Context, remote bool) ([]Verdict, error) {
 		}
 	}
 	for _, err := range errs {
-		if failure, ok := errors.AsType[*fail.Error](err); ok && len(failure.Skills) > 0 {
+		if failure, ok := errors.AsType[*diag.Error](err); ok && len(failure.Skills) > 0 {
 			f.add(failure.Skills[0], failure.Hint, append([]string{failure.Error()}, failure.Details...)...)
 		} else if err != nil {
 			return nil, err
@@ -126,7 +126,7 @@ func withoutStale(pins []lockfile.Pin, reasons []lockfile.Reason) []lockfile.Pin
 type findings struct {
 	verdicts []Verdict
 	at       map[string]int
-	err      *fail.Error
+	err      *diag.Error
 }
 
 // add notes problems of the named skill or, with no name, of the project.

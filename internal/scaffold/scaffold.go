@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/atomicfile"
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/text/textpos"
+	"github.com/skillpm/skillpm/internal/text/yamlnode"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -35,13 +37,13 @@ detail into files under references/, and link to them from here.
 // description that would not pass `lint --strict`.
 func Document(name, description string) ([]byte, error) {
 	if err := cmp.Or(skill.CheckName(name), skill.CheckFolderName(name)); err != nil {
-		return nil, fail.New(fail.Usage, "%q cannot name a skill: %w", name, err).WithHint("use lower-case words joined by hyphens, such as release-notes")
+		return nil, diag.New(diag.Usage, "%q cannot name a skill: %w", name, err).WithHint("use lower-case words joined by hyphens, such as release-notes")
 	}
-	title := strings.ToUpper(name[:skill.Offset(name, 1, 2)]) + strings.ReplaceAll(name[skill.Offset(name, 1, 2):], "-", " ")
-	data := fmt.Appendf(nil, template, skill.QuoteIfNeeded(name), strconv.Quote(cmp.Or(description, placeholder)), title)
+	title := strings.ToUpper(name[:textpos.Offset(name, 1, 2)]) + strings.ReplaceAll(name[textpos.Offset(name, 1, 2):], "-", " ")
+	data := fmt.Appendf(nil, template, yamlnode.Quote(name), strconv.Quote(cmp.Or(description, placeholder)), title)
 	report, err := lint.Check(name, skill.Files{skill.NewFile(skill.FileName, data, false)}, lint.Config{})
 	if err == nil && len(report.Findings) > 0 {
-		err = fail.New(fail.Usage, "%s", report.Findings[0].Message)
+		err = diag.New(diag.Usage, "%s", report.Findings[0].Message)
 	}
 	return data, err
 }
@@ -55,7 +57,7 @@ func CheckFree(root *os.Root, dir, name string) error {
 	}
 	for _, e := range entries {
 		if skill.Fold(e.Name()) == skill.Fold(name) {
-			return fail.New(fail.Occupied, "%s is already there", path.Join(dir, e.Name())).WithHint("choose another name")
+			return diag.New(diag.Occupied, "%s is already there", path.Join(dir, e.Name())).WithHint("choose another name")
 		}
 	}
 	return err

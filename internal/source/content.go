@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -39,7 +39,7 @@ type Content struct {
 func (r *Repo) Fetch(ctx context.Context, wants []Want) []Content {
 	wants = slices.Clone(wants)
 	contents := make([]Content, len(wants))
-	if err := r.fetchFolders(ctx, wants); err != nil && fail.CodeOf(err) != fail.ContentGone {
+	if err := r.fetchFolders(ctx, wants); err != nil && diag.CodeOf(err) != diag.ContentGone {
 		for i := range contents {
 			contents[i].Err = err
 		}
@@ -62,7 +62,7 @@ func (r *Repo) Fetch(ctx context.Context, wants []Want) []Content {
 			continue
 		}
 		contents[i] = r.content(layouts[i])
-		if fetchErr != nil && fail.CodeOf(contents[i].Err) == fail.ContentGone {
+		if fetchErr != nil && diag.CodeOf(contents[i].Err) == diag.ContentGone {
 			contents[i].Err = fetchErr // why the file never came
 		}
 	}
@@ -157,7 +157,7 @@ func CheckFiles(files skill.Files) error {
 }
 
 func unsafePath(err error) error {
-	return fail.New(fail.UnsafePath, "%w", err).WithHint(`ask its author to rename it, or write the entry in skills.json with "exclude"`)
+	return diag.New(diag.UnsafePath, "%w", err).WithHint(`ask its author to rename it, or write the entry in skills.json with "exclude"`)
 }
 
 func (r *Repo) file(name string, e git.Entry) (skill.File, error) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -72,7 +72,7 @@ func (f Folder) Skill(dir string) (Skill, bool) {
 func (f Folder) Files(ctx context.Context, dir string, exclude manifest.Globs) (skill.Files, error) {
 	root, err := f.resolve(dir)
 	if why, ok := errors.AsType[badLink](err); ok {
-		return nil, fail.New(fail.UnsafePath, "the path %s of %s %s", dir, f.Location, why).WithHint("name the skill's own folder as the source")
+		return nil, diag.New(diag.UnsafePath, "the path %s of %s %s", dir, f.Location, why).WithHint("name the skill's own folder as the source")
 	}
 	names, err := visibleFiles(ctx, filepath.Join(f.Dir, root), anyName)
 	if err != nil {
@@ -136,7 +136,7 @@ func (r *folderReader) add(as, name string, hops int) error {
 		err = r.follow(as, name, name, hops)
 	}
 	if why, ok := errors.AsType[badLink](err); ok {
-		return fail.New(fail.UnsafePath, "the symlink %s %s", as, why).WithHint("replace it with a copy of its target, or remove it")
+		return diag.New(diag.UnsafePath, "the symlink %s %s", as, why).WithHint("replace it with a copy of its target, or remove it")
 	}
 	return err
 }

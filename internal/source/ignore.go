@@ -70,7 +70,7 @@ func (s *survey) visit(name string, d fs.DirEntry, err error) error {
 	if name == "." {
 		return s.readGitignore(name)
 	}
-	isTools := d.Name() == ".git" || d.Name() == ".skillpm" || skill.IsDropping(d.Name())
+	isTools := d.Name() == ".git" || d.Name() == ".skillpm" || skill.IsToolArtifact(d.Name())
 	if !d.IsDir() {
 		if !isTools && s.wanted(name) {
 			s.files = append(s.files, name)

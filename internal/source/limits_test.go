@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
-	"github.com/skillpm/skillpm/internal/gittest"
+	"github.com/skillpm/skillpm/internal/testing/gittest"
 )
 
 func check(t *testing.T, err error) {
@@ -76,7 +76,7 @@ func TestLimits(t *testing.T) {
 		"256 folders deep":       {gittest.Text(strings.Repeat("d/", 257)+"file", "x")},
 		"1,024 bytes":            {gittest.Text(strings.Repeat(strings.Repeat("d", 250)+"/", 5)+"SKILL.md", "x")},
 	} {
-		if err := fetch(t, files); fail.CodeOf(err) != fail.Limit || !strings.Contains(err.Error(), limit) {
+		if err := fetch(t, files); diag.CodeOf(err) != diag.Limit || !strings.Contains(err.Error(), limit) {
 			t.Errorf("got %v, want the limit of %s", err, limit)
 		}
 	}
@@ -102,7 +102,7 @@ func TestFolderLimits(t *testing.T) {
 	}
 	check(t, os.Truncate(filepath.Join(dir, "14/leaf"), 100<<20+1))
 	for limit, exclude := range map[string][]string{"10,000 files": nil, "100 MiB a file": {"a", "b"}} {
-		if _, err := (Folder{Dir: dir}).Files(t.Context(), ".", exclude); fail.CodeOf(err) != fail.Limit || !strings.Contains(err.Error(), limit) {
+		if _, err := (Folder{Dir: dir}).Files(t.Context(), ".", exclude); diag.CodeOf(err) != diag.Limit || !strings.Contains(err.Error(), limit) {
 			t.Errorf("got %v, want the limit of %s", err, limit)
 		}
 	}

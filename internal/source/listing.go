@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/skill"
-	"github.com/skillpm/skillpm/pkg/suggest"
 )
 
 // A Skill is a folder with a SKILL.md, as found in a source.
@@ -29,7 +29,7 @@ func newSkill(dir, rootName string, file skill.File) Skill {
 	} else if strings.TrimSpace(s.Doc.Description) == "" {
 		s.Err = errors.New("SKILL.md has no description")
 	}
-	s.Doc.Root = nil // many times the size of its text, and a listing holds thousands
+	s.Doc.YAML.Root = nil // many times the size of its text, and a listing holds thousands
 	return s
 }
 
@@ -135,7 +135,7 @@ func (l Listing) best(name string, found []Skill) (Skill, error) {
 		}
 	}
 	if len(tied) > 1 {
-		return Skill{}, fail.New(fail.ChoiceNeeded, "%s has %d skills named %s", l.Where, len(tied), name).WithDetails(tied...).
+		return Skill{}, diag.New(diag.ChoiceNeeded, "%s has %d skills named %s", l.Where, len(tied), name).WithDetails(tied...).
 			WithHint("choose one by its path: SOURCE//%s", tied[0])
 	}
 	return first, nil
@@ -163,10 +163,10 @@ func (l Listing) Distinct() (skills []Skill, ties map[string]error) {
 
 // NotFound returns the error for a name, or with name empty for any skill,
 // that l lacks.
-func (l Listing) NotFound(name string) *fail.Error {
-	err := fail.New(fail.SkillNotFound, "%s has no skill named %s", l.Where, name)
+func (l Listing) NotFound(name string) *diag.Error {
+	err := diag.New(diag.SkillNotFound, "%s has no skill named %s", l.Where, name)
 	if name == "" {
-		err = fail.New(fail.SkillNotFound, "%s has no skills", l.Where)
+		err = diag.New(diag.SkillNotFound, "%s has no skills", l.Where)
 	}
 	const most = 10
 	for _, m := range l.NearMisses {
@@ -185,12 +185,12 @@ func (l Listing) NotFound(name string) *fail.Error {
 	if near, ok := suggest.Closest(name, names); ok {
 		return err.WithHint("did you mean %s?", near)
 	}
-	return err.WithDetails("it has: " + fail.Abridge(names, most)).WithHint("see them all with `skillpm add SOURCE --list`")
+	return err.WithDetails("it has: " + diag.Abridge(names, most)).WithHint("see them all with `skillpm add SOURCE --list`")
 }
 
 // NotAt returns the error for a path that holds no skill.
-func (l Listing) NotAt(dir string) *fail.Error {
-	err := fail.New(fail.SkillNotFound, "%s has no skill at the path %s", l.Where, dir)
+func (l Listing) NotAt(dir string) *diag.Error {
+	err := diag.New(diag.SkillNotFound, "%s has no skill at the path %s", l.Where, dir)
 	for _, m := range l.Under(dir).NearMisses {
 		err.Details = append(err.Details, m.String())
 	}

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/manifest"
-	"github.com/skillpm/skillpm/pkg/suggest"
 )
 
 // A Repo is a git repository as a source of skills. It is safe for concurrent
@@ -39,9 +39,9 @@ func (r *Repo) Head(ctx context.Context) (git.ID, error) {
 	case refs.Head != "":
 		return refs.Head, nil
 	case len(refs.Names()) == 0:
-		return "", fail.New(fail.RefNotFound, "%s is an empty repository", r).WithHint("push a commit to it first")
+		return "", diag.New(diag.RefNotFound, "%s is an empty repository", r).WithHint("push a commit to it first")
 	}
-	return "", fail.New(fail.RefNotFound, "%s has no default branch", r).WithHint("name a ref, as in SOURCE#%s", refs.Names()[0])
+	return "", diag.New(diag.RefNotFound, "%s has no default branch", r).WithHint("name a ref, as in SOURCE#%s", refs.Names()[0])
 }
 
 // Resolve returns the commit of a branch, a tag or a commit id, or of the
@@ -62,8 +62,8 @@ func (r *Repo) noSuchRef(ctx context.Context, ref string) error {
 	if err != nil {
 		return err
 	}
-	return fail.New(fail.RefNotFound, "%s has no branch, tag or commit named %s", r, ref).
-		WithDetails("it has: " + fail.Abridge(suggest.Nearest(ref, refs.Names()), 10)).WithHint("use one of those after #, or a range after @")
+	return diag.New(diag.RefNotFound, "%s has no branch, tag or commit named %s", r, ref).
+		WithDetails("it has: " + diag.Abridge(suggest.Nearest(ref, refs.Names()), 10)).WithHint("use one of those after #, or a range after @")
 }
 
 // SplitPage divides a web page's REF/PATH at the longest ref that exists.

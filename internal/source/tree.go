@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -97,7 +97,7 @@ func (r *Repo) loadTree(id git.ID, room, depth int) (*tree, error) {
 			continue
 		}
 		if t.subtrees[e.Name] != nil {
-			return nil, fail.New(fail.UnsafePath, "%s has a malformed tree: the folder %q is in it twice", r, e.Name)
+			return nil, diag.New(diag.UnsafePath, "%s has a malformed tree: the folder %q is in it twice", r, e.Name)
 		}
 		sub, err := r.loadTree(e.ID, room-t.size, depth-1)
 		if err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
-	"github.com/skillpm/skillpm/internal/fail"
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -80,7 +80,7 @@ func (w *walker) add(ctx context.Context, at trail, e git.Entry, name string, op
 			err = badLink("loops")
 		}
 		if why, ok := errors.AsType[badLink](err); ok {
-			return fail.New(fail.UnsafePath, "the symlink %s %s", name, why).
+			return diag.New(diag.UnsafePath, "the symlink %s %s", name, why).
 				WithHint(`ask its author to mend it, or write the entry in skills.json with "exclude": [%q]`, name)
 		} else if err != nil {
 			return err
@@ -123,7 +123,7 @@ func (s *steps) take(path string) error {
 
 func (s *Snapshot) layOut(ctx context.Context, dir string, exclude manifest.Globs) (layout, error) {
 	if !s.Holds(dir) {
-		return layout{}, fail.New(fail.SkillNotFound, "%s has no skill at the path %s in commit %s", s.repo, dir, s.Commit.Short())
+		return layout{}, diag.New(diag.SkillNotFound, "%s has no skill at the path %s in commit %s", s.repo, dir, s.Commit.Short())
 	}
 	return s.repo.layOut(ctx, s.Commit, s.root.trailTo(dir), exclude)
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skillpm/skillpm/pkg/suggest"
+	"github.com/skillpm/skillpm/internal/text/suggest"
 )
 
 // Reasons that a skill or file is not served.

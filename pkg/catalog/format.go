@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
 // A Format is a way to write a result. The zero value means Markdown.
@@ -37,7 +37,7 @@ func (d document[T]) String() string {
 	if d.Skills == nil {
 		d.Skills = []T{}
 	}
-	data, err := skill.PrintableJSON(d)
+	data, err := printable.JSON(d)
 	if err != nil {
 		panic(err) // only a type that has no JSON form can fail
 	}
@@ -50,14 +50,14 @@ var xmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\u
 
 // xmlText makes s one line of character data. Quotes and apostrophes are
 // legal there, and escaping them would only cost tokens.
-func xmlText(s string) string { return xmlEscaper.Replace(skill.Printable(s)) }
+func xmlText(s string) string { return xmlEscaper.Replace(printable.Line(s)) }
 
 // markdownText makes s inert within a line of Markdown. It cannot open or
 // close a tag or a comment, be a link or an image, or be an @path that an
 // agent reading AGENTS.md would import. Emphasis and code spans end with
 // their line, so they are left as they are.
 func markdownText(s string) string {
-	s = skill.Printable(s)
+	s = printable.Line(s)
 	var b strings.Builder
 	previous := ' '
 	for i, r := range s {

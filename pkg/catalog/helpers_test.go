@@ -8,8 +8,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/catalog"
-	"github.com/skillpm/skillpm/pkg/skill"
 	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
@@ -75,7 +75,7 @@ func wantWithin(t *testing.T, budget int, write func(budget int) (string, error)
 	if cost := tokens.Count(text); cost > budget {
 		t.Fatalf("%d tokens for a budget of %d:\n%s", cost, budget, text)
 	}
-	if skill.PrintableText(text) != text {
+	if printable.Text(text) != text {
 		t.Fatalf("printing would change %q", text)
 	}
 	return text

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
 // DefaultLimit is how many matches are written unless MatchOptions say otherwise.
@@ -88,7 +88,7 @@ func formatMatches(matches []Match, format Format, width int) string {
 	}
 	var b strings.Builder
 	for _, m := range matches {
-		fmt.Fprintf(&b, "%s\t%.2f\t%s\n", skill.Printable(m.Name), m.Score, skill.Printable(m.summary()))
+		fmt.Fprintf(&b, "%s\t%.2f\t%s\n", printable.Line(m.Name), m.Score, printable.Line(m.summary()))
 	}
 	return b.String()
 }

@@ -59,7 +59,7 @@ func read(entries []fs.DirEntry, opts Options, folder func(name string) fs.FS) *
 	}
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case strings.HasPrefix(name, ".") || skill.IsDropping(name):
+		case strings.HasPrefix(name, ".") || skill.IsToolArtifact(name):
 		case !entry.IsDir() && entry.Type() != fs.ModeSymlink:
 		case disabled[name]:
 			c.withheld[name] = ErrDisabled

@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
 // A page is one level of one skill, ready to be written in any format.
@@ -45,7 +45,7 @@ func (p page) markdown() string {
 	var blocks []string
 	block := func(lines ...string) {
 		for i := range lines {
-			lines[i] = skill.Printable(lines[i])
+			lines[i] = printable.Line(lines[i])
 		}
 		if len(lines) > 0 {
 			blocks = append(blocks, strings.Join(lines, "\n")+"\n")
@@ -68,7 +68,7 @@ func (p page) markdown() string {
 }
 
 func printedBody(body string) string {
-	return strings.TrimSuffix(skill.PrintableText(body), "\n") + "\n"
+	return strings.TrimSuffix(printable.Text(body), "\n") + "\n"
 }
 
 func (p page) header() []string {

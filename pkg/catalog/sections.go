@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/skill"
-	"github.com/skillpm/skillpm/pkg/suggest"
 	"github.com/skillpm/skillpm/pkg/tokens"
 )
 

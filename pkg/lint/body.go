@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/skillpm/skillpm/internal/text/textpos"
 	"github.com/skillpm/skillpm/pkg/skill"
 	"github.com/skillpm/skillpm/pkg/tokens"
 )
@@ -28,7 +29,7 @@ func guessBody(text string) (string, int) {
 }
 
 func (c *checker) checkBody(body string, line int) {
-	c.checkLinks(skill.FileName, c.text[skill.Offset(c.text, line, 1):], line)
+	c.checkLinks(skill.FileName, c.text[textpos.Offset(c.text, line, 1):], line)
 	at := position{skill.FileName, line, 1}
 	limit := cmp.Or(c.cfg.MaxBodyTokens, DefaultMaxBodyTokens)
 	if count := c.report.Tokens.Body; count > limit && c.cfg.severity(BodyTokens) != Off {

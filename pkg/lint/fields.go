@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/skillpm/skillpm/internal/text/yamlnode"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -17,7 +18,7 @@ const (
 // required returns where a required key's value is, or would be. It reports
 // false if the value is a mapping or a list, which is for FieldType to report.
 func (c *checker) required(key string) (position, bool) {
-	value := c.doc.Lookup(key)
+	value := c.doc.YAML.Lookup(key)
 	if value == nil {
 		return position{skill.FileName, c.doc.FenceLine, 1}, true
 	}
@@ -32,7 +33,7 @@ func (c *checker) checkName() {
 		return
 	}
 	if name == "" {
-		c.add(NameMissing, at, "Gemini, OpenCode and Qwen drop a skill with no name: add `name: %s`", skill.QuoteIfNeeded(c.folder))
+		c.add(NameMissing, at, "Gemini, OpenCode and Qwen drop a skill with no name: add `name: %s`", yamlnode.Quote(c.folder))
 		return
 	}
 	switch length, err := utf8.RuneCountInString(name), skill.CheckName(name); {
@@ -57,7 +58,7 @@ func (c *checker) checkDescription() {
 	case length > maxDescriptionLength:
 		c.add(DescriptionLength, at, "the description has %d characters, and Copilot drops a skill with over %d: move detail into the body", length, maxDescriptionLength)
 	}
-	if note := c.doc.Lookup("compatibility"); note != nil {
+	if note := c.doc.YAML.Lookup("compatibility"); note != nil {
 		if length := utf8.RuneCountInString(strings.TrimSpace(note.Value)); length > maxCompatibilityLength {
 			c.add(CompatibilityLength, positionOf(note), "compatibility has %d characters, over the limit of %d: move detail into the body", length, maxCompatibilityLength)
 		}

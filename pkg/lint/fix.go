@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/textpos"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -35,7 +36,7 @@ func Fix(data []byte, cfg Config) ([]byte, []Rule) {
 		values = append(values, hint)
 	}
 	for _, r := range values { // quoting moves no line, so the positions hold
-		start := skill.Offset(text, r.Line, r.Column)
+		start := textpos.Offset(text, r.Line, r.Column)
 		if r.Text = asWritten(text[start:], r.Text); r.Text != "" && wanted(UnquotedValue) {
 			text = text[:start] + r.Quoted() + text[start+len(r.Text):]
 		}
@@ -87,11 +88,11 @@ var holdsKeyLine = regexp.MustCompile(`\n\s*[a-z][a-z_-]*:(?:\s|$)`)
 // bracketedHint finds an argument-hint such as [file], which is valid YAML but
 // is meant as text.
 func bracketedHint(doc *skill.Document, text string) (skill.Recovery, bool) {
-	hint := doc.Lookup("argument-hint")
+	hint := doc.YAML.Lookup("argument-hint")
 	if hint == nil || !isCollection(hint) {
 		return skill.Recovery{}, false
 	}
-	written, _, _ := strings.Cut(text[skill.Offset(text, hint.Line, hint.Column):], "\n")
+	written, _, _ := strings.Cut(text[textpos.Offset(text, hint.Line, hint.Column):], "\n")
 	written = strings.TrimSpace(written)
 	ok := strings.HasPrefix(written, "[") && strings.IndexByte(written, ']') == len(written)-1 && !strings.ContainsAny(written, `"'#&*`)
 	return skill.Recovery{Line: hint.Line, Column: hint.Column, Text: written}, ok

@@ -5,7 +5,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
 
 // A shape is what a key's value may be, in the words of a message.
@@ -90,7 +90,7 @@ var knownKeys = []knownKey{
 const requiresKey = "skillpm-requires"
 
 func (c *checker) checkKeys() {
-	fields, present := skill.Fields(c.doc.Root), map[string]bool{}
+	fields, present := yamlnode.Fields(c.doc.YAML.Root), map[string]bool{}
 	for _, f := range fields {
 		present[f.Key.Value] = true
 	}
@@ -109,7 +109,7 @@ func (c *checker) checkKeys() {
 			c.reportType(key, f.Value)
 		}
 	}
-	if tools := c.doc.Lookup("allowed-tools"); tools != nil && tools.Kind == yaml.SequenceNode {
+	if tools := c.doc.YAML.Lookup("allowed-tools"); tools != nil && tools.Kind == yaml.SequenceNode {
 		c.add(NotInSpec, positionOf(tools), "the specification has allowed-tools as text: separate the tools with spaces")
 	}
 	c.checkMetadata()
@@ -130,7 +130,7 @@ func (c *checker) reportType(key knownKey, value *yaml.Node) {
 }
 
 func (c *checker) checkMetadata() {
-	for _, f := range skill.Fields(c.doc.Lookup("metadata")) {
+	for _, f := range yamlnode.Fields(c.doc.YAML.Lookup("metadata")) {
 		switch name := f.Key.Value; {
 		case name == requiresKey && !textOrList.fits(f.Value):
 			c.reportType(knownKey{name: "metadata." + name, shape: text}, f.Value)

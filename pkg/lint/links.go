@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/textpos"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -27,7 +28,7 @@ func (c *checker) checkLinks(file, markdown string, firstLine int) {
 	if !c.mayHaveBadLink(file, markdown) {
 		return
 	}
-	cursor := skill.NewCursor(markdown, firstLine)
+	cursor := textpos.NewCursor(markdown, firstLine)
 	for _, link := range skill.Links([]byte(markdown)) {
 		rule, actual := c.judgeLink(file, link.Target)
 		line, column := cursor.At(link.Offset)

@@ -8,6 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/skillpm/skillpm/internal/text/textpos"
+	"github.com/skillpm/skillpm/internal/text/yamlnode"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -20,7 +22,7 @@ func (c *checker) checkSyntax(data []byte) {
 	valid := utf8.ValidString(c.text)
 	if !valid {
 		at := firstInvalidByte(c.text)
-		line, column := skill.NewCursor(c.text, 1).At(at)
+		line, column := textpos.NewCursor(c.text, 1).At(at)
 		c.add(InvalidUTF8, position{skill.FileName, line, column}, "the byte 0x%02X is not UTF-8: save the file as UTF-8", c.text[at])
 	}
 
@@ -30,7 +32,7 @@ func (c *checker) checkSyntax(data []byte) {
 	case err == nil:
 		c.doc = doc
 		c.checkForgiven()
-		c.checkMappings(doc.Root)
+		c.checkMappings(doc.YAML.Root)
 	case !valid && c.cfg.severity(InvalidUTF8) == Error: // the likely cause, and already reported
 	case errors.Is(err, skill.ErrNoFrontmatter) && strings.HasPrefix(strings.TrimLeftFunc(c.text, isInvisible), "---\n"):
 		r, _ := utf8.DecodeRuneInString(strings.TrimLeft(strings.TrimPrefix(c.text, "\uFEFF"), " \t\n"))
@@ -73,7 +75,7 @@ func (c *checker) checkForgiven() {
 		c.add(UnquotedValue, position{skill.FileName, r.Line, r.Column},
 			"the value of %s %s, so Copilot drops the skill: put it in double quotes", r.Key, cause).Fixable = isPlainText(r)
 	}
-	if hint := c.doc.Lookup("argument-hint"); hint != nil && isCollection(hint) {
+	if hint := c.doc.YAML.Lookup("argument-hint"); hint != nil && isCollection(hint) {
 		_, fixable := bracketedHint(c.doc, c.text)
 		c.add(UnquotedValue, positionOf(hint), "argument-hint is not read as text, so Copilot drops the skill: put it in double quotes").Fixable = fixable
 	}
@@ -103,7 +105,7 @@ func (c *checker) checkMappings(n *yaml.Node) {
 
 // checkLostText reports a comment on the line where a plain value ends. After
 // prose, or in place of a value, that is seldom meant as a comment.
-func (c *checker) checkLostText(f skill.Field, isProse bool) {
+func (c *checker) checkLostText(f yamlnode.Field, isProse bool) {
 	if f.Value.Anchor != "" && isProse && !strings.Contains(c.text, "*"+f.Value.Anchor) {
 		c.add(LostText, positionOf(f.Value), "%s is read as an anchor and is lost from %s: put the value in double quotes", quote("&"+f.Value.Anchor), f.Key.Value)
 	}
@@ -111,7 +113,7 @@ func (c *checker) checkLostText(f skill.Field, isProse bool) {
 	if f.Value.Kind != yaml.ScalarNode || f.Value.Style != 0 || !isProse && !isEmpty {
 		return
 	}
-	at := skill.Offset(c.text, f.Value.Line, f.Value.Column)
+	at := textpos.Offset(c.text, f.Value.Line, f.Value.Column)
 	for word := range strings.FieldsSeq(f.Value.Value) {
 		i := strings.Index(c.text[at:], word)
 		if i < 0 {
@@ -124,7 +126,7 @@ func (c *checker) checkLostText(f skill.Field, isProse bool) {
 	if !strings.HasPrefix(lost, "#") || !isProse && strings.HasPrefix(lost, "# ") {
 		return
 	}
-	line, column := skill.NewCursor(c.text, 1).At(at + len(rest) - len(lost))
+	line, column := textpos.NewCursor(c.text, 1).At(at + len(rest) - len(lost))
 	c.add(LostText, position{skill.FileName, line, column},
 		"%s is read as a comment and is lost from %s: put the value in double quotes", quote(lost), f.Key.Value)
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/skillpm/skillpm/pkg/suggest"
+	"github.com/skillpm/skillpm/internal/text/suggest"
 )
 
 // An Agent is a target for links, by the name that the manifest uses.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -55,7 +56,7 @@ func parseSource(text string) (Source, error) {
 	switch {
 	case text == "":
 		return Source{}, errors.New("it is empty")
-	case strings.ContainsFunc(text, skill.IsUnprintable):
+	case strings.ContainsFunc(text, printable.NeedsEscape):
 		return Source{}, errors.New("it holds a control character")
 	case text[0] == '-':
 		return Source{}, errors.New("it starts with a hyphen")

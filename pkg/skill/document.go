@@ -3,11 +3,11 @@ package skill
 import (
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/skillpm/skillpm/internal/text/yamlnode"
 	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
@@ -27,8 +27,10 @@ type Document struct {
 	Body     string // what follows the closing fence, trimmed, with CRLF read as LF
 	BodyLine int    // the line of the file on which Body starts
 
-	Root      *yaml.Node // the frontmatter's mapping, with the file's line numbers
-	FenceLine int        // the line of the opening "---"
+	// YAML is the parsed frontmatter, for skillpm's own linter. Other programs
+	// should use [Document.Frontmatter].
+	YAML      yamlnode.Tree
+	FenceLine int // the line of the opening "---"
 
 	// What Parse forgave.
 	ByteOrderMark bool
@@ -71,7 +73,7 @@ func (d *Document) ApplyPolicy(files Files) error {
 		return fmt.Errorf("cannot read %s: %w", PolicyFile, err)
 	}
 	if settings := (Document{block: strings.ReplaceAll(string(data), "\r\n", "\n")}); settings.decode() == nil {
-		switch strings.ToLower(scalarText(settings.Lookup("policy", "allow_implicit_invocation"))) {
+		switch strings.ToLower(scalarText(settings.YAML.Lookup("policy", "allow_implicit_invocation"))) {
 		case "false", "no", "off":
 			d.DisableModelInvocation = true
 		}
@@ -102,54 +104,6 @@ func (d *Document) Tokens() Tokens {
 	}
 }
 
-// A Field is one key of a mapping, and its value. Neither is an alias.
-type Field struct{ Key, Value *yaml.Node }
-
-// Fields lists the keys of a mapping within a Document, repeated ones too.
-// Those merged in by "<<" come first, so the last of a name is the one that counts.
-func Fields(mapping *yaml.Node) []Field {
-	if mapping == nil || mapping.Kind != yaml.MappingNode {
-		return nil
-	}
-	var merged, own []Field
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, value := unalias(pair[0]), unalias(pair[1])
-		switch {
-		case key.Tag != "!!merge":
-			own = append(own, Field{key, value})
-		case value.Kind == yaml.SequenceNode:
-			for _, item := range slices.Backward(value.Content) {
-				merged = append(merged, Fields(unalias(item))...)
-			}
-		default:
-			merged = append(merged, Fields(value)...)
-		}
-	}
-	return append(merged, own...)
-}
-
-func unalias(n *yaml.Node) *yaml.Node {
-	if n.Alias != nil {
-		return n.Alias
-	}
-	return n
-}
-
-// Lookup returns the value at a path of keys in the frontmatter, or nil.
-func (d *Document) Lookup(keys ...string) *yaml.Node {
-	n := d.Root
-	for _, key := range keys {
-		fields := Fields(n)
-		n = nil
-		for _, f := range fields {
-			if f.Key.Value == key {
-				n = f.Value
-			}
-		}
-	}
-	return n
-}
-
 func scalarText(n *yaml.Node) string {
 	if n == nil || n.Kind != yaml.ScalarNode || n.Tag == "!!null" {
 		return ""
@@ -158,15 +112,15 @@ func scalarText(n *yaml.Node) string {
 }
 
 func (d *Document) readFields() {
-	d.Name = scalarText(d.Lookup("name"))
-	d.Description = scalarText(d.Lookup("description"))
-	d.WhenToUse = scalarText(d.Lookup("when_to_use"))
-	if d.Version = scalarText(d.Lookup("metadata", "version")); d.Version == "" {
-		d.Version = scalarText(d.Lookup("version"))
+	d.Name = scalarText(d.YAML.Lookup("name"))
+	d.Description = scalarText(d.YAML.Lookup("description"))
+	d.WhenToUse = scalarText(d.YAML.Lookup("when_to_use"))
+	if d.Version = scalarText(d.YAML.Lookup("metadata", "version")); d.Version == "" {
+		d.Version = scalarText(d.YAML.Lookup("version"))
 	}
-	switch strings.ToLower(scalarText(d.Lookup("disable-model-invocation"))) {
+	switch strings.ToLower(scalarText(d.YAML.Lookup("disable-model-invocation"))) {
 	case "true", "yes", "on":
 		d.DisableModelInvocation = true
 	}
-	d.Requires = requirements(d.Lookup("metadata", "skillpm-requires"), d.Lookup("metadata", "openclaw", "requires", "skills"))
+	d.Requires = requirements(d.YAML.Lookup("metadata", "skillpm-requires"), d.YAML.Lookup("metadata", "openclaw", "requires", "skills"))
 }

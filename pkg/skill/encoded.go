@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/skillpm/skillpm/internal/text/textpos"
 )
 
 // Parts of the patterns for encoded commands, which match lower-case text.
@@ -159,7 +161,7 @@ type encodedScan struct {
 
 // scan searches a piece of the file, which starts on the given line.
 func (s *encodedScan) scan(piece []byte, line int) {
-	var cursor *Cursor
+	var cursor *textpos.Cursor
 	for done := 0; ; {
 		i := indexKeyword(piece[done:])
 		if i < 0 {
@@ -172,7 +174,7 @@ func (s *encodedScan) scan(piece []byte, line int) {
 			continue
 		}
 		if cursor == nil {
-			cursor = NewCursor(string(piece), line)
+			cursor = textpos.NewCursor(string(piece), line)
 			s.context.Write(piece)
 		}
 		const most = 500

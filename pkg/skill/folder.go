@@ -15,7 +15,7 @@ func ReadFolder(fsys fs.FS) (Files, error) {
 		switch {
 		case err != nil || path == ".":
 			return err
-		case d.Name() == ".git" || IsDropping(d.Name()):
+		case d.Name() == ".git" || IsToolArtifact(d.Name()):
 			if d.IsDir() {
 				return fs.SkipDir
 			}

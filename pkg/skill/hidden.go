@@ -11,30 +11,11 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
-const (
-	blackFlag = '\U0001F3F4'
-	tagBase   = 0xE0000
-)
-
-// The flags of England, Scotland and Wales are the only emoji spelled with tag
-// characters. Anything else after a black flag is hidden text.
-var flagEmoji = []string{
-	"\U0001F3F4\U000E0067\U000E0062\U000E0065\U000E006E\U000E0067\U000E007F",
-	"\U0001F3F4\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F",
-	"\U0001F3F4\U000E0067\U000E0062\U000E0077\U000E006C\U000E0073\U000E007F",
-}
-
-// flagLength returns the length of the flag emoji that s starts with, or 0.
-func flagLength(s string) int {
-	for _, flag := range flagEmoji {
-		if strings.HasPrefix(s, flag) {
-			return len(flag)
-		}
-	}
-	return 0
-}
+const tagBase = 0xE0000
 
 // mayHide is the fast test: whether text has a tag or a bidirectional control.
 func mayHide(text []byte) bool {
@@ -46,7 +27,7 @@ func mayHide(text []byte) bool {
 		if i < 0 {
 			return false
 		}
-		if r, _ := utf8.DecodeRune(text[i:]); isBidiControl(r) {
+		if r, _ := utf8.DecodeRune(text[i:]); printable.IsBidiControl(r) {
 			return true
 		}
 		text = text[i+1:]
@@ -85,14 +66,14 @@ func (h *hiddenScan) scanLine(text string, line int) {
 	for i := 0; i < len(text); {
 		r, size := utf8.DecodeRuneInString(text[i:])
 		switch {
-		case isTag(r):
+		case printable.IsTag(r):
 			decoded = append(decoded, byte(r-tagBase))
-		case r == '\u202D' || r == '\u202E' || isBidiControl(r) && !rightToLeft:
+		case r == '\u202D' || r == '\u202E' || printable.IsBidiControl(r) && !rightToLeft:
 			if name := fmt.Sprintf("%U", r); !slices.Contains(controls, name) {
 				controls = append(controls, name)
 			}
 		default:
-			i += max(size, flagLength(text[i:]))
+			i += max(size, printable.FlagLength(text[i:]))
 			continue
 		}
 		if first < 0 {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -128,7 +129,7 @@ func TestTriggerIDs(t *testing.T) {
 
 func TestPrintableKeepsFlags(t *testing.T) {
 	wales := "\U0001F3F4" + inTags("gbwls\x7f")
-	if got, want := skill.Printable(wales+inTags("a")), wales+`\U000e0061`; got != want {
+	if got, want := printable.Line(wales+inTags("a")), wales+`\U000e0061`; got != want {
 		t.Errorf("got %+q, want %+q", got, want)
 	}
 }

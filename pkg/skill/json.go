@@ -4,22 +4,24 @@ import (
 	"encoding/json"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
 
 // Frontmatter returns the whole frontmatter as a JSON object with sorted keys.
 // A value that JSON has no form for, such as a date, is the text as written.
 func (d *Document) Frontmatter() (json.RawMessage, error) {
-	return json.Marshal(jsonNode{d.Root})
+	return json.Marshal(jsonNode{d.YAML.Root})
 }
 
 type jsonNode struct{ node *yaml.Node }
 
 func (j jsonNode) MarshalJSON() ([]byte, error) {
-	n := unalias(j.node)
+	n := yamlnode.Unalias(j.node)
 	switch n.Kind {
 	case yaml.MappingNode:
 		object := map[string]jsonNode{}
-		for _, f := range Fields(n) {
+		for _, f := range yamlnode.Fields(n) {
 			object[f.Key.Value] = jsonNode{f.Value}
 		}
 		return json.Marshal(object)

@@ -125,7 +125,7 @@ func (d *Document) decode() error {
 		return &LimitError{"the frontmatter of " + FileName + ", with its aliases expanded,", "1 MiB and 100 levels"}
 	}
 	shiftLines(root, d.FenceLine)
-	d.Root = root
+	d.YAML.Root = root
 	return nil
 }
 

@@ -33,7 +33,7 @@ func TestParseAsPeopleSave(t *testing.T) {
 		"space on fences": {strings.Replace(strings.Replace(clean, "---", "--- ", 1), "0\n---", "0\n---\t", 1), 0},
 	} {
 		d := mustParse(t, c.text)
-		got := fmt.Sprintf("%q %q %q %q %d %d", d.Name, d.Description, d.Version, d.Body, d.BodyLine-c.offset, d.Lookup("version").Line-c.offset)
+		got := fmt.Sprintf("%q %q %q %q %d %d", d.Name, d.Description, d.Version, d.Body, d.BodyLine-c.offset, d.YAML.Lookup("version").Line-c.offset)
 		if want := `"no" "One\n---\ntwo" "1.10" "# Body\n---\nend" 10 7`; got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
@@ -58,10 +58,10 @@ func TestParseRecovers(t *testing.T) {
 		{"a: &x ok\nb: *x\nc: |\n  d: e: f\nmetadata:\n  note: g: h", "metadata.note", "g: h", 8},
 	} {
 		d := mustParse(t, "---\nname: x\n"+c.block+"\nlast: one\n---\n")
-		if got := d.Lookup(strings.Split(c.key, ".")...).Value; got != c.want || len(d.Recovered) != 1 || d.Recovered[0].Line != c.line {
+		if got := d.YAML.Lookup(strings.Split(c.key, ".")...).Value; got != c.want || len(d.Recovered) != 1 || d.Recovered[0].Line != c.line {
 			t.Errorf("%q: got %q after %+v, want %q from line %d", c.block, got, d.Recovered, c.want, c.line)
 		}
-		if got, want := d.Lookup("last").Line, 4+strings.Count(c.block, "\n"); got != want {
+		if got, want := d.YAML.Lookup("last").Line, 4+strings.Count(c.block, "\n"); got != want {
 			t.Errorf("%q: the next key is on line %d, want %d", c.block, got, want)
 		}
 	}

@@ -12,17 +12,30 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// IsDropping reports whether path is, or lies inside, something that tools
-// leave behind as they run. Droppings are never a user's work.
-func IsDropping(path string) bool {
+// ToolArtifactOf returns the start of path, up to its first element that tools
+// create as they run: a cache, or a folder of dependencies. It returns "" if
+// there is none. Such files are no part of a skill unless its source has them.
+func ToolArtifactOf(path string) string {
+	end := 0
 	for elem := range strings.SplitSeq(path, "/") {
-		switch elem {
-		case "__pycache__", ".DS_Store", "node_modules", ".venv":
-			return true
+		if end += len(elem) + 1; isCacheName(elem) || elem == "node_modules" || elem == ".venv" {
+			return path[:end-1]
 		}
 	}
-	return false
+	return ""
 }
+
+// IsToolArtifact reports whether path is, or lies inside, a cache or a folder
+// of dependencies.
+func IsToolArtifact(path string) bool { return ToolArtifactOf(path) != "" }
+
+// IsToolCache reports whether path is, or lies inside, a cache. Unlike a folder
+// of dependencies, a cache never holds a person's work.
+func IsToolCache(path string) bool {
+	return slices.ContainsFunc(strings.Split(path, "/"), isCacheName)
+}
+
+func isCacheName(name string) bool { return name == "__pycache__" || name == ".DS_Store" }
 
 // Fold maps the spellings that some filesystem takes for one path, by letter
 // case or Unicode normalization, to the same string.

@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
 
 // A role is what a file is to the plugin that holds it. Claude Code loads a
@@ -246,7 +248,7 @@ func unknownKeyRunners(data []byte) []runner {
 		return unparsedConfig(Plugin, []byte(block))
 	}
 	var runners []runner
-	for _, f := range Fields(d.Root) {
+	for _, f := range yamlnode.Fields(d.YAML.Root) {
 		if !slices.Contains(commandKeys, strings.ToLower(f.Key.Value)) {
 			runners = append(runners, runner{Plugin, f.Key.Line, f.Key.Column, canonical(f.Key) + ": " + canonical(f.Value)})
 		}

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/skillpm/skillpm/internal/text/textpos"
 )
 
 // isPluginManifest reports whether a folded path is Claude Code's plugin manifest.
@@ -155,7 +157,7 @@ func memberRunner(c Capability, data []byte, key string, value json.RawMessage) 
 		return nil
 	}
 	at := max(0, bytes.Index(data, []byte(`"`+key+`"`)))
-	line, column := NewCursor(string(data), 1).At(at)
+	line, column := textpos.NewCursor(string(data), 1).At(at)
 	return []runner{{c, line, column, key + ": " + compact.String()}}
 }
 

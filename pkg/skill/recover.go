@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/skillpm/skillpm/internal/text/textpos"
 )
 
 // A Recovery is a value that was not YAML, and was read as plain text.
@@ -60,21 +62,13 @@ func entryAt(block string, at int) (entry, bool) {
 	return e, true
 }
 
-// nextLine returns the offset of the line after the one that holds at.
-func nextLine(text string, at int) int {
-	if i := strings.IndexByte(text[at:], '\n'); i >= 0 {
-		return at + i + 1
-	}
-	return len(text)
-}
-
 // quoteBrokenValues puts quotes around each value that is not YAML by itself.
 // No line moves, so positions in the result are those of the file.
 func quoteBrokenValues(block string, fenceLine int) (string, []Recovery) {
 	var repaired strings.Builder
 	var recovered []Recovery
 	copied := 0
-	for at := 0; at < len(block); at = nextLine(block, at) {
+	for at := 0; at < len(block); at = textpos.NextLine(block, at) {
 		e, ok := entryAt(block, at)
 		if !ok || e.holdsEntries(block, at) {
 			continue
@@ -100,8 +94,8 @@ func quoteBrokenValues(block string, fenceLine int) (string, []Recovery) {
 // own values are the ones to judge.
 func (e entry) holdsEntries(block string, at int) bool {
 	first, _, _ := strings.Cut(block[e.start:e.end], "\n")
-	if e.start < nextLine(block, at) {
-		return opensChildren.MatchString(first) && (first == "" || first[0] != '!' || e.end > nextLine(block, at))
+	if e.start < textpos.NextLine(block, at) {
+		return opensChildren.MatchString(first) && (first == "" || first[0] != '!' || e.end > textpos.NextLine(block, at))
 	}
 	return keyPattern().MatchString(first) || strings.HasPrefix(first, "-") || strings.HasPrefix(first, "#")
 }

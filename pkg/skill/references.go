@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/skillpm/skillpm/internal/text/textpos"
 )
 
 // A ReferenceKind says why a path in a skill's text does not lead to one of its files.
@@ -195,7 +197,7 @@ type referenceResolver struct {
 
 func (r referenceResolver) unresolved(file string, markdown []byte) []Reference {
 	var found []Reference
-	cursor, seen := NewCursor(string(markdown), 1), map[Reference]bool{}
+	cursor, seen := textpos.NewCursor(string(markdown), 1), map[Reference]bool{}
 	for _, m := range mentions(markdown) {
 		kind, resolved := r.resolve(path.Dir(file), m)
 		if key := (Reference{Kind: kind, Path: resolved}); kind != "" && !seen[key] {

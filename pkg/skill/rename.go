@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/skillpm/skillpm/internal/text/textpos"
+	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
 
 // Rename returns the SKILL.md in data with name as its name, and no other byte
@@ -20,19 +21,19 @@ func Rename(data []byte, name string) ([]byte, error) {
 		return data, nil
 	}
 	text := string(data)
-	var names []Field
-	for _, f := range Fields(d.Root) {
+	var names []yamlnode.Field
+	for _, f := range yamlnode.Fields(d.YAML.Root) {
 		if f.Key.Value == "name" {
 			names = append(names, f)
 		}
 	}
 	if len(names) == 0 {
-		names = []Field{{}}
+		names = []yamlnode.Field{{}}
 	}
 	// Agents differ on which of two equal keys counts, so each is changed.
 	// Going backwards keeps the positions of the earlier ones.
 	for _, f := range slices.Backward(names[max(0, len(names)-maxRepeatedNames):]) {
-		edits := d.renamings(text, f, QuoteIfNeeded(name))
+		edits := d.renamings(text, f, yamlnode.Quote(name))
 		// Parsing again is what tells a right edit from a wrong one.
 		i := slices.IndexFunc(edits, func(edit string) bool {
 			after, err := Parse([]byte(edit))
@@ -59,23 +60,23 @@ var writtenValues = []*regexp.Regexp{
 
 // renamings returns the edits that might give key the value, the smallest
 // first. A zero key is one to add.
-func (d *Document) renamings(text string, key Field, value string) []string {
+func (d *Document) renamings(text string, key yamlnode.Field, value string) []string {
 	var edits []string
 	if key.Key != nil {
-		start := Offset(text, key.Value.Line, key.Value.Column)
+		start := textpos.Offset(text, key.Value.Line, key.Value.Column)
 		for _, pattern := range writtenValues {
 			if old := pattern.FindString(text[start:]); old != "" {
 				edits = append(edits, text[:start]+value+text[start+len(old):])
 			}
 		}
-		if e, ok := entryAt(text, Offset(text, key.Key.Line, 1)); ok {
+		if e, ok := entryAt(text, textpos.Offset(text, key.Key.Line, 1)); ok {
 			edits = append(edits, text[:e.start]+value+text[e.end:], text[:e.start]+" "+value+text[e.end:])
 		}
 	}
-	first := Offset(text, d.FenceLine+1, 1)
+	first := textpos.Offset(text, d.FenceLine+1, 1)
 	lineEnd := text[len(strings.TrimRight(text[:first], "\r\n")):first]
-	edits = append(edits, text[:first]+strings.Repeat(" ", d.Root.Column-1)+"name: "+value+lineEnd+text[first:])
-	if root := Offset(text, d.Root.Line, d.Root.Column); strings.HasPrefix(text[root:], "{") {
+	edits = append(edits, text[:first]+strings.Repeat(" ", d.YAML.Root.Column-1)+"name: "+value+lineEnd+text[first:])
+	if root := textpos.Offset(text, d.YAML.Root.Line, d.YAML.Root.Column); strings.HasPrefix(text[root:], "{") {
 		edits = append(edits, text[:root+1]+"name: "+value+", "+text[root+1:])
 	}
 	return edits
@@ -84,7 +85,7 @@ func (d *Document) renamings(text string, key Field, value string) []string {
 func sameButForName(a, b *Document) bool {
 	others := func(d *Document) string {
 		var all strings.Builder
-		for _, f := range Fields(d.Root) {
+		for _, f := range yamlnode.Fields(d.YAML.Root) {
 			if f.Key.Value != "name" {
 				fmt.Fprintf(&all, "%q:%s", f.Key.Value, canonical(f.Value))
 			}
@@ -92,17 +93,4 @@ func sameButForName(a, b *Document) bool {
 		return all.String()
 	}
 	return a.Body == b.Body && others(a) == others(b)
-}
-
-var (
-	plainWord     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\pL[\pL\pN_.-]*$`) })
-	yaml11Keyword = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
-)
-
-// QuoteIfNeeded returns text as a value that every YAML parser reads as that text.
-func QuoteIfNeeded(text string) string {
-	if plainWord().MatchString(text) && !yaml11Keyword.MatchString(text) {
-		return text
-	}
-	return strconv.Quote(text)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
 
 // requirements lists the distinct items of values, each of which is nil, a
@@ -18,7 +20,7 @@ func requirements(values ...*yaml.Node) []string {
 			continue
 		}
 		for _, n := range slices.Concat([]*yaml.Node{value}, value.Content) {
-			for _, item := range splitRequirements(scalarText(unalias(n))) {
+			for _, item := range splitRequirements(scalarText(yamlnode.Unalias(n))) {
 				if !seen[item] {
 					items, seen[item] = append(items, item), true
 				}

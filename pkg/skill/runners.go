@@ -9,6 +9,9 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/skillpm/skillpm/internal/text/textpos"
+	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
 
 // documentRunners finds what needs approval in a SKILL.md, and takes parsing to see.
@@ -25,10 +28,10 @@ func (in *inspector) documentRunners(data []byte) []runner {
 		return append(runners, in.unparsedRunners(strings.ReplaceAll(string(data), "\r\n", "\n"))...)
 	}
 	if strings.Contains(d.block, `\u`) || strings.Contains(d.block, `\U`) {
-		runners = append(runners, escapedHidden(d.Root)...)
+		runners = append(runners, escapedHidden(d.YAML.Root)...)
 	}
 	sawHooks := false
-	for _, f := range Fields(d.Root) {
+	for _, f := range yamlnode.Fields(d.YAML.Root) {
 		switch key := strings.ToLower(f.Key.Value); {
 		case len(f.Value.Content) == 0 && scalarText(f.Value) == "":
 		case key == "allowed-tools":
@@ -75,11 +78,11 @@ func (in *inspector) unparsedRunners(text string) []runner {
 
 // canonical writes a value on one line, whatever its style, comments and aliases.
 func canonical(n *yaml.Node) string {
-	n = unalias(n)
+	n = yamlnode.Unalias(n)
 	var parts []string
 	switch n.Kind {
 	case yaml.MappingNode:
-		for _, f := range Fields(n) {
+		for _, f := range yamlnode.Fields(n) {
 			parts = append(parts, canonical(f.Key)+": "+canonical(f.Value))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
@@ -89,7 +92,7 @@ func canonical(n *yaml.Node) string {
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	}
-	if plainWord().MatchString(n.Value) {
+	if yamlnode.IsPlainWord(n.Value) {
 		return n.Value
 	}
 	return strconv.Quote(n.Value)
@@ -100,7 +103,7 @@ func canonical(n *yaml.Node) string {
 func inlineCommands(text string) []runner {
 	var runners []runner
 	for _, form := range []struct{ open, close string }{{"!`", "`"}, {"```!", "```"}} {
-		pos := NewCursor(text, 1)
+		pos := textpos.NewCursor(text, 1)
 		for at := 0; ; {
 			i := strings.Index(text[at:], form.open)
 			if i < 0 {

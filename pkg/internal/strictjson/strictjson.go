@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/skillpm/skillpm/pkg/suggest"
+	"github.com/skillpm/skillpm/internal/text/suggest"
 )
 
 // An Error is a fault on one line of a file.

@@ -1,9 +1,9 @@
 // Bench measures skillpm beside its baselines, and says which targets it meets.
 // Run it inside the repository:
 //
-//	go run ./internal/bench
-//	go run ./internal/bench -cases cold,warm -runs 9 -delay 30ms
-//	go run ./internal/bench -repo ../skills -repo ../more=pdf,docx -npx node_modules/.bin/skills
+//	go run ./internal/testing/bench
+//	go run ./internal/testing/bench -cases cold,warm -runs 9 -delay 30ms
+//	go run ./internal/testing/bench -repo ../skills -repo ../more=pdf,docx -npx node_modules/.bin/skills
 //
 // It builds skillpm and serves repositories on loopback with git http-backend.
 // The baselines need git, cp and sha256sum. It exits 1 if a target is missed.

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/gittest"
+	"github.com/skillpm/skillpm/internal/testing/gittest"
 )
 
 // vocabulary is in falling order of how often each word is drawn.

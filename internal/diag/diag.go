@@ -1,6 +1,6 @@
 // Package fail defines the error that users see: what failed and why, the
 // particulars, the next step, and a code that scripts can rely on.
-package fail
+package diag
 
 import (
 	"errors"

@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/skillpm/skillpm/internal/gittest"
+	"github.com/skillpm/skillpm/internal/testing/gittest"
 )
 
 const module = "github.com/skillpm/skillpm"

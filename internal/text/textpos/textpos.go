@@ -1,4 +1,5 @@
-package skill
+// Package textpos converts between offsets in a text and lines and columns.
+package textpos
 
 import (
 	"strings"
@@ -10,7 +11,7 @@ import (
 func Offset(text string, line, column int) int {
 	at := 0
 	for ; line > 1 && at < len(text); line-- {
-		at = nextLine(text, at)
+		at = NextLine(text, at)
 	}
 	for ; column > 1 && at < len(text) && text[at] != '\n'; column-- {
 		_, size := utf8.DecodeRuneInString(text[at:])
@@ -41,4 +42,12 @@ func (c *Cursor) At(offset int) (line, column int) {
 	}
 	c.at, c.column = offset, c.column+utf8.RuneCountInString(passed)
 	return c.line, c.column
+}
+
+// NextLine returns the offset of the line after the one that holds at.
+func NextLine(text string, at int) int {
+	if i := strings.IndexByte(text[at:], '\n'); i >= 0 {
+		return at + i + 1
+	}
+	return len(text)
 }

@@ -1,7 +1,7 @@
 // Examplebundle rebuilds the git bundle that testdata/example installs from.
 // Run it at the top of the repository:
 //
-//	go run ./internal/examplebundle
+//	go run ./internal/testing/examplebundle
 //
 // Each folder of testdata/example-source is named for a tag, and holds the
 // files that the release adds or changes. The same sources give the same
@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"github.com/skillpm/skillpm/internal/gittest"
+	"github.com/skillpm/skillpm/internal/testing/gittest"
 )
 
 const (
