@@ -22,6 +22,7 @@ linters:
       exclude-functions:
         - (*github.com/skillpm/skillpm/internal/diag.Error).WithDetails
         - (*github.com/skillpm/skillpm/internal/diag.Error).WithHint
+        - (*github.com/skillpm/skillpm/internal/diag.Error).For
     nolintlint:
       require-explanation: true
       require-specific: true

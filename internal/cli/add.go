@@ -9,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/parallel"
-	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -57,23 +57,22 @@ func (s *session) add(c *cli.Context) error {
 		return usagef(c, "--skill needs a name, and got an empty one")
 	}
 	if c.Bool("list") {
-		return s.withProject(c, project.Peek, func(p *project.Project) error {
-			skills, err := p.Offered(c.Context, c.Args().Slice())
+		return s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) error {
+			skills, err := ops.Offered(c.Context, w, c.Args().Slice())
 			s.printOffered(c, skills)
 			return err
 		})
 	}
-	req := project.AddRequest{
-		ChangeOptions: changeOptions(c), Sources: c.Args().Slice(), Skills: c.StringSlice("skill"), All: c.Bool("all"),
+	req := ops.AddOptions{
+		Options: changeOptions(c), Sources: c.Args().Slice(), Skills: c.StringSlice("skill"), All: c.Bool("all"),
 		As: c.String("as"), Strict: c.Bool("strict"), WithLinked: c.Bool("with-linked"), Agents: agents,
 	}
-	return s.change(c, func(p *project.Project) (*project.Report, error) {
-		report, skipped, err := p.Add(c.Context, req)
-		if choice, ok := errors.AsType[*project.ChoiceError](err); ok {
+	return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
+		result, err := ops.Add(c.Context, w, req)
+		if choice, ok := errors.AsType[*ops.ChoiceError](err); ok {
 			s.printOffered(c, choice.Skills)
 		}
-		s.printSkipped(skipped)
-		return report, err
+		return result, err
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -67,9 +67,9 @@ func (s *session) completions(ctx context.Context, app *cli.App, before []string
 	case cmd.Name == "completion":
 		return slices.Sorted(maps.Keys(completionScripts))
 	case strings.Contains(cmd.ArgsUsage, "NAME..."), strings.HasPrefix(cmd.ArgsUsage, "NAME ") && len(operands) == 0:
-		return s.fromProject(ctx, func(p *project.Project) []string { return installedNames(p, cmd.Name == "show") })
+		return s.fromProject(ctx, func(w *ops.Workspace) []string { return installedNames(ctx, w, cmd.Name == "show") })
 	case strings.HasPrefix(cmd.ArgsUsage, "NAME [FILE"):
-		return s.fromProject(ctx, func(p *project.Project) []string { return filesOf(p, operands[0]) })
+		return s.fromProject(ctx, func(w *ops.Workspace) []string { return filesOf(w, operands[0]) })
 	}
 	return nil
 }
@@ -87,31 +87,31 @@ func flagValues(cmd *cli.Command, flag cli.Flag) []string {
 	return values
 }
 
-func (s *session) fromProject(ctx context.Context, list func(*project.Project) []string) []string {
-	p, err := project.Open(ctx, project.Options{Dir: s.dir, Global: s.global, UI: s.ui()}, project.Peek)
+func (s *session) fromProject(ctx context.Context, list func(*ops.Workspace) []string) []string {
+	w, err := ops.Open(ctx, ops.Config{Dir: s.dir, Personal: s.global, UI: s.ui()}, ops.Peek)
 	if err != nil {
 		return nil
 	}
-	defer p.Close()
-	return list(p)
+	defer w.Close()
+	return list(w)
 }
 
-func filesOf(p *project.Project, name string) []string {
+func filesOf(w *ops.Workspace, name string) []string {
 	if skill.CheckFolderName(name) != nil {
 		return nil
 	}
-	files, _ := skill.ReadFolder(os.DirFS(filepath.Join(p.SkillsDir(), name)))
+	files, _ := skill.ReadFolder(os.DirFS(filepath.Join(w.SkillsDir(), name)))
 	return files.Paths()
 }
 
 // installedNames lists the locked skills and, if asked, the own ones.
-func installedNames(p *project.Project, withOwn bool) []string {
-	names := p.Manifest.Names()
-	if lock, err := p.Lock(); err == nil {
+func installedNames(ctx context.Context, w *ops.Workspace, withOwn bool) []string {
+	names := w.Manifest.Names()
+	if lock, err := w.Lock(ctx); err == nil {
 		names = append(names, lock.Names()...)
 	}
 	if withOwn {
-		files, _ := fs.Glob(os.DirFS(p.SkillsDir()), "*/"+skill.FileName)
+		files, _ := fs.Glob(os.DirFS(w.SkillsDir()), "*/"+skill.FileName)
 		for _, file := range files {
 			names = append(names, filepath.Dir(file))
 		}

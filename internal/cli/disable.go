@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 )
 
 func (s *session) disableCommand() *cli.Command {
@@ -36,7 +36,7 @@ func (s *session) setDisabled(c *cli.Context, disabled bool) error {
 	if err := wantArgs(c, 1, -1); err != nil {
 		return err
 	}
-	return s.change(c, func(p *project.Project) (*project.Report, error) {
-		return p.SetDisabled(c.Context, s.skillNames(c, p), disabled, changeOptions(c))
+	return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
+		return ops.SetDisabled(c.Context, w, s.skillNames(c, w), disabled, changeOptions(c))
 	})
 }

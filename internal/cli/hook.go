@@ -4,8 +4,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/githook"
-	"github.com/skillpm/skillpm/internal/linter"
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
+	"github.com/skillpm/skillpm/internal/worktree"
 )
 
 func (s *session) hookCommand() *cli.Command {
@@ -35,9 +35,9 @@ func (s *session) installHook(c *cli.Context) error {
 		return usagef(c, "a hook belongs to a repository, so --global does not apply")
 	}
 	var dir string
-	err := s.withProject(c, project.Peek, func(p *project.Project) error {
-		dir = p.Root
-		if top, ok := linter.WorkTree(dir); ok && !p.HasManifest() {
+	err := s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) error {
+		dir = w.Root
+		if top, ok := worktree.Open(dir).Top(); ok && !w.HasManifest() {
 			dir = top
 		}
 		return nil

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 )
 
 func (s *session) importCommand() *cli.Command {
@@ -20,15 +20,12 @@ lock, and any old folder that differs, go to .skillpm/backup.
    skillpm import pdf --accept`,
 		Flags: changeFlags(),
 		Action: func(c *cli.Context) error {
-			return s.withProject(c, project.Write, func(p *project.Project) error {
-				report, skipped, err := p.Import(c.Context, c.Args().Slice(), changeOptions(c))
-				s.printSkipped(skipped)
-				if report != nil && len(report.Skills) > 0 {
-					s.printReport(c, report)
-				} else if err == nil {
+			return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
+				result, err := ops.Import(c.Context, w, c.Args().Slice(), changeOptions(c))
+				if err == nil && !result.Applied {
 					s.out.Linef("There is nothing to import.")
 				}
-				return err
+				return result, err
 			})
 		},
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/diag"
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/pkg/catalog"
 )
 
@@ -49,33 +49,33 @@ func (s *session) index(c *cli.Context) error {
 		return s.refreshIndex(c)
 	}
 
-	sh, err := s.findShelf(c.Context)
+	d, err := s.findSkillsDir(c.Context)
 	if err != nil {
 		return err
 	}
-	skills, err := sh.open(catalog.Options{})
+	skills, err := d.open(catalog.Options{})
 	if err != nil {
 		return err
 	}
 	s.reportSkills(skills)
 	opts := catalog.IndexOptions{Format: format, Brief: c.Bool("brief"), Budget: c.Int("budget")}
 	if format == catalog.Markdown { // which is what the manifest's budget was chosen for
-		opts.Budget = cmp.Or(opts.Budget, sh.budget)
+		opts.Budget = cmp.Or(opts.Budget, d.budget)
 	}
 	return s.printCatalog(skills.Index(opts))
 }
 
 func (s *session) refreshIndex(c *cli.Context) error {
-	access, verb := project.Write, "Wrote"
+	access, verb := ops.Write, "Wrote"
 	if c.Bool("check") || c.Bool("dry-run") {
-		access, verb = project.Read, "Would write"
+		access, verb = ops.Read, "Would write"
 	}
-	return s.withProject(c, access, func(p *project.Project) error {
-		if s.rootIsShelf(p) {
+	return s.withWorkspace(c, access, func(w *ops.Workspace) error {
+		if s.rootIsSkillsDir(w) {
 			return diag.New(diag.NoProject, "this is a folder of skills, and the index's files belong to a project").
 				WithHint("run it in the folder that holds skills/, or print the index with `skillpm index`")
 		}
-		stale, err := p.RefreshIndex(c.Context, access == project.Read)
+		stale, err := ops.WriteIndex(c.Context, w, access == ops.Read)
 		if err != nil {
 			return err
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 )
 
 func (s *session) initCommand() *cli.Command {
@@ -23,16 +23,12 @@ are in ./skills already. The first add does all this too.
 			if err = cmp.Or(err, wantArgs(c, 0, 0)); err != nil {
 				return err
 			}
-			return s.withProject(c, project.Write, func(p *project.Project) error {
-				if p.HasManifest() && len(agents) == 0 {
-					s.out.Linef("There is a manifest already, in %s.", p.Root)
-					return nil
+			return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
+				if w.HasManifest() && len(agents) == 0 {
+					s.out.Linef("There is a manifest already, in %s.", w.Root)
+					return nil, nil
 				}
-				report, err := p.Init(c.Context, agents, changeOptions(c))
-				if err == nil {
-					s.printReport(c, report)
-				}
-				return err
+				return ops.Init(c.Context, w, agents, changeOptions(c))
 			})
 		},
 	}

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 )
 
 func (s *session) installCommand() *cli.Command {
@@ -33,10 +33,10 @@ func (s *session) install(c *cli.Context) error {
 			return usagef(c, "--%s needs a source to add from", name)
 		}
 	}
-	return s.change(c, func(p *project.Project) (*project.Report, error) {
+	return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
 		if c.Bool("locked") {
-			return p.InstallLocked(c.Context, changeOptions(c))
+			return ops.InstallLocked(c.Context, w, changeOptions(c))
 		}
-		return p.Install(c.Context, changeOptions(c))
+		return ops.Install(c.Context, w, changeOptions(c))
 	})
 }

@@ -17,6 +17,25 @@ type jsonError struct {
 	Hint    string    `json:"hint,omitempty"`
 }
 
+type jsonWarning struct {
+	*jsonError
+	Skill string `json:"skill,omitempty"`
+}
+
+// addJSONWarning adds to the "warnings" member. It is safe for concurrent use.
+func (p *printer) addJSONWarning(err error) {
+	w := jsonWarning{jsonError: p.jsonError(err)}
+	if w.Code == diag.Failed {
+		w.Code = diag.Warning
+	}
+	if e, ok := errors.AsType[*diag.Error](err); ok && len(e.Skills) > 0 {
+		w.Skill = e.Skills[0]
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.warnings = append(p.warnings, w)
+}
+
 func (p *printer) jsonError(err error) *jsonError {
 	j := &jsonError{Code: diag.CodeOf(err), Message: err.Error()}
 	if e, ok := errors.AsType[*diag.Error](err); ok {
@@ -47,6 +66,7 @@ func (p *printer) flushJSON(failure error) error {
 	if p.object["skills"] == nil {
 		setJSON(p, "skills", []struct{}{})
 	}
+	setJSON(p, "warnings", p.warnings)
 	if failure != nil {
 		setJSON(p, "error", p.jsonError(failure))
 	}

@@ -7,7 +7,8 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/linter"
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
+	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/lint"
 )
 
@@ -66,7 +67,7 @@ func (s *session) lint(c *cli.Context) error {
 
 	s.out.repairs(skills, opts.DryRun)
 	total := tally(skills)
-	top, inRepo := linter.WorkTree(s.dir)
+	top, inRepo := worktree.Open(s.dir).Top()
 	if !inRepo {
 		top = s.dir
 	}
@@ -89,15 +90,12 @@ func (s *session) lint(c *cli.Context) error {
 
 func (s *session) runLinter(c *cli.Context, opts linter.Options) (skills []linter.Skill, err error) {
 	open := func(dir string, use func(linter.Project) error) error {
-		return s.withProjectAt(c, dir, project.Peek, func(p *project.Project) error {
-			lock, err := p.Lock()
+		return s.withWorkspaceAt(c, dir, ops.Peek, func(w *ops.Workspace) error {
+			project, err := ops.LintProject(c.Context, w)
 			if err != nil {
 				return err
 			}
-			return use(linter.Project{
-				Root: p.Root, SkillsDir: p.SkillsDir(), HasManifest: p.HasManifest(), Manifest: p.Manifest, Lock: lock, Config: p.LintConfig,
-				Locked: p.LockedFiles(c.Context),
-			})
+			return use(project)
 		})
 	}
 	if c.Bool("recursive") {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 )
 
 func (s *session) listCommand() *cli.Command {
@@ -23,10 +23,10 @@ holds, plus what its body costs when it is used.
 			if err := wantArgs(c, 0, 0); err != nil {
 				return err
 			}
-			return s.withProject(c, project.Read, func(p *project.Project) error {
-				items, bill, err := p.List(c.Context)
+			return s.withWorkspace(c, ops.Read, func(w *ops.Workspace) error {
+				items, usage, err := ops.List(c.Context, w)
 				if err == nil {
-					s.printList(items, bill)
+					s.printList(items, usage)
 				}
 				return err
 			})
@@ -34,9 +34,9 @@ holds, plus what its body costs when it is used.
 	}
 }
 
-func (s *session) printList(items []project.Item, bill project.Bill) {
+func (s *session) printList(items []ops.Listed, usage ops.TokenUsage) {
 	setJSON(s.out, "skills", items)
-	setJSON(s.out, "bill", bill)
+	setJSON(s.out, "bill", usage)
 	if len(items) == 0 {
 		s.out.Notef("There are no skills here yet.")
 		s.out.Hintf("add one with `skillpm add SOURCE`, or write one with `skillpm new NAME`")
@@ -62,5 +62,5 @@ func (s *session) printList(items []project.Item, bill project.Bill) {
 	s.out.Table(header, rows)
 	s.out.Linef("")
 	s.out.Linef("Always in context: %s tokens. With every body loaded: %s. Saving: %s (%d%%).",
-		number(bill.Always), number(bill.Loaded), number(bill.Saved), 100*bill.Saved/max(bill.Loaded, 1))
+		number(usage.Always), number(usage.Loaded), number(usage.Saved), 100*usage.Saved/max(usage.Loaded, 1))
 }

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 )
 
 func (s *session) lockCommand() *cli.Command {
@@ -25,10 +25,10 @@ func (s *session) lock(c *cli.Context) error {
 		return err
 	}
 	if !c.Bool("check") {
-		return s.change(c, func(p *project.Project) (*project.Report, error) { return p.WriteLock(c.Context, changeOptions(c)) })
+		return s.change(c, func(w *ops.Workspace) (*ops.Result, error) { return ops.Lock(c.Context, w, changeOptions(c)) })
 	}
-	return s.withProject(c, project.Read, func(p *project.Project) error {
-		reasons, err := p.CheckLock(c.Context)
+	return s.withWorkspace(c, ops.Read, func(w *ops.Workspace) error {
+		reasons, err := ops.CheckLock(c.Context, w)
 		setJSON(s.out, "skills", reasons)
 		if err == nil {
 			s.out.Linef("The lock is current.")

@@ -39,13 +39,13 @@ func (s *session) mcp(c *cli.Context) error {
 		return usagef(c, "mcp does not take --json: its output is the protocol")
 	}
 	read := func() (*catalog.Catalog, catalog.IndexOptions, error) {
-		shelf, err := s.findShelf(c.Context)
+		d, err := s.findSkillsDir(c.Context)
 		if err != nil {
 			return nil, catalog.IndexOptions{}, err
 		}
 		// The client's folder is unknown, so paths are absolute.
-		skills, err := shelf.open(catalog.Options{Location: shelf.dir})
-		return skills, catalog.IndexOptions{Brief: c.Bool("brief"), Budget: cmp.Or(c.Int("budget"), shelf.budget)}, err
+		skills, err := d.open(catalog.Options{Location: d.dir})
+		return skills, catalog.IndexOptions{Brief: c.Bool("brief"), Budget: cmp.Or(c.Int("budget"), d.budget)}, err
 	}
 	config := mcpserver.Config{Version: version(), Read: read, Warn: func(err error) { s.out.Warnf("%v", err) }}
 	return catalogError(mcpserver.Serve(c.Context, config, mcpserver.StreamTransport{In: os.Stdin, Out: os.Stdout}))

@@ -5,8 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
-	"github.com/skillpm/skillpm/internal/scaffold"
+	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -38,27 +37,27 @@ func (s *session) newSkill(c *cli.Context) error {
 		return err
 	}
 	name := c.Args().First()
-	document, err := scaffold.Document(name, c.String("description"))
+	document, err := ops.SkillTemplate(name, c.String("description"))
 	if err != nil {
 		return err
 	}
 	// Taking the lock would leave a .skillpm folder where there is no project.
-	access := project.Peek
-	err = s.withProject(c, project.Peek, func(p *project.Project) error {
-		if p.HasManifest() || s.global {
-			access = project.Write
+	access := ops.Peek
+	err = s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) error {
+		if w.HasManifest() || s.global {
+			access = ops.Write
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return s.withProject(c, access, func(p *project.Project) error {
+	return s.withWorkspace(c, access, func(w *ops.Workspace) error {
 		dryRun := c.Bool("dry-run")
-		if err := p.NewSkill(name, document, dryRun); err != nil {
+		if err := ops.NewSkill(c.Context, w, name, document, dryRun); err != nil {
 			return err
 		}
-		dir := filepath.Join(p.SkillsDir(), name)
+		dir := filepath.Join(w.SkillsDir(), name)
 		if rel, err := filepath.Rel(s.dir, dir); err == nil && !s.global {
 			dir = rel
 		}
@@ -68,13 +67,14 @@ func (s *session) newSkill(c *cli.Context) error {
 			return nil
 		}
 		s.out.Linef("Created %s", filepath.Join(dir, skill.FileName))
-		if !p.HasManifest() {
+		if !w.HasManifest() {
 			s.out.Hintf("`skillpm init` links it for agents and adds it to the index")
 			return nil
 		}
-		report, err := p.Refresh(c.Context)
+		result, err := ops.LinkNewSkill(c.Context, w)
 		if err == nil {
-			s.printChanges(report)
+			s.printChanges(result)
+			s.printRestored(result)
 		}
 		return err
 	})

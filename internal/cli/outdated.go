@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 )
 
 func (s *session) outdatedCommand() *cli.Command {
@@ -21,13 +21,13 @@ not match its commit.
    skillpm outdated brainstorming --json`,
 		Flags: []cli.Flag{offlineFlag()},
 		Action: func(c *cli.Context) error {
-			return s.withProject(c, project.Read, func(p *project.Project) error {
-				lags, err := p.Outdated(c.Context, s.skillNames(c, p))
-				setJSON(s.out, "skills", lags)
+			return s.withWorkspace(c, ops.Read, func(w *ops.Workspace) error {
+				outdated, err := ops.Outdated(c.Context, w, s.skillNames(c, w))
+				setJSON(s.out, "skills", outdated)
 				var rows [][]string
-				for _, lag := range lags {
+				for _, sk := range outdated {
 					rows = append(rows, []string{
-						lag.Name, shortVersion(lag.Current), cmp.Or(shortVersion(lag.Wanted), "?"), cmp.Or(shortVersion(lag.Latest), "?"), string(lag.Standing),
+						sk.Name, shortVersion(sk.Current), cmp.Or(shortVersion(sk.Wanted), "?"), cmp.Or(shortVersion(sk.Latest), "?"), string(sk.Status),
 					})
 				}
 				if len(rows) > 0 {

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 )
 
 func (s *session) patchCommand() *cli.Command {
@@ -21,8 +21,8 @@ hashes it in the lock. A file that you added or deleted counts only if you name 
 			if err := wantArgs(c, 1, -1); err != nil {
 				return err
 			}
-			return s.change(c, func(p *project.Project) (*project.Report, error) {
-				return p.Patch(c.Context, s.skillNames(c, p)[0], c.Args().Tail(), changeOptions(c))
+			return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
+				return ops.Patch(c.Context, w, s.skillNames(c, w)[0], c.Args().Tail(), changeOptions(c))
 			})
 		},
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"golang.org/x/term"
 
@@ -24,6 +25,9 @@ type printer struct {
 	progress       *progress  // also orders the lines of parallel work
 	global         bool       // the commands in hints need -g
 	afterwards     []func()
+
+	mu       sync.Mutex
+	warnings []jsonWarning
 }
 
 // A stream is stdout or stderr.

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 )
 
 func (s *session) removeCommand() *cli.Command {
@@ -22,8 +22,8 @@ skill that you edited is refused.
 			if err := wantArgs(c, 1, -1); err != nil {
 				return err
 			}
-			return s.change(c, func(p *project.Project) (*project.Report, error) {
-				return p.Remove(c.Context, s.skillNames(c, p), c.Bool("keep"), changeOptions(c))
+			return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
+				return ops.Remove(c.Context, w, ops.RemoveOptions{Options: changeOptions(c), Names: s.skillNames(c, w), Keep: c.Bool("keep")})
 			})
 		},
 	}

@@ -1,14 +1,15 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
-	"github.com/skillpm/skillpm/internal/project"
-	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/internal/ops"
+	"github.com/skillpm/skillpm/internal/policy"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -16,7 +17,7 @@ import (
 // A changedItem is a skill in the JSON of a command that changes things.
 type changedItem struct {
 	Name         string             `json:"name"`
-	Status       install.Status     `json:"status"`
+	Status       install.Outcome    `json:"status"`
 	Version      string             `json:"version,omitempty"`
 	Previous     string             `json:"previous,omitempty"`
 	Source       manifest.Location  `json:"source,omitempty"`
@@ -25,18 +26,19 @@ type changedItem struct {
 	Capabilities []skill.Capability `json:"capabilities,omitempty"`
 }
 
-func sameEntry(a, b *lockfile.Entry) bool { return a == b || a != nil && b != nil && a.Equal(*b) }
+// needsApproval is the status, in a dry run, of a skill that is not approved.
+const needsApproval install.Outcome = "needs-approval"
 
-// printReport says what a command changed: a line a skill, then a summary.
-func (s *session) printReport(c *cli.Context, r *project.Report) {
+// printResult says what a command changed: a line a skill, then a summary.
+func (s *session) printResult(c *cli.Context, r *ops.Result) {
 	var items []changedItem
 	for _, sk := range r.Skills {
-		item := changedItem{Name: sk.Name, Status: sk.Status}
+		item := changedItem{Name: sk.Name, Status: sk.Outcome}
 		if e := sk.New; e != nil {
 			item.Version, item.Source, item.Commit, item.Tokens, item.Capabilities = e.Version, e.Source, e.Commit, &e.Tokens, e.Capabilities
 		}
-		if sk.Status == install.Unchanged && !sameEntry(sk.Old, sk.New) {
-			item.Status = install.Relocked
+		if slices.ContainsFunc(r.Approvals, func(a policy.Approval) bool { return a.Skill == sk.Name && !a.Approved }) {
+			item.Status = needsApproval
 		}
 		if sk.Old != nil && sk.Old.Version != item.Version {
 			item.Previous = sk.Old.Version
@@ -48,7 +50,7 @@ func (s *session) printReport(c *cli.Context, r *project.Report) {
 }
 
 // printChanges prints a line for each skill that changed, and reports whether any did.
-func (s *session) printChanges(r *project.Report) bool {
+func (s *session) printChanges(r *ops.Result) bool {
 	var marks []span
 	var rows [][]string
 	for _, sk := range r.Skills {
@@ -64,12 +66,19 @@ func (s *session) printChanges(r *project.Report) bool {
 	return len(rows) > 0
 }
 
-func describeChange(sk project.SkillReport) (mark span, row []string) {
+// printRestored names the deleted files that came back.
+func (s *session) printRestored(r *ops.Result) {
+	for _, file := range r.Restored {
+		s.out.Linef("  %-9s %s", "restored", file)
+	}
+}
+
+func describeChange(sk ops.SkillResult) (mark span, row []string) {
 	moved := sk.Old != nil && sk.New != nil && (sk.Old.Hash != sk.New.Hash || sk.Old.Version != sk.New.Version)
 	switch {
-	case sk.Status == install.Released:
+	case sk.Outcome == install.Released:
 		return span{red, "- "}, []string{sk.Name, "", "its files stay, as your own", ""}
-	case sk.New == nil && sk.Status != install.LeftAlone:
+	case sk.New == nil && sk.Outcome != install.LeftAlone:
 		return span{red, "- "}, []string{sk.Name, versionOf(sk.Old), "", ""}
 	case sk.New == nil:
 		return span{}, nil
@@ -79,19 +88,21 @@ func describeChange(sk project.SkillReport) (mark span, row []string) {
 	case moved && versionOf(sk.Old) != row[1]:
 		row[1] = versionOf(sk.Old) + " -> " + row[1]
 		return span{yellow, "~ "}, row
-	case moved || sk.Status == install.Replaced:
+	case moved || sk.Outcome == install.Replaced:
 		return span{yellow, "~ "}, row
-	case sk.Old == nil || sk.Status == install.Installed:
+	case sk.Old == nil || sk.Outcome == install.Installed:
 		return span{green, "+ "}, row
-	case sk.Status == install.Restored:
+	case sk.Outcome == install.Restored:
 		row[3] = "restored"
 		return span{yellow, "~ "}, row
 	}
 	return span{}, nil
 }
 
-func (s *session) summarize(c *cli.Context, r *project.Report, skillsChanged bool) {
+func (s *session) summarize(c *cli.Context, r *ops.Result, skillsChanged bool) {
 	setJSON(s.out, "written", r.Written)
+	setJSON(s.out, "restored", r.Restored)
+	s.printRestored(r)
 	managed := 0
 	for _, sk := range r.Skills {
 		if sk.New != nil {
@@ -100,7 +111,7 @@ func (s *session) summarize(c *cli.Context, r *project.Report, skillsChanged boo
 	}
 	files := r.Written
 	if !skillsChanged {
-		for _, e := range r.Mended {
+		for _, e := range r.Fixed {
 			files = append(files, e.Path)
 		}
 	}
@@ -134,7 +145,7 @@ type skippedItem struct {
 	Error *jsonError `json:"error"`
 }
 
-func (s *session) setSkipped(skipped []project.Skipped) {
+func (s *session) setSkipped(skipped []ops.Skipped) {
 	var items []skippedItem
 	for _, sk := range skipped {
 		items = append(items, skippedItem{sk.Name, s.out.jsonError(sk.Err)})
@@ -142,7 +153,7 @@ func (s *session) setSkipped(skipped []project.Skipped) {
 	setJSON(s.out, "skipped", items)
 }
 
-func (s *session) printSkipped(skipped []project.Skipped) {
+func (s *session) printSkipped(skipped []ops.Skipped) {
 	s.setSkipped(skipped)
 	for _, sk := range skipped {
 		e := s.out.jsonError(sk.Err)
@@ -150,12 +161,15 @@ func (s *session) printSkipped(skipped []project.Skipped) {
 	}
 }
 
-// change runs a verb that changes the project, and reports on it.
-func (s *session) change(c *cli.Context, verb func(*project.Project) (*project.Report, error)) error {
-	return s.withProject(c, project.Write, func(p *project.Project) error {
-		report, err := verb(p)
-		if err == nil {
-			s.printReport(c, report)
+// change runs a command that changes the project, and prints its result.
+func (s *session) change(c *cli.Context, run func(*ops.Workspace) (*ops.Result, error)) error {
+	return s.withWorkspace(c, ops.Write, func(w *ops.Workspace) error {
+		result, err := run(w)
+		if result != nil {
+			s.printSkipped(result.Skipped)
+			if setJSON(s.out, "approvals", result.Approvals); result.Applied {
+				s.printResult(c, result)
+			}
 		}
 		return err
 	})

@@ -10,19 +10,23 @@ import (
 	"golang.org/x/term"
 
 	"github.com/skillpm/skillpm/internal/diag"
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
+	"github.com/skillpm/skillpm/internal/policy"
 	"github.com/skillpm/skillpm/internal/source"
 )
 
-// A terminal is the user as the project's verbs see them.
+// A terminal is the command line's [ops.UI].
 type terminal struct {
 	*printer
 	*progress
 }
 
-func (s *session) ui() project.UI { return terminal{s.out, s.out.progress} }
+func (s *session) ui() ops.UI { return terminal{s.out, s.out.progress} }
 
-func (t terminal) Warn(err error) { t.problem(span{yellow, "warning: "}, err) }
+func (t terminal) Warn(err error) {
+	t.problem(span{yellow, "warning: "}, err)
+	t.addJSONWarning(err)
+}
 
 func (t terminal) Waiting() {
 	t.printer.Notef("Waiting for another skillpm to finish with this project…")
@@ -35,14 +39,13 @@ func (t terminal) Hintf(format string, args ...any) {
 	t.later(func() { t.printer.Hintf(format, args...) })
 }
 
-// Interactive needs a keyboard to read and a screen to ask on. A program that
-// asks for JSON is not a person.
+// Interactive requires a terminal on stdin and stderr, and no --json.
 func (t terminal) Interactive() bool {
 	return t.stderr.width > 0 && !t.json && term.IsTerminal(int(os.Stdin.Fd()))
 }
 
-func (t terminal) Approve(ctx context.Context, concerns []string) (bool, error) {
-	t.problem(span{yellow, "approval needed: "}, diag.New(diag.ApprovalNeeded, "these take effect without anyone choosing them").WithDetails(concerns...))
+func (t terminal) Approve(ctx context.Context, approvals []policy.Approval) (bool, error) {
+	t.problem(span{yellow, "approval needed: "}, diag.New(diag.ApprovalNeeded, "these take effect without anyone choosing them").WithDetails(policy.Describe(approvals)...))
 	t.Pause()
 	defer t.Resume()
 	fmt.Fprint(t.stderr, t.stderr.render(span{bold, "Go ahead? [y/N] "}))

@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/patch"
-	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -53,16 +53,19 @@ func (s *session) update(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.withProject(c, project.Write, func(p *project.Project) error {
-		result, err := p.Update(c.Context, s.skillNames(c, p), c.Bool("latest"), changeOptions(c))
+	return s.withWorkspace(c, ops.Write, func(w *ops.Workspace) error {
+		result, updates, err := ops.Update(c.Context, w, ops.UpdateOptions{Options: changeOptions(c), Names: s.skillNames(c, w), Latest: c.Bool("latest")})
 		if result == nil {
 			return err
 		}
-		items := updateItems(result.Updates)
+		if setJSON(s.out, "approvals", result.Approvals); !result.Applied {
+			return err
+		}
+		items := updateItems(updates)
 		setJSON(s.out, "skills", items)
-		s.setSkipped(result.Behind)
+		s.setSkipped(result.Skipped)
 		if format == updateMarkdown {
-			s.out.Text(updatesAsMarkdown(items, result.Behind))
+			s.out.Text(updatesAsMarkdown(items, result.Skipped))
 			if result.Backup != "" {
 				s.out.Notef("What was displaced is in %s.", result.Backup)
 			}
@@ -82,7 +85,7 @@ func (s *session) update(c *cli.Context) error {
 			}
 		}
 		if len(items) > 0 || err == nil {
-			s.summarize(c, result.Report, len(items) > 0)
+			s.summarize(c, result, len(items) > 0)
 		}
 		return err
 	})
@@ -104,15 +107,15 @@ type fileChange struct {
 	Kind patch.Kind `json:"kind"`
 }
 
-func updateItems(updates []project.Update) []updateItem {
+func updateItems(updates []ops.Updated) []updateItem {
 	var items []updateItem
 	for _, u := range updates {
 		item := updateItem{Name: u.Name, Files: fileChanges(u.Changes), Gained: u.Gained()}
 		if u.Old != nil {
-			item.From, item.TokensBefore = cmp.Or(u.Old.Version, project.LocalVersion), u.Old.Tokens
+			item.From, item.TokensBefore = cmp.Or(u.Old.Version, ops.LocalVersion), u.Old.Tokens
 		}
 		if u.New != nil {
-			item.To, item.Tokens = cmp.Or(u.New.Version, project.LocalVersion), u.New.Tokens
+			item.To, item.Tokens = cmp.Or(u.New.Version, ops.LocalVersion), u.New.Tokens
 		}
 		if u.New != nil && (u.Old == nil || !u.Old.IsAt(u.New.Source, u.New.Path)) {
 			item.NewSource = manifest.Source{Location: u.New.Source.Short(), Path: u.New.Path}.String()

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
-func updatesAsMarkdown(items []updateItem, stuck []project.Skipped) string {
+func updatesAsMarkdown(items []updateItem, stuck []ops.Skipped) string {
 	if len(items)+len(stuck) == 0 {
 		return "Every skill is up to date.\n"
 	}

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/ops"
 )
 
 func (s *session) verifyCommand() *cli.Command {
@@ -22,11 +22,11 @@ skill that is only behind upstream passes.
 			if err := wantArgs(c, 0, 0); err != nil {
 				return err
 			}
-			return s.withProject(c, project.Read, func(p *project.Project) error {
-				verdicts, err := p.Verify(c.Context, c.Bool("remote"))
-				setJSON(s.out, "skills", verdicts)
+			return s.withWorkspace(c, ops.Read, func(w *ops.Workspace) error {
+				verified, err := ops.Verify(c.Context, w, c.Bool("remote"))
+				setJSON(s.out, "skills", verified)
 				if err == nil {
-					s.out.Linef("Verified %s.", count(len(verdicts), "skill"))
+					s.out.Linef("Verified %s.", count(len(verified), "skill"))
 				}
 				return err
 			})

@@ -1,5 +1,5 @@
-// Package fail defines the error that users see: what failed and why, the
-// particulars, the next step, and a code that scripts can rely on.
+// Package diag defines the errors and warnings that users see. Each has a
+// message, details, a hint for the next step, and a code that scripts can rely on.
 package diag
 
 import (
@@ -26,6 +26,7 @@ const (
 	InvalidSource   Code = "invalid-source"
 	InvalidSkill    Code = "invalid-skill"
 	StaleLock       Code = "stale-lock"
+	GitFailed       Code = "git-failed" // the project's own repository could not be asked
 
 	Unreachable    Code = "unreachable"
 	AccessDenied   Code = "access-denied"
@@ -49,16 +50,24 @@ const (
 	BrokenMarkers Code = "broken-markers"
 	OverBudget    Code = "over-budget"
 	CheckFailed   Code = "check-failed"
+
+	// These are only for warnings.
+	Warning          Code = "warning" // none of the other kinds
+	Lint             Code = "lint"
+	MissingFiles     Code = "missing-files"
+	IgnoredFiles     Code = "ignored-files"
+	UnmatchedExclude Code = "unmatched-exclude"
+	Unmanaged        Code = "unmanaged"
+	NoSymlinks       Code = "no-symlinks"
 )
 
-// An Error is a failure ready to be shown. Its message, each detail and its
-// hint are printed as one line apiece, so foreign text in them cannot forge
-// a line of its own.
+// An Error is a failure or a warning. Its message, each detail and its hint
+// are printed as one line each, so text from a skill cannot forge a line.
 type Error struct {
 	Code    Code
 	Details []string
 	Hint    string
-	Skills  []string // those at fault, so that a bulk command can go on without them
+	Skills  []string // the skills that it is about; a bulk command can go on without them
 	err     error
 }
 
@@ -67,7 +76,7 @@ func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, err: fmt.Errorf(format, args...)}
 }
 
-// WithDetails appends lines of particulars.
+// WithDetails appends lines of detail.
 func (e *Error) WithDetails(lines ...string) *Error {
 	e.Details = append(e.Details, lines...)
 	return e
@@ -79,8 +88,8 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 	return e
 }
 
-// About returns err as the failure of the named skill, which its message then
-// starts with.
+// About returns err as the failure of the named skill. The message starts with
+// that name.
 func About(name string, err error) *Error {
 	about := New(CodeOf(err), "%s: %w", name, err)
 	if inner, ok := errors.AsType[*Error](err); ok {
@@ -88,6 +97,12 @@ func About(name string, err error) *Error {
 	}
 	about.Skills = []string{name}
 	return about
+}
+
+// For notes the skill that e is about, when the message already names it.
+func (e *Error) For(name string) *Error {
+	e.Skills = []string{name}
+	return e
 }
 
 func (e *Error) Error() string { return e.err.Error() }
@@ -102,4 +117,21 @@ func CodeOf(err error) Code {
 		return Limit
 	}
 	return Failed
+}
+
+// Errors holds the failures of several skills. It reads as the first of them.
+type Errors []*Error
+
+func (e Errors) Error() string { return e[0].Error() }
+func (e Errors) Unwrap() error { return e[0] }
+
+// Split returns the failures that err consists of.
+func Split(err error) Errors {
+	if all, ok := errors.AsType[Errors](err); ok {
+		return all
+	}
+	if one, ok := errors.AsType[*Error](err); ok {
+		return Errors{one}
+	}
+	return nil
 }

@@ -1,176 +1,141 @@
 package install
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
 
+	"github.com/skillpm/skillpm/internal/lineends"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// matching returns the files of found that hash to hash, trying each way in
-// which the skill's own files may be told from others in the folder.
-func (j *folderJob) matching(hash string) (skill.Files, error) {
-	hashes := func(files skill.Files) bool {
-		got, err := files.Hash()
-		return len(files) > 0 && err == nil && got == hash
-	}
-	if j.record.Hash == hash {
-		if err := j.include(j.record); err != nil {
-			return nil, err
-		}
-		if files := j.found.files(slices.Collect(maps.Keys(j.record.Files))); hashes(files) {
-			return files, nil
-		}
-		return nil, nil
-	}
-	all := j.found.files(j.found.names())
-	if hashes(all) {
-		return all, nil
-	}
-	if unkept := all.Filter(func(f skill.File) bool { return !j.Keep.Match(f.Path) }); len(unkept) < len(all) && hashes(unkept) {
-		return unkept, nil
-	}
-	if len(j.found.droppings) == 0 || j.record.exists() {
-		return nil, nil
-	}
-	whole, err := j.found.withDroppings()
-	if err != nil {
-		return nil, err
-	}
-	all = whole.files(whole.names())
-	if all.CheckLimits() == nil && hashes(all) {
-		j.found = whole
-		return all, nil
-	}
-	return nil, nil
+// A ChangeKind says how a path differs from what skillpm would put there.
+type ChangeKind string
+
+// The first three kinds are the user's work. Install fixes the others.
+const (
+	Modified  ChangeKind = "modified"
+	Added     ChangeKind = "added"
+	InTheWay  ChangeKind = "in-the-way" // added where a file of the skill must go
+	Missing   ChangeKind = "missing"
+	WrongMode ChangeKind = "mode"
+	LineEnds  ChangeKind = "line-ends"
+	Stale     ChangeKind = "stale" // from another version
+)
+
+func (k ChangeKind) isUserWork() bool { return k == Modified || k == Added || k == InTheWay }
+
+// A Change is one path that differs.
+type Change struct {
+	Kind ChangeKind `json:"kind"`
+	Path string     `json:"path"`
 }
 
-// include adds to the scan those of r's files that look like droppings.
-func (j *folderJob) include(r record) error {
-	var whole *scan
-	for name := range r.Files {
-		if !skill.IsToolArtifact(name) || j.found.items[name] != nil || len(j.found.droppings) == 0 {
-			continue
+func (c Change) String() string { return fmt.Sprintf("%-9s %s", c.Kind, c.Path) }
+
+// Lines returns each change as a line for a message.
+func Lines(changes []Change) []string {
+	var lines []string
+	for _, c := range changes {
+		lines = append(lines, c.String())
+	}
+	return lines
+}
+
+// A diskFile is what compare needs to know of a file on disk.
+type diskFile struct {
+	// sums holds the file's sum, and then, if that matched nothing, its sums
+	// with other line ends. It is nil for a symlink, or a file that no version has.
+	sums       []sum
+	executable bool
+}
+
+func (f diskFile) isIn(v *version, name string) bool {
+	return slices.ContainsFunc(f.sums, func(s sum) bool { return slices.Contains(v.sums[name], s) })
+}
+
+// hash computes the sums of file that it takes to compare it with versions. The
+// last of those is the one that it most likely matches.
+func (f *diskFile) hash(file skill.File, versions []*version) error {
+	versions = slices.DeleteFunc(slices.Clone(versions), func(v *version) bool { return !v.has(file.Path) })
+	if len(versions) == 0 {
+		return nil
+	}
+	if err := f.hashExactly(file); err != nil {
+		return err
+	}
+	if file.Size > skill.MaxFileSize || f.isIn(versions[len(versions)-1], file.Path) {
+		return nil
+	}
+	if len(f.sums) == 1 {
+		data, err := file.Bytes()
+		if err != nil {
+			return err
 		}
-		if whole == nil {
-			var err error
-			if whole, err = j.found.withDroppings(); err != nil {
-				return err
-			}
-		}
-		// What stands in for one of its folders, such as a symlink, counts too.
-		for p := name; p != "."; p = path.Dir(p) {
-			if info := whole.items[p]; info != nil {
-				j.found.items[p] = info
-			}
-		}
+		lf := lineends.ToLF(data)
+		f.sums = append(f.sums, sha256.Sum256(lf), sha256.Sum256(lineends.ToCRLF(data)), legacySum(lf))
 	}
 	return nil
 }
 
-// checkIntact is the quick way through: the folder holds what is wanted, so
-// nothing need be loaded, and each byte is read once.
-func (j *folderJob) checkIntact(d *Disk) error {
-	if !j.isWanted() || j.found.isAbsent() || !j.found.isFolder() {
+func (f *diskFile) hashExactly(file skill.File) error {
+	if f.sums != nil {
 		return nil
 	}
-	files, err := j.matching(j.hash)
-	if files == nil || !slices.Equal(files.Executables(), j.executables) && d.HasModes() {
-		return err
-	}
-	for i := range files {
-		files[i].Executable = j.wantsExecutable(files[i].Path)
-	}
-	j.intact, j.matches = true, len(files)
-	j.content, j.target = files, j.record
-	for _, name := range j.found.names() {
-		if _, ok := files.Find(name); !ok && !skill.IsToolArtifact(name) {
-			j.diffs = append(j.diffs, Edit{Added, name})
-		}
-	}
-	if j.record.Hash != j.hash {
-		j.target, err = recordOf(j.hash, files)
-	}
+	s, err := sumOf(file)
+	f.sums = []sum{s}
 	return err
 }
 
-// compare sorts every path by whether it is right, is skillpm's but wrong, or
-// is the user's. Without content, it goes by the target's record alone.
-func (j *folderJob) compare(d *Disk) error {
-	others := append([]record{j.record}, j.earlier...)
-	for _, r := range append([]record{j.target}, others...) {
-		if err := j.include(r); err != nil {
-			return err
+// compare applies the ownership rule in the package comment to every path.
+// known lists the versions that skillpm may have put in the folder. want is
+// nil if the folder is to be removed.
+func compare(disk map[string]diskFile, known []*version, want *version) []Change {
+	if want == nil {
+		want = &version{}
+	}
+	var changes []Change
+	var needed pathSet
+	for _, name := range slices.Sorted(maps.Keys(disk)) {
+		var kind ChangeKind
+		switch file := disk[name]; {
+		case file.isIn(want, name) && file.sums[0] != want.sums[name][0]:
+			kind = LineEnds
+		case file.isIn(want, name) && file.executable != want.isExecutable(name):
+			kind = WrongMode
+		case file.isIn(want, name):
+			continue
+		case slices.ContainsFunc(known, func(v *version) bool { return file.isIn(v, name) }):
+			kind = Stale
+		case slices.ContainsFunc(known, func(v *version) bool { return v.has(name) }), want.has(name) && len(known) == 0:
+			kind = Modified
+		default:
+			if needed == nil {
+				needed = newPathSet(want)
+			}
+			if kind = Added; needed.collides(name) {
+				kind = InTheWay
+			}
+		}
+		changes = append(changes, Change{kind, name})
+	}
+	for _, name := range want.paths() {
+		if _, ok := disk[name]; !ok {
+			changes = append(changes, Change{Missing, name})
 		}
 	}
-	needed := neededPaths(j.target)
-	j.diffs, j.matches = nil, 0
-	for _, name := range j.found.names() {
-		kind, err := j.compareFile(d, name, others)
-		switch {
-		case err != nil:
-			return err
-		case kind == Added && needed.blockedBy(name):
-			kind = InTheWay
-		case kind != Added && kind != Modified:
-			j.matches++
-		}
-		if kind != "" {
-			j.diffs = append(j.diffs, Edit{kind, name})
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(j.target.Files)) {
-		if j.found.items[name] == nil {
-			j.diffs = append(j.diffs, Edit{Missing, name})
-		}
-	}
-	return nil
+	return changes
 }
 
-// compareFile returns "" for a file that is right. others are the records of
-// all known content but the wanted one.
-func (j *folderJob) compareFile(d *Disk, name string, others []record) (EditKind, error) {
-	wasInstalled := slices.ContainsFunc(others, func(r record) bool { return r.Files[name] != "" })
-	if !wasInstalled && j.target.Files[name] == "" {
-		return Added, nil
-	}
-	if file, ok := j.found.file(name); ok {
-		got, err := digestOf(file)
-		switch {
-		case err != nil:
-			return "", err
-		case got.loose == j.target.Files[name]:
-			return j.compareForm(d, file, got)
-		case slices.ContainsFunc(others, func(r record) bool { return r.Files[name] == got.loose }):
-			return Stale, nil
-		}
-	}
-	if !wasInstalled && slices.ContainsFunc(others, record.exists) {
-		return Added, nil // the user's file came first, and upstream's after
-	}
-	return Modified, nil
-}
-
-// compareForm checks the line ends and the mode of a file with the right text.
-func (j *folderJob) compareForm(d *Disk, file skill.File, got digest) (EditKind, error) {
-	if wanted, ok := j.content.Find(file.Path); ok && !j.isOwnCopy {
-		if want, err := digestOf(wanted); err != nil || want != got {
-			return LineEnds, err
-		}
-	}
-	if file.Executable != j.wantsExecutable(file.Path) && d.HasModes() {
-		return WrongMode, nil
-	}
-	return "", nil
-}
-
-// A pathSet maps each folded path that a skill needs to whether it is a file.
+// A pathSet holds the folded paths that a version needs: true for a file, and
+// false for a folder.
 type pathSet map[string]bool
 
-func neededPaths(r record) pathSet {
+func newPathSet(v *version) pathSet {
 	set := pathSet{}
-	for name := range r.Files {
+	for name := range v.sums {
 		name = skill.Fold(name)
 		set[name] = true
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
@@ -180,12 +145,13 @@ func neededPaths(r record) pathSet {
 	return set
 }
 
-// blockedBy reports whether a file at name would be in the way.
-func (set pathSet) blockedBy(name string) bool {
+// collides reports whether a file at name would keep one of the paths from
+// being written, on a filesystem that ignores letter case.
+func (set pathSet) collides(name string) bool {
 	name = skill.Fold(name)
-	_, blocked := set[name]
-	for p := path.Dir(name); p != "." && !blocked; p = path.Dir(p) {
-		blocked = set[p]
+	_, collides := set[name]
+	for dir := path.Dir(name); dir != "." && !collides; dir = path.Dir(dir) {
+		collides = set[dir]
 	}
-	return blocked
+	return collides
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -31,7 +32,7 @@ func (r *run) readDisk(ctx context.Context) ([]*folder, error) {
 	if len(starts) == 0 {
 		starts = []string{r.Root}
 	}
-	if top, ok := WorkTree(r.Root); ok {
+	if top, ok := worktree.Open(r.Root).Top(); ok {
 		s.top = top
 		if err := s.loadGitIgnored(ctx, starts); err != nil {
 			return nil, err
@@ -104,7 +105,7 @@ func (s *search) start(ctx context.Context, typed string) error {
 	within := dir
 	if paths.Contains(s.top, dir) {
 		within = s.top
-	} else if top, ok := WorkTree(dir); ok {
+	} else if top, ok := worktree.Open(dir).Top(); ok {
 		within = top
 	}
 

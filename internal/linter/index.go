@@ -14,6 +14,7 @@ import (
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -29,7 +30,7 @@ type index struct {
 
 // readIndex reads the index of the work tree around dir.
 func readIndex(ctx context.Context, dir string) (*index, error) {
-	top, ok := WorkTree(dir)
+	top, ok := worktree.Open(dir).Top()
 	if !ok {
 		return nil, diag.New(diag.Failed, "--staged needs a git repository, and %s is not in one", dir)
 	}

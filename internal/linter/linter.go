@@ -187,10 +187,11 @@ func (r *run) finish(f *folder, checked map[string]bool) error {
 	soften := isManaged && !f.named && !r.Strict &&
 		slices.ContainsFunc(f.report.Findings, func(found lint.Finding) bool { return found.Severity == lint.Error })
 	if soften {
-		var err error
-		if soften, err = r.matchesLock(filepath.Base(f.dir), f.files); err != nil {
+		edited, err := r.HasEdits(filepath.Base(f.dir), f.files)
+		if err != nil {
 			return err
 		}
+		soften = !edited
 	}
 	for _, found := range f.report.Findings {
 		file := filepath.Join(f.dir, filepath.FromSlash(found.File))

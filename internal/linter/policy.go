@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/paths"
-	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -20,9 +19,9 @@ type Project struct {
 	Lock            *lockfile.Lock
 	Config          func(name string) lint.Config // the rules for a skill, by its installed name
 
-	// Locked returns a managed skill's verified files, if the disk or the
-	// cache has them.
-	Locked func(name string) skill.Files
+	// HasEdits reports whether files, as the content of a managed skill, hold
+	// any work of the user's.
+	HasEdits func(name string, files skill.Files) (bool, error)
 }
 
 // A policy is what a project's manifest and lock say about linting.
@@ -53,34 +52,6 @@ func (p policy) inManaged(file string) bool {
 	name, _, _ := strings.Cut(rel, "/")
 	_, ok := p.Lock.Skills[name]
 	return inside && ok
-}
-
-// matchesLock reports whether files are the locked content of a managed skill,
-// apart from line ends and the files that it writes for itself.
-func (p policy) matchesLock(name string, files skill.Files) (bool, error) {
-	locked, keep := p.Lock.Skills[name], p.Manifest.Skills[name].Keep
-	for _, candidate := range []skill.Files{files, files.Filter(func(f skill.File) bool { return !keep.Match(f.Path) })} {
-		hash, err := candidate.Hash()
-		if err == nil && hash != locked.Hash {
-			if candidate, err = source.RestoreLineEnds(candidate, locked.CRLF); err == nil {
-				hash, err = candidate.Hash()
-			}
-		}
-		if err != nil || hash == locked.Hash {
-			return err == nil, err
-		}
-	}
-	// files has no droppings, but upstream may track some, and then the hash covers them.
-	whole := files
-	for _, f := range p.Locked(name) {
-		if _, ok := files.Find(f.Path); !ok && skill.IsToolArtifact(f.Path) {
-			whole = whole.With(f)
-		}
-	}
-	if len(whole) == len(files) {
-		return false, nil
-	}
-	return p.matchesLock(name, whole)
 }
 
 func (p policy) configFor(dir string) lint.Config {

@@ -29,6 +29,9 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
+// InstallDir is where `npx skills` keeps the folders of a project's skills.
+const InstallDir = ".agents/skills"
+
 // An Entry is one skill of the lock.
 type Entry struct {
 	Name   string
@@ -102,8 +105,8 @@ func hash(files skill.Files) (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)), nil
 }
 
-// IsIn reports whether the local folder dir has e's content.
-func (e Entry) IsIn(dir string) (bool, error) {
+// isIn reports whether the local folder dir has e's content.
+func (e Entry) isIn(dir string) (bool, error) {
 	var files skill.Files
 	fsys := os.DirFS(dir)
 	err := fs.WalkDir(fsys, ".", func(name string, d fs.DirEntry, err error) error {

@@ -1,131 +1,114 @@
-// Package project is what each of skillpm's verbs means. Every verb that
-// changes anything takes one path: lock the project, load it, resolve, fetch,
-// verify, plan, ask, and commit.
+// Package project finds a project, and reads its manifest and its lock.
 package project
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/cache"
 	"github.com/skillpm/skillpm/internal/diag"
-	"github.com/skillpm/skillpm/internal/git"
-	"github.com/skillpm/skillpm/internal/install"
-	"github.com/skillpm/skillpm/internal/pin"
-	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
-	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// A UI is the user, as far as a verb deals with them on its way.
-type UI interface {
-	git.Progress
-	Warn(err error)
-	Waiting() // for another command to finish with the project
-
-	// Notes and hints are for after the verb's result.
-	Notef(format string, args ...any)
-	Hintf(format string, args ...any)
-
-	// Interactive reports whether the user can be asked. If not, neither of
-	// the following is called.
-	Interactive() bool
-	Approve(ctx context.Context, concerns []string) (bool, error)
-	Choose(ctx context.Context, skills []source.Skill) ([]source.Skill, error)
-}
-
-// Access says what the caller means to do with a project.
-type Access int
-
-// The kinds of access.
-const (
-	Peek  Access = iota // read files as they are, taking no OS lock
-	Read                // see no other command half done
-	Write               // change it
-)
-
-// Options say where a project is, and how to work on it.
-type Options struct {
-	Dir     string // where to start looking; absolute
-	Global  bool   // the user's personal skills instead
-	Offline bool
-	Force   bool // a patch gives way where it conflicts with a new version
-	UI      UI
-}
-
-// A Project is a folder with a manifest, or one that could have one.
+// A Project is a folder with a manifest, or one that could have one. Its
+// Manifest is as it was read: a command that changes it works on a clone.
 type Project struct {
-	Root     string             // absolute, with no symlink in it
-	Manifest *manifest.Manifest // the defaults, if there is no file
+	Root     string // absolute, with no symlink in it
+	FS       *fstxn.Root
+	Personal bool // it holds the user's personal skills
 
-	opts         Options
-	home         string // the name of the folder that holds the agents' folders
-	disk         *install.Disk
-	unlock       func()
-	library      *pin.Library
-	manifestFile []byte // as read; nil if there is none
-	manifestText []byte // as parsed, before any edit
-
-	lockFile []byte           // as read; nil if there is none
-	locks    []*lockfile.Lock // the lock, or both sides of a conflicted one
-	lockErr  error
-	patches  map[string]fileEdit // by file
-	reviewed map[*pin.Built][]lint.Finding
+	Manifest     *manifest.Manifest // the defaults, if there is no file
+	ManifestFile fstxn.File
 }
 
-// Open finds and reads the project. The caller closes it.
-func Open(ctx context.Context, opts Options, access Access) (_ *Project, err error) {
-	p := &Project{opts: opts, home: ".", unlock: func() {}, patches: map[string]fileEdit{}, reviewed: map[*pin.Built][]lint.Finding{}}
-	if err := p.openDisk(); err != nil {
+// Find returns the project around the absolute path dir. Its root is the nearest
+// folder with a manifest, not past the top of a git repository, or else dir.
+// The caller calls ReadManifest, and closes FS.
+func Find(dir string) (*Project, error) {
+	has := func(dir, name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	}
+	root := dir
+	for ; !has(root, manifest.FileName); root = filepath.Dir(root) {
+		if has(root, ".git") || root == filepath.Dir(root) {
+			root = dir
+			break
+		}
+	}
+	fs, err := fstxn.Open(root)
+	if err != nil {
 		return nil, err
 	}
-	store := cache.New()
-	p.library = &pin.Library{
-		Root: p.Root, Cache: store, ReadPatch: p.readPatch, HasModes: p.disk.HasModes, Warn: opts.UI.Warn, TakeUpstream: opts.Force,
-		Git: &git.Client{Scratch: store.Scratch, Offline: opts.Offline, Interactive: opts.UI.Interactive(), Progress: opts.UI},
-	}
-	defer func() {
-		if err != nil {
-			p.Close()
-		}
-	}()
-	if access != Peek {
-		unlock, err := p.disk.Lock(ctx, access == Write, opts.UI.Waiting)
-		if err != nil {
-			return nil, fmt.Errorf("cannot lock the project: %w", err)
-		}
-		p.unlock = unlock
-	}
-	if access == Write {
-		if note, err := p.disk.Recover(); err != nil {
-			return nil, err
-		} else if note != "" {
-			opts.UI.Warn(errors.New(note))
-		}
-	}
-	if err := p.readManifest(); err != nil {
-		return nil, err
-	}
-	p.library.SkillsDir = p.SkillsDir()
-	return p, nil
+	return &Project{Root: fs.Dir(), FS: fs}, nil
 }
 
-// Close releases the project, and all content that its verbs returned.
-func (p *Project) Close() {
-	p.unlock()
-	_ = errors.Join(p.library.Git.Close(), p.library.Cache.Close(), p.disk.Close())
+// FindPersonal is Find for the user's personal skills. They live in the config
+// folder, and are linked into agents' folders in the home folder.
+func FindPersonal() (*Project, error) {
+	config, configErr := os.UserConfigDir()
+	home, homeErr := os.UserHomeDir()
+	if err := errors.Join(configErr, homeErr); err != nil {
+		return nil, fmt.Errorf("cannot find your personal skills: %w", err)
+	}
+	dir := filepath.Join(config, "skillpm")
+	// The manifest and the lock may be symlinks into the user's dotfiles.
+	writable := []string{filepath.Join(dir, manifest.FileName), filepath.Join(dir, lockfile.FileName)}
+	for _, t := range manifest.Targets() {
+		writable = append(writable, filepath.Join(home, t.Folder), personalFolder(t.Folder))
+	}
+	fs, err := fstxn.Open(dir, slices.Compact(slices.Sorted(slices.Values(writable)))...)
+	if err != nil {
+		return nil, err
+	}
+	return &Project{Root: fs.Dir(), FS: fs, Personal: true}, nil
+}
+
+// personalFolder returns the absolute path of an agent's folder for personal skills.
+func personalFolder(folder string) string {
+	if dir := os.Getenv("CLAUDE_CONFIG_DIR"); dir != "" && folder == ".claude/skills" {
+		abs, _ := filepath.Abs(dir) // it fails only if there is no current folder
+		return filepath.Join(abs, "skills")
+	}
+	home, _ := os.UserHomeDir() // FindPersonal has checked it
+	return filepath.Join(home, folder)
+}
+
+// AgentFolder returns where an agent's folder is for this project, relative to Root.
+func (p *Project) AgentFolder(folder string) string {
+	if !p.Personal {
+		return folder
+	}
+	rel, _ := filepath.Rel(p.Root, personalFolder(folder))
+	return filepath.ToSlash(rel)
+}
+
+// ReadManifest sets Manifest and ManifestFile.
+func (p *Project) ReadManifest() (err error) {
+	if p.ManifestFile, err = p.FS.ReadFile(manifest.FileName); err != nil {
+		return err
+	}
+	if p.Manifest = manifest.New(); !p.HasManifest() {
+		return nil
+	}
+	if p.Manifest, err = manifest.Parse(p.ManifestFile.Data); err == nil {
+		err = checkLintRules(p.Manifest)
+	}
+	if err != nil {
+		return diag.New(diag.InvalidManifest, "%s: %w", p.FS.Show(manifest.FileName), err).WithHint("fix the file, then run the command again")
+	}
+	return nil
 }
 
 // HasManifest reports whether there is a skills.json.
-func (p *Project) HasManifest() bool { return p.manifestFile != nil }
+func (p *Project) HasManifest() bool { return p.ManifestFile.Data != nil }
 
 // SkillsDir returns the absolute path of the skills folder.
 func (p *Project) SkillsDir() string { return filepath.Join(p.Root, p.Manifest.Dir) }
@@ -135,40 +118,37 @@ func (p *Project) Disabled() []string {
 	return slices.DeleteFunc(p.Manifest.Names(), func(name string) bool { return !p.Manifest.Skills[name].Disabled })
 }
 
-// readOptional returns nil for a file that is not there.
-func (p *Project) readOptional(name string) ([]byte, error) {
-	data, err := p.disk.ReadFile(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+// checkLintRules refuses a rule or a severity that the linter does not know.
+func checkLintRules(m *manifest.Manifest) error {
+	named := slices.Sorted(maps.Keys(m.Lint.Rules))
+	for _, rule := range named {
+		if _, err := lint.ParseSeverity(m.Lint.Rules[rule]); err != nil {
+			return fmt.Errorf("the lint rule %q: %w", rule, err)
+		}
 	}
-	return data, err
+	for _, name := range m.Names() {
+		named = append(named, m.Skills[name].Allow...)
+	}
+	var known []string
+	for _, rule := range lint.Rules() {
+		known = append(known, string(rule.ID))
+	}
+	for _, rule := range named {
+		if !slices.Contains(known, rule) {
+			return fmt.Errorf("unknown lint rule %q; the nearest known rule is %q", rule, suggest.Nearest(rule, known)[0])
+		}
+	}
+	return nil
 }
 
-func (p *Project) ui() UI { return p.opts.UI }
-
-func (p *Project) warnf(format string, args ...any) { p.ui().Warn(fmt.Errorf(format, args...)) }
-
-// isOwn reports whether there is a skill of that name that the lock lacks.
-func (p *Project) isOwn(name string) bool {
-	_, err := os.Stat(filepath.Join(p.SkillsDir(), name, skill.FileName))
-	return err == nil && len(p.before(name)) == 0
-}
-
-// notManaged returns the error for a name that the lock lacks.
-func (p *Project) notManaged(name string) *diag.Error {
-	lock := p.locks[0]
-	err := diag.New(diag.SkillNotFound, "%s is not an installed skill", name)
-	if _, foreign := lock.Foreign[name]; foreign {
-		return diag.New(diag.SkillNotFound, "%s was installed by `npx skills`, not by skillpm", name).WithHint("move it over with `skillpm import`")
+// LintConfig returns m's lint settings for the named skill.
+func LintConfig(m *manifest.Manifest, name string) lint.Config {
+	cfg := lint.Config{MaxBodyTokens: m.Lint.MaxBodyTokens, Severities: map[lint.Rule]lint.Severity{}}
+	for rule, severity := range m.Lint.Rules {
+		cfg.Severities[lint.Rule(rule)] = lint.Severity(severity)
 	}
-	if _, wanted := p.Manifest.Skills[name]; wanted {
-		return err.WithHint("it is in %s but not in the lock; run `skillpm install`", manifest.FileName)
+	for _, rule := range m.Skills[name].Allow {
+		cfg.Allow = append(cfg.Allow, lint.Rule(rule))
 	}
-	if p.isOwn(name) {
-		return diag.New(diag.SkillNotFound, "%s is your own skill, which skillpm never changes", name).WithHint("edit or delete its folder yourself")
-	}
-	if near, ok := suggest.Closest(name, lock.Names()); ok {
-		return err.WithHint("did you mean %s?", near)
-	}
-	return err.WithHint("see what is installed with `skillpm list`")
+	return cfg
 }

@@ -1,201 +1,247 @@
-// Package resolve chooses one version of each skill so that every requirement
-// holds. It does no I/O, and knows versions only through a Provider.
+// Package resolve makes a lock from a manifest and the previous lock.
 //
-// The search is depth first and complete. It decides names in the order in
-// which they are first required, tries each one's candidates in the order
-// that the Provider prefers, and asks about no candidate that it does not
-// visit. From a dead end it jumps back to the latest decision that had a part
-// in it, so a conflict costs nothing among skills that are not involved.
+// A [Resolver] first chooses a version of every skill, and then fetches the
+// files of those that are new to build their entries. It reaches sources only
+// through [source.Source].
 package resolve
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"maps"
 	"slices"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/fetch"
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// A Provider knows requirements R and candidates C, which are equal if they
-// are the same version. An error from it ends the search, unless it is a
-// DeadEnd.
-type Provider[R any, C comparable] interface {
-	// Candidates yields the versions of name that req leads to, best first.
-	Candidates(ctx context.Context, name string, req R) iter.Seq2[C, error]
-	// Allows reports whether candidate meets req.
-	Allows(ctx context.Context, req R, candidate C) (bool, error)
-	// Requires lists what candidate needs.
-	Requires(ctx context.Context, candidate C) ([]Need[R], error)
+// A Policy says when a locked skill may move to another version.
+type Policy int
+
+// The policies.
+const (
+	// PreferLocked moves a skill only if a requirement forces it.
+	PreferLocked Policy = iota
+	// Upgrade moves it to the best version there is.
+	Upgrade
+	// SameContent moves it only if forced, and only to a version with the same files.
+	SameContent
+	// SameContentLatest moves it to the best version with the same files. That
+	// lets a sibling which it requires be upgraded.
+	SameContentLatest
+	// Frozen never moves it.
+	Frozen
+)
+
+// A Resolver makes lock entries. It can be run again after a change to the
+// manifest or to its fields, and repeats none of its work.
+type Resolver struct {
+	Policy map[string]Policy
+	// Seeds limits a skill to the given revisions, best first, whatever its ref.
+	Seeds map[string][]Seed
+	// WantsLatest says that Latest will be called for each skill that is being
+	// upgraded, so those releases are fetched along with the rest.
+	WantsLatest bool
+	// PreferUpstream resolves a conflict between a patch and a new version in
+	// upstream's favour, instead of failing.
+	PreferUpstream bool
+
+	fetcher   *fetch.Fetcher
+	locked    map[string][]*candidate // best first; two after a merge conflict
+	verifying bool                    // it rebuilds locked entries, and chooses no new ones
+	forced    *candidate              // the only candidate for its name, while HeldBack runs
+
+	mu         sync.Mutex
+	candidates map[candidateKey]*candidate
+	knownPaths map[string]string // where each skill that is being added was found
+	gone       map[string]error
 }
 
-// A Need is a requirement on a name.
-type Need[R any] struct {
-	Name string
-	Req  R
+// A Seed is a skill's folder at one revision.
+type Seed struct {
+	Revision source.ID
+	Path     string
 }
 
-// A DeadEnd is a reason that one choice fails, where another might not.
-type DeadEnd struct{ Err error }
-
-func (d DeadEnd) Error() string { return d.Err.Error() }
-func (d DeadEnd) Unwrap() error { return d.Err }
-
-// Solve returns a candidate for each of roots and all that they need in turn,
-// or a *Conflict if there is no such choice.
-func Solve[R any, C comparable](ctx context.Context, p Provider[R, C], roots []Need[R]) (map[string]C, error) {
-	s := &solver[R, C]{provider: p, chosen: map[string]C{}, incoming: map[string][]edge[R]{}, leads: map[string][]R{}}
-	s.push("", roots)
-	failure, err := s.solve(ctx, 0)
-	switch {
-	case err != nil:
-		return nil, err
-	case failure != nil:
-		return nil, &Conflict[R, C]{failure.clashes}
+// New returns a Resolver that prefers the entries of the given locks.
+func New(fetcher *fetch.Fetcher, locks ...*lockfile.Lock) *Resolver {
+	r := &Resolver{
+		Policy: map[string]Policy{}, Seeds: map[string][]Seed{}, fetcher: fetcher, locked: map[string][]*candidate{},
+		candidates: map[candidateKey]*candidate{}, knownPaths: map[string]string{}, gone: map[string]error{},
 	}
-	return s.chosen, nil
-}
-
-// An edge is a need, and whose it is: "" for a root.
-type edge[R any] struct {
-	from string
-	Need[R]
-}
-
-type solver[R any, C comparable] struct {
-	provider Provider[R, C]
-	chosen   map[string]C
-	edges    []edge[R] // in order of discovery
-	incoming map[string][]edge[R]
-
-	// leads holds the requirements whose candidates are tried for a name: those
-	// known when it was decided, then any that came later and refused the
-	// choice, since these may lead to versions that the others do not.
-	leads map[string][]R
-}
-
-// A failure says which decisions, if changed, could avoid a dead end.
-type failure[R any, C comparable] struct {
-	culprits map[string]bool
-	clashes  []Clash[R, C]
-}
-
-func (f *failure[R, C]) note(clashes ...Clash[R, C]) {
-	f.clashes = append(f.clashes, clashes[:min(len(clashes), maxClashes-len(f.clashes))]...)
-}
-
-func (s *solver[R, C]) push(from string, needs []Need[R]) {
-	for _, need := range needs {
-		s.edges = append(s.edges, edge[R]{from, need})
-		s.incoming[need.Name] = append(s.incoming[need.Name], edge[R]{from, need})
-	}
-}
-
-func (s *solver[R, C]) pop(needs []Need[R]) {
-	s.edges = s.edges[:len(s.edges)-len(needs)]
-	for _, need := range needs {
-		s.incoming[need.Name] = s.incoming[need.Name][:len(s.incoming[need.Name])-1]
-	}
-}
-
-// solve decides every name from s.edges[next] on. It returns nil on success.
-func (s *solver[R, C]) solve(ctx context.Context, next int) (*failure[R, C], error) {
-	for ; next < len(s.edges); next++ {
-		if _, decided := s.chosen[s.edges[next].Name]; !decided {
-			return s.decide(ctx, s.edges[next].Name, next)
-		}
-	}
-	return nil, nil
-}
-
-func (s *solver[R, C]) decide(ctx context.Context, name string, next int) (*failure[R, C], error) {
-	incoming := slices.Clone(s.incoming[name])
-	all := &failure[R, C]{culprits: map[string]bool{}}
-	for _, e := range incoming {
-		all.culprits[e.from] = true
-	}
-	var deadEnd error
-	for candidate, err := range s.candidates(ctx, name, incoming) {
-		if dead, ok := errors.AsType[DeadEnd](err); ok {
-			deadEnd = dead.Err
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		f, err := s.try(ctx, name, candidate, next)
-		if f == nil || !f.culprits[name] {
-			return f, err
-		}
-		maps.Copy(all.culprits, f.culprits)
-		all.note(f.clashes...)
-	}
-	if len(all.clashes) == 0 {
-		all.note(s.clash(name, incoming, deadEnd))
-	}
-	delete(all.culprits, name)
-	return all, nil
-}
-
-// candidates yields, once each, the candidates that all of incoming allow.
-func (s *solver[R, C]) candidates(ctx context.Context, name string, incoming []edge[R]) iter.Seq2[C, error] {
-	return func(yield func(C, error) bool) {
-		seen := map[C]bool{}
-		s.leads[name] = nil
-		for _, e := range incoming {
-			s.leads[name] = append(s.leads[name], e.Req)
-		}
-		for i := 0; i < len(s.leads[name]); i++ {
-			for candidate, err := range s.provider.Candidates(ctx, name, s.leads[name][i]) {
-				allowed := err == nil && !seen[candidate]
-				seen[candidate] = true
-				for j := 0; allowed && j < len(incoming); j++ {
-					allowed, err = s.provider.Allows(ctx, incoming[j].Req, candidate)
-				}
-				if (allowed || err != nil) && !yield(candidate, err) {
-					return
-				}
+	for _, lock := range locks {
+		for name, e := range lock.Skills {
+			others := r.locked[name]
+			if len(others) > 0 && others[0].Equal(e) {
+				continue
+			}
+			c := &candidate{Pin: lockfile.Pin{Name: name, Entry: e}, src: fetcher.Sources.Of(e), locked: true}
+			r.locked[name], r.candidates[keyOf(c.Pin)] = append(others, c), c
+			slices.SortStableFunc(r.locked[name], func(a, b *candidate) int { return compareVersions(b.Version, a.Version) })
+			if len(others) > 0 {
+				r.Rebuild(name)
 			}
 		}
 	}
+	return r
 }
 
-// try chooses candidate and goes on. On failure, it takes the choice back.
-func (s *solver[R, C]) try(ctx context.Context, name string, candidate C, next int) (*failure[R, C], error) {
-	if err := ctx.Err(); err != nil {
+// Rebuild has the named skill's entry made again from its files, even if its
+// version stays the same.
+func (r *Resolver) Rebuild(name string) {
+	for _, c := range r.locked[name] {
+		c.rebuild = true
+	}
+}
+
+// compareVersions orders versions. Pseudo-versions sort by time, below releases.
+func compareVersions(a, b string) int {
+	va, errA := semver.NewVersion(a)
+	vb, errB := semver.NewVersion(b)
+	if errA != nil || errB != nil {
+		return 0
+	}
+	return va.Compare(vb)
+}
+
+// A Result is a new lock.
+type Result struct {
+	Skills map[string]lockfile.Entry
+	Built  map[string]*Built // the entries that were made from files, rather than kept
+}
+
+// Lock returns the result's entries as a lock.
+func (r *Result) Lock() *lockfile.Lock { return &lockfile.Lock{Skills: r.Skills} }
+
+// Blame adds to err.Skills every skill that requires one of them.
+func (r *Result) Blame(err *diag.Error) *diag.Error {
+	parents := r.Lock().Parents()
+	for i := 0; i < len(err.Skills); i++ {
+		for _, parent := range parents[err.Skills[i]] {
+			if !slices.Contains(err.Skills, parent) {
+				err.Skills = append(err.Skills, parent)
+			}
+		}
+	}
+	return err
+}
+
+// Resolve chooses a version of every skill, and makes its entry. An error
+// names the skills at fault, and may be a [diag.Errors].
+func (r *Resolver) Resolve(ctx context.Context, m *manifest.Manifest) (*Result, error) {
+	chosen, err := r.choose(ctx, m)
+	if err != nil {
 		return nil, err
 	}
-	needs, err := s.provider.Requires(ctx, candidate)
-	if dead, ok := errors.AsType[DeadEnd](err); ok {
-		return &failure[R, C]{map[string]bool{name: true}, []Clash[R, C]{s.clash(name, s.incoming[name], dead.Err)}}, nil
+	return r.build(ctx, m, chosen)
+}
+
+// Choose is Resolve without the files. An entry that is not locked yet has
+// only its location and version.
+func (r *Resolver) Choose(ctx context.Context, m *manifest.Manifest) (map[string]lockfile.Entry, error) {
+	chosen, err := r.choose(ctx, m)
+	entries := map[string]lockfile.Entry{}
+	for name, c := range chosen {
+		entries[name] = c.Entry
+	}
+	return entries, err
+}
+
+// Gone returns why the search could not find a skill upstream, or nil. Either
+// the skill was deleted, or its branch or its releases were.
+func (r *Resolver) Gone(name string) error { return r.gone[name] }
+
+func (r *Resolver) choose(ctx context.Context, m *manifest.Manifest) (map[string]*candidate, error) {
+	var roots []need
+	for _, name := range m.Names() {
+		roots = append(roots, need{Name: name, Req: r.require(direct, name, m.Skills[name].Source)})
+	}
+	// The solver favours what it decides first: skills that are being upgraded,
+	// then locked skills, then new ones.
+	rank := func(n need) int {
+		switch {
+		case r.Policy[n.Name] == Upgrade, r.Policy[n.Name] == SameContentLatest, r.Seeds[n.Name] != nil:
+			return 0
+		case len(r.locked[n.Name]) > 0:
+			return 1
+		}
+		return 2
+	}
+	slices.SortStableFunc(roots, func(a, b need) int { return cmp.Compare(rank(a), rank(b)) })
+	r.prefetch(ctx, roots)
+
+	chosen, err := Solve(ctx, provider{r}, roots)
+	if conflict, ok := errors.AsType[*Conflict[requirement, *candidate]](err); ok {
+		return nil, explain(conflict)
 	} else if err != nil {
 		return nil, err
 	}
-	s.chosen[name] = candidate
-	s.push(name, needs)
-	f, err := s.checkDecided(ctx, name, needs)
-	if f == nil && err == nil {
-		f, err = s.solve(ctx, next)
+	folded := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(chosen)) {
+		if other := folded[skill.Fold(name)]; other != "" {
+			return nil, diag.About(name, diag.New(diag.Conflict, "it is needed along with %s, whose name differs only in letter case", other))
+		}
+		folded[skill.Fold(name)] = name
 	}
-	if f != nil {
-		s.pop(needs)
-		delete(s.chosen, name)
-	}
-	return f, err
+	return chosen, nil
 }
 
-// checkDecided tests needs against the names that are decided already.
-func (s *solver[R, C]) checkDecided(ctx context.Context, from string, needs []Need[R]) (*failure[R, C], error) {
-	for _, need := range needs {
-		candidate, decided := s.chosen[need.Name]
-		if !decided {
-			continue
+// prefetch gets what the solver will ask for first: all sources at once, and in
+// few requests each. It ignores errors, because the solver will meet them again.
+func (r *Resolver) prefetch(ctx context.Context, roots []need) {
+	roots = slices.DeleteFunc(slices.Clone(roots), func(n need) bool {
+		isKept := r.Policy[n.Name] != Upgrade && slices.ContainsFunc(r.locked[n.Name], func(c *candidate) bool { return wasLockedFor(n.Req, c) })
+		return !n.Req.src.Versioned() || r.Policy[n.Name] == Frozen || isKept
+	})
+	source.ForEach(roots, func(n need) source.Source { return n.Req.src }, func(src source.Source, group []need) {
+		var ids []source.ID
+		for _, n := range group {
+			ids = append(ids, r.likelyRevisions(ctx, n.Req)...)
 		}
-		if allowed, err := s.provider.Allows(ctx, need.Req, candidate); err != nil {
-			return nil, err
-		} else if !allowed {
-			s.leads[need.Name] = append(s.leads[need.Name], need.Req)
-			culprits := map[string]bool{from: true, need.Name: true}
-			return &failure[R, C]{culprits, []Clash[R, C]{s.clash(need.Name, s.incoming[need.Name], nil)}}, nil
+		_ = source.Prefetch(ctx, src, slices.Compact(slices.Sorted(slices.Values(ids))), false)
+		for _, n := range group {
+			_, _ = r.best(ctx, n.Req)
+		}
+	})
+}
+
+// likelyRevisions returns the revision that req will probably resolve to and,
+// with WantsLatest, the latest release. It leaves out the locked one.
+func (r *Resolver) likelyRevisions(ctx context.Context, req requirement) []source.ID {
+	var ids []source.ID
+	if req.spec.Version == "" && req.spec.Page == "" && r.Seeds[req.name] == nil {
+		if rev, err := req.src.Stat(ctx, req.spec.Ref); err == nil {
+			ids = append(ids, rev.ID)
 		}
 	}
-	return nil, nil
+	var ranges []string
+	if req.spec.Version != "" {
+		ranges = append(ranges, req.spec.Version)
+	}
+	wantsLatest := r.WantsLatest && r.Policy[req.name] == Upgrade && req.spec.Version+req.spec.Ref != ""
+	if wantsLatest {
+		ranges = append(ranges, manifest.Latest)
+	}
+	for _, versions := range ranges {
+		if releases, _ := r.matchingReleases(ctx, req, versions); len(releases) > 0 {
+			ids = append(ids, releases[0].ID)
+		}
+	}
+	old := r.followable(req)
+	if old == nil {
+		return ids
+	}
+	ids = slices.DeleteFunc(ids, func(id source.ID) bool { return id == old.revision() })
+	if wantsLatest && len(ids) > 0 {
+		ids = append(ids, old.revision()) // Latest compares their dates
+	}
+	return ids
 }

@@ -1,5 +1,3 @@
-// Package source knows what a git repository or a local folder offers: its
-// versions, its skills, and each skill's files.
 package source
 
 import (
@@ -10,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -18,18 +17,19 @@ import (
 type Skill struct {
 	Path   string          // "." for the root
 	Folder string          // the folder's name; the source's, for the root
-	Doc    *skill.Document // without its Root
-	Err    error           // why no agent could load it; Doc is then empty
+	Doc    *skill.Document // without its YAML tree
+	Err    error           // why no agent could load it
 }
 
-func newSkill(dir, rootName string, file skill.File) Skill {
+// NewSkill parses the SKILL.md of the skill at dir. rootName is the source's name.
+func NewSkill(dir, rootName string, file skill.File) Skill {
 	s := Skill{Path: dir, Folder: FolderName(dir, rootName)}
 	if s.Doc, s.Err = (skill.Files{file}).Document(); s.Err != nil {
 		s.Doc = &skill.Document{}
 	} else if strings.TrimSpace(s.Doc.Description) == "" {
 		s.Err = errors.New("SKILL.md has no description")
 	}
-	s.Doc.YAML.Root = nil // many times the size of its text, and a listing holds thousands
+	s.Doc.YAML.Root = nil // the tree is large, and a listing may hold thousands
 	return s
 }
 
@@ -41,8 +41,8 @@ func FolderName(dir, rootName string) string {
 	return path.Base(dir)
 }
 
-// Name returns the name that the skill installs under, or "" if the user
-// must choose one.
+// Name returns the name that the skill installs under: its frontmatter's, or
+// else its folder's. It is "" if neither is a valid name.
 func (s Skill) Name() string {
 	switch {
 	case skill.CheckName(s.Doc.Name) == nil && skill.CheckFolderName(s.Doc.Name) == nil:
@@ -56,7 +56,8 @@ func (s Skill) Name() string {
 // Label returns a name by which the skill can be picked.
 func (s Skill) Label() string { return cmp.Or(s.Name(), s.Folder) }
 
-// compareRank puts non-hidden skills first, and then shallower ones.
+// compareRank orders skills of one name: those outside hidden folders first,
+// then shallower ones.
 func compareRank(a, b Skill) int {
 	rank := func(s Skill) int {
 		if s.Path == "." {
@@ -64,7 +65,7 @@ func compareRank(a, b Skill) int {
 		}
 		depth := 1 + strings.Count(s.Path, "/")
 		if strings.Contains("/"+s.Path, "/.") {
-			return depth + maxSearchDepth + 1
+			return depth + MaxDepth + 1
 		}
 		return depth
 	}
@@ -78,7 +79,7 @@ type Listing struct {
 	NearMisses []NearMiss
 }
 
-// A NearMiss is something that a user may take for a skill.
+// A NearMiss is something that looks like a skill but is not one.
 type NearMiss struct {
 	Path   string
 	Reason string
@@ -86,9 +87,10 @@ type NearMiss struct {
 
 func (m NearMiss) String() string { return m.Path + " " + m.Reason }
 
+// Reasons for a NearMiss.
 const (
-	wrongCase = "is not a skill: agents read only the name SKILL.md, in that letter case"
-	isAlias   = "is a symlink, not a skill: add the folder that holds its target"
+	WrongCase = "is not a skill: agents read only the name SKILL.md, in that letter case"
+	IsAlias   = "is a symlink, not a skill: add the folder that holds its target"
 )
 
 // Under narrows l to dir and what lies below it.
@@ -98,18 +100,16 @@ func (l Listing) Under(dir string) Listing {
 	}
 	return Listing{
 		Where:      dir + " of " + l.Where,
-		Skills:     slices.DeleteFunc(slices.Clone(l.Skills), func(s Skill) bool { return !within(s.Path, dir) }),
-		NearMisses: slices.DeleteFunc(slices.Clone(l.NearMisses), func(m NearMiss) bool { return !within(m.Path, dir) && !within(dir, m.Path) }),
+		Skills:     slices.DeleteFunc(slices.Clone(l.Skills), func(s Skill) bool { return !paths.Within(dir, s.Path) }),
+		NearMisses: slices.DeleteFunc(slices.Clone(l.NearMisses), func(m NearMiss) bool { return !paths.Within(dir, m.Path) && !paths.Within(m.Path, dir) }),
 	}
 }
-
-func within(p, dir string) bool { return dir == "." || strings.HasPrefix(p+"/", dir+"/") }
 
 // Pick finds a skill by the name it installs under or, failing that, by its
 // frontmatter's or its folder's.
 func (l Listing) Pick(name string) (Skill, error) {
 	for _, matches := range []func(Skill) bool{
-		// Name is slow, and can only be one of those two.
+		// The first two tests are quick, and spare most calls of Name.
 		func(s Skill) bool { return (s.Doc.Name == name || s.Folder == name) && s.Name() == name },
 		func(s Skill) bool { return strings.EqualFold(s.Doc.Name, name) || strings.EqualFold(s.Folder, name) },
 	} {
@@ -141,8 +141,8 @@ func (l Listing) best(name string, found []Skill) (Skill, error) {
 	return first, nil
 }
 
-// Distinct returns the skill that each name stands for, sorted by name, and
-// an error for each name that is tied.
+// Distinct returns one skill for each name, sorted. A name that several skills
+// share with equal rank gets an error in ties instead.
 func (l Listing) Distinct() (skills []Skill, ties map[string]error) {
 	byName := map[string][]Skill{}
 	for _, s := range l.Skills {
@@ -161,8 +161,8 @@ func (l Listing) Distinct() (skills []Skill, ties map[string]error) {
 	return skills, ties
 }
 
-// NotFound returns the error for a name, or with name empty for any skill,
-// that l lacks.
+// NotFound returns the error for a skill that l lacks. An empty name means
+// that l has no skills at all.
 func (l Listing) NotFound(name string) *diag.Error {
 	err := diag.New(diag.SkillNotFound, "%s has no skill named %s", l.Where, name)
 	if name == "" {
@@ -197,11 +197,11 @@ func (l Listing) NotAt(dir string) *diag.Error {
 	if s, pickErr := l.Pick(path.Base(dir)); pickErr == nil {
 		return err.WithHint("%s is at the path %s", s.Label(), s.Path)
 	}
-	var paths []string
+	var others []string
 	for _, s := range l.Skills {
-		paths = append(paths, s.Path)
+		others = append(others, s.Path)
 	}
-	if near, ok := suggest.Closest(dir, paths); ok {
+	if near, ok := suggest.Closest(dir, others); ok {
 		return err.WithHint("did you mean %s?", near)
 	}
 	return err.WithHint("see what it has with `skillpm add SOURCE --list`")

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,14 +43,11 @@ func FileMerges(ctx context.Context, path string) iter.Seq2[*FileMerge, error] {
 			path = target
 		}
 		f := mergedFile{dir: filepath.Dir(path), name: filepath.Base(path)}
-		if !f.mayBeInRepository() {
+		if _, ok := Open(f.dir).Top(); !ok {
 			return
 		}
 		for _, find := range []func(context.Context) (*FileMerge, error){f.current, f.lastCommitted} {
 			m, err := find(ctx)
-			if f.isOutsideRepository(err) {
-				return
-			}
 			if (m != nil || err != nil) && (!yield(m, err) || err != nil) {
 				return
 			}
@@ -62,27 +58,8 @@ func FileMerges(ctx context.Context, path string) iter.Seq2[*FileMerge, error] {
 // A mergedFile is the file that FileMerges asks git about.
 type mergedFile struct{ dir, name string }
 
-// mayBeInRepository spares a project that has no repository the need for git.
-func (f mergedFile) mayBeInRepository() bool {
-	for dir := f.dir; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); !errors.Is(err, os.ErrNotExist) {
-			return true
-		}
-		if dir == filepath.Dir(dir) {
-			return false
-		}
-	}
-}
-
-// isOutsideRepository reports whether git searched and found no repository.
-// Git words the error for a broken link to a repository differently.
-func (mergedFile) isOutsideRepository(err error) bool {
-	exit, ok := errors.AsType[*git.ExitError](err)
-	return ok && strings.Contains(exit.Stderr, "not a git repository (or any")
-}
-
 func (f mergedFile) git(ctx context.Context, args ...string) ([]byte, error) {
-	return git.Command{Dir: f.dir, Args: append([]string{"--literal-pathspecs"}, args...)}.Run(ctx)
+	return Dir{path: f.dir}.run(ctx, "", append([]string{"--literal-pathspecs"}, args...)...)
 }
 
 // lookUp runs a command that prints an object's id, or exits with 1 if there

@@ -107,9 +107,9 @@ func (e Entry) AsSource() manifest.Source {
 // Equal reports whether two entries would be written alike.
 func (e Entry) Equal(other Entry) bool { return bytes.Equal(encode(e), encode(other)) }
 
-// check refuses whatever could mislead a later step, since anyone can edit a
-// lock.
-func (e Entry) check() error {
+// Validate refuses an entry with an unsafe or malformed field. Anyone can edit
+// a lock, so [Parse] calls it on every entry.
+func (e Entry) Validate() error {
 	if err := checkPlace(e.Source, e.Path); err != nil {
 		return err
 	}

@@ -132,7 +132,7 @@ func parse(text []byte) (*Lock, error) {
 		if err := strictjson.Decode(doc, value, name, &e); err != nil {
 			return nil, err
 		}
-		if err := e.check(); err != nil {
+		if err := e.Validate(); err != nil {
 			return nil, doc.Errorf(value, "%s: %w", name, err)
 		}
 		l.Skills[name] = e

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -13,6 +14,14 @@ import (
 
 // Bytes returns the manifest's text: what was parsed, with any edits.
 func (m *Manifest) Bytes() []byte { return m.doc.Root.Pack() }
+
+// Clone returns a copy of m that can be edited separately.
+func (m *Manifest) Clone() *Manifest {
+	clone, doc := *m, *m.doc
+	doc.Root = doc.Root.Clone()
+	clone.Skills, clone.doc = maps.Clone(m.Skills), &doc
+	return &clone
+}
 
 // Set adds or replaces an entry.
 func (m *Manifest) Set(name string, e Entry) {

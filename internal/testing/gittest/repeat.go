@@ -25,3 +25,15 @@ func (r *Repo) Repeat(path string, width, depth int) error {
 	_, err = r.commitEntry(path, entry)
 	return err
 }
+
+// Doubling returns folders that each link twice to the next, and a leaf in the last.
+func Doubling(levels int, leaf File) []File {
+	link := func(path, target string) File { return File{Path: path, Mode: Symlink, Data: []byte(target)} }
+	leaf.Path = fmt.Sprintf("%02d/leaf", levels)
+	files := []File{leaf}
+	for i := range levels {
+		next := fmt.Sprintf("../%02d", i+1)
+		files = append(files, link(fmt.Sprintf("%02d/a", i), next), link(fmt.Sprintf("%02d/b", i), next))
+	}
+	return files
+}

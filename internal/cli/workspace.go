@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/ops"
+	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/pkg/manifest"
+)
+
+// What the commands that work on a project share.
+
+// withWorkspace opens the project, runs work and closes it. A dry run only reads.
+func (s *session) withWorkspace(c *cli.Context, access ops.Access, work func(*ops.Workspace) error) error {
+	return s.withWorkspaceAt(c, s.dir, access, work)
+}
+
+// withWorkspaceAt is withWorkspace for the project around dir.
+func (s *session) withWorkspaceAt(c *cli.Context, dir string, access ops.Access, work func(*ops.Workspace) error) error {
+	if access == ops.Write && c.Bool("dry-run") {
+		access = ops.Read
+	}
+	opts := ops.Config{Dir: dir, Personal: s.global, Offline: c.Bool("offline"), UI: s.ui()}
+	w, err := ops.Open(c.Context, opts, access)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	s.out.progress.start()
+	defer s.out.progress.stop()
+	return work(w)
+}
+
+// changeFlags returns own, then the flags of every command that may lock or
+// install something.
+func changeFlags(own ...cli.Flag) []cli.Flag {
+	return append(own,
+		switchFlag("accept", "approve what runs by itself, hidden Unicode and moved tags"),
+		switchFlag("force", "move whatever is in the way to .skillpm/backup"),
+		offlineFlag(),
+		dryRunFlag(),
+	)
+}
+
+func offlineFlag() cli.Flag { return switchFlag("offline", "use only the cache and local sources") }
+
+func changeOptions(c *cli.Context) ops.Options {
+	return ops.Options{DryRun: c.Bool("dry-run"), Force: c.Bool("force"), Accept: c.Bool("accept")}
+}
+
+func agentFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "agent", Aliases: []string{"a"}, Usage: "link skills for the agent `NAME`; may be repeated"}
+}
+
+func agentsOf(c *cli.Context) ([]manifest.Agent, error) {
+	var agents, known []manifest.Agent
+	for _, t := range manifest.Targets() {
+		known = append(known, t.Agent)
+	}
+	for _, name := range c.StringSlice("agent") {
+		if _, err := manifest.Agent(name).Target(); err != nil {
+			return nil, diag.New(diag.Usage, "%w", err).WithHint("choose from %s", join(known))
+		}
+		agents = append(agents, manifest.Agent(name))
+	}
+	return agents, nil
+}
+
+// skillNames returns the arguments, each a skill's name or the path of its
+// folder as a shell completes it.
+func (s *session) skillNames(c *cli.Context, w *ops.Workspace) []string {
+	var names []string
+	for _, arg := range c.Args().Slice() {
+		// An agent's link names the skill too.
+		if dir, name := filepath.Split(strings.TrimRight(arg, "/")); dir == "" || paths.Real(s.path(arg)) == paths.Real(filepath.Join(w.SkillsDir(), name)) {
+			arg = name
+		}
+		names = append(names, arg)
+	}
+	return names
+}

@@ -1,0 +1,93 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+)
+
+// SetDisabled hides skills from the index and from agents, or shows them again.
+func SetDisabled(ctx context.Context, w *Workspace, names []string, disabled bool, opts Options) (*Result, error) {
+	if err := w.loadLock(ctx, needManifest); err != nil {
+		return nil, err
+	}
+	req := newRequest(opts, modeEdit)
+	requiredBy := w.lock.Parents()
+	for _, name := range names {
+		want, isWanted := w.Manifest.Skills[name]
+		e, isLocked := w.lock.Skills[name]
+		switch {
+		case isWanted:
+			want.Disabled = disabled
+			req.set(name, want)
+		case !isLocked:
+			err := w.errNotManaged(name)
+			if w.isOwn(name) {
+				err.Hint = "to keep a model from using it, put `disable-model-invocation: true` in its frontmatter"
+			}
+			return nil, err
+		case disabled:
+			_, err := w.manifestEntry(lockfile.Pin{Name: name, Entry: e}, "disable")
+			return nil, err
+		}
+		if parents := requiredBy[name]; disabled && len(parents) > 0 {
+			w.ui.Warn(fmt.Errorf("%s is required by %s, which agents will still see", name, strings.Join(parents, ", ")))
+		}
+	}
+	if disabled {
+		req.mustHide = names
+	}
+	return w.apply(ctx, req)
+}
+
+// checkHidden returns an error for each disabled skill that some agent would
+// still load after the plan, through a link or a folder that is not skillpm's.
+func (w *Workspace) checkHidden(m *manifest.Manifest, plan *install.Plan) (failures diag.Errors) {
+	disabled := slices.DeleteFunc(m.Names(), func(name string) bool { return !m.Skills[name].Disabled })
+	if len(disabled) == 0 {
+		return nil
+	}
+	removed, agents := plan.Removals(), w.agentsByFolder()
+	for _, name := range disabled {
+		installed := filepath.Join(paths.Real(w.SkillsDir()), name)
+		for _, folder := range slices.Sorted(maps.Keys(agents)) {
+			if leadsTo(filepath.Join(w.Root, folder, name), installed, removed) {
+				failures = append(failures, diag.New(diag.Conflict, "%s would still load %s through %s, although it is disabled",
+					diag.Abridge(agents[folder], 3), name, w.FS.Show(path.Join(folder, name))).
+					WithHint("make %s a real folder apart from %s, with no link of your own to this skill; or run `skillpm remove %s`", w.FS.Show(folder), w.FS.Show(m.Dir), diag.Quote(name)).For(name))
+				break
+			}
+		}
+	}
+	return failures
+}
+
+// leadsTo reports whether link is target, or leads there through symlinks that stay.
+func leadsTo(link, target string, removed map[string]bool) bool {
+	const maxHops = 40
+	for range maxHops {
+		if link = filepath.Join(paths.Real(filepath.Dir(link)), filepath.Base(link)); link == target {
+			return true
+		}
+		next, err := os.Readlink(link)
+		if err != nil || removed[link] {
+			break
+		}
+		if !filepath.IsAbs(next) {
+			next = filepath.Join(filepath.Dir(link), next)
+		}
+		link = filepath.Clean(next)
+	}
+	return false
+}

@@ -1,0 +1,45 @@
+package ops
+
+import (
+	"context"
+	"slices"
+
+	"github.com/skillpm/skillpm/pkg/manifest"
+)
+
+// Init starts a manifest, or adds agents to the one that is there.
+func Init(ctx context.Context, w *Workspace, agents []manifest.Agent, opts Options) (*Result, error) {
+	if err := w.loadLock(ctx, mayCreate); err != nil {
+		return nil, err
+	}
+	req := newRequest(opts, modeEdit)
+	req.agents = w.withAgents(agents)
+	result, err := w.apply(ctx, req)
+	if err == nil {
+		w.warnOfForeign()
+		w.warnOfUnmanaged()
+		w.suggestIndexBlock()
+	}
+	return result, err
+}
+
+// withAgents returns the manifest's agents with more added, or nil if there are
+// no more. In a new project they replace the defaults.
+func (w *Workspace) withAgents(more []manifest.Agent) (all []manifest.Agent) {
+	if w.HasManifest() && len(more) > 0 {
+		all = slices.Clone(w.Manifest.Agents)
+	}
+	for _, agent := range more {
+		if !slices.Contains(all, agent) {
+			all = append(all, agent)
+		}
+	}
+	return all
+}
+
+// suggestIndexBlock tells a new project how to show the index to its agents.
+func (w *Workspace) suggestIndexBlock() {
+	if len(w.Manifest.Index.Into) == 0 && !w.Personal {
+		w.ui.Hintf(`to keep an index of the skills in AGENTS.md, add "index": {"into": ["AGENTS.md"]} to %s and run `+"`skillpm install`", manifest.FileName)
+	}
+}

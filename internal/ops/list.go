@@ -1,0 +1,156 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/parallel"
+	"github.com/skillpm/skillpm/pkg/catalog"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+	"github.com/skillpm/skillpm/pkg/tokens"
+)
+
+// A State says how a skill stands in the project.
+type State string
+
+// The states.
+const (
+	OK           State = "ok"
+	Patched      State = "patched"
+	Edited       State = "edited"
+	NeedsInstall State = "needs-install" // files are missing, or are another version's
+	Missing      State = "missing"
+	Disabled     State = "disabled"
+	NotLocked    State = "not-locked"
+	Own          State = "own"
+	Broken       State = "broken" // an own skill that no agent could load
+	Foreign      State = "foreign"
+)
+
+// A Listed is one skill in the result of List.
+type Listed struct {
+	Name         string             `json:"name"`
+	Version      string             `json:"version,omitempty"`
+	Declared     string             `json:"declaredVersion,omitempty"` // in its frontmatter
+	Source       manifest.Location  `json:"source,omitempty"`
+	Path         string             `json:"path,omitempty"`
+	Commit       string             `json:"commit,omitempty"`
+	Tokens       skill.Tokens       `json:"tokens"`
+	State        State              `json:"state"`
+	Capabilities []skill.Capability `json:"capabilities,omitempty"`
+	RequiredBy   []string           `json:"requiredBy,omitempty"`
+}
+
+// TokenUsage is what the skills that agents see cost in their context.
+type TokenUsage struct {
+	Always int `json:"always"` // the index
+	Loaded int `json:"loaded"` // the index and every body
+	Saved  int `json:"saved"`
+}
+
+// List describes every skill: managed, own and foreign.
+func List(ctx context.Context, w *Workspace) ([]Listed, TokenUsage, error) {
+	lock, err := w.Lock(ctx)
+	if err != nil {
+		return nil, TokenUsage{}, err
+	}
+	if w.FS.Interrupted() {
+		w.ui.Warn(errInterrupted())
+	}
+	// A problem outside the skills folder must not keep the skills from being listed.
+	plan, _, planErr := w.plan(ctx, w.lockedTarget(), w.Manifest)
+	if planErr != nil {
+		tree, err := w.skillsStatus(ctx, lock.Names())
+		if err != nil {
+			return nil, TokenUsage{}, err
+		}
+		plan = tree.PlanSkills()
+	}
+
+	skills := map[string]*Listed{}
+	for name := range lock.Foreign {
+		skills[name] = &Listed{Name: name, State: Foreign}
+	}
+	for _, name := range plan.Own {
+		skills[name] = &Listed{Name: name, State: Broken} // until countTokens can read it
+	}
+	for name, want := range w.Manifest.Skills {
+		skills[name] = &Listed{Name: name, Source: want.Source.Location.Full(), State: NotLocked}
+	}
+	parents := lock.Parents()
+	for _, s := range plan.Skills {
+		if e, ok := lock.Skills[s.Name]; ok {
+			skills[s.Name] = &Listed{
+				Name: s.Name, Version: e.Version, Source: e.Source, Path: e.Path, Commit: e.Commit, Tokens: e.Tokens,
+				State: stateOf(s, e, w.Manifest.Skills[s.Name]), Capabilities: e.Capabilities, RequiredBy: parents[s.Name],
+			}
+		} else if len(s.Found) > 0 {
+			skills[s.Name] = &Listed{Name: s.Name, State: NotLocked}
+		}
+	}
+	usage, err := w.countTokens(ctx, skills)
+	var list []Listed
+	for _, name := range slices.Sorted(maps.Keys(skills)) {
+		list = append(list, *skills[name])
+	}
+
+	w.warnOfForeign()
+	w.warnOfUnmanaged()
+	if stale, staleErr := w.fetcher.Stale(ctx, w.Manifest, lock); w.HasManifest() && (cmp.Or(planErr, staleErr) != nil || len(plan.Drift)+len(stale) > 0) {
+		w.ui.Hintf("the lock, the agents' folders or the index are out of step; `skillpm verify` says how")
+	}
+	return list, usage, err
+}
+
+func stateOf(s install.SkillStatus, locked lockfile.Entry, want manifest.Entry) State {
+	switch {
+	case s.Outcome == install.Installed:
+		return Missing
+	case len(s.Left) > 0:
+		return Edited
+	case len(s.Found) > 0:
+		return NeedsInstall
+	case want.Disabled:
+		return Disabled
+	case locked.Patch != nil:
+		return Patched
+	}
+	return OK
+}
+
+// countTokens fills in each skill's tokens as they are on disk, and adds them up.
+func (w *Workspace) countTokens(ctx context.Context, listed map[string]*Listed) (TokenUsage, error) {
+	opened, err := catalog.Open(w.SkillsDir(), catalog.Options{Disabled: w.Disabled(), Location: w.Manifest.Dir, ForUser: true})
+	if errors.Is(err, fs.ErrNotExist) {
+		return TokenUsage{}, nil
+	} else if err != nil {
+		return TokenUsage{}, err
+	}
+	skills := slices.DeleteFunc(opened.Skills(), func(s *catalog.Skill) bool { return listed[s.Name] == nil })
+	parallel.For(ctx, len(skills), func(i int) {
+		item, doc := listed[skills[i].Name], skills[i].Document
+		item.Tokens, item.Declared = doc.Tokens(), doc.Version
+		if item.State == Broken {
+			item.State = Own
+		}
+	})
+	index, err := opened.Index(catalog.IndexOptions{Budget: w.Manifest.Index.Budget})
+	if _, over := errors.AsType[*catalog.BudgetError](err); over {
+		index, err = opened.Index(catalog.IndexOptions{})
+	}
+	usage := TokenUsage{Always: tokens.Count(index)}
+	for _, s := range skills {
+		if !s.DisableModelInvocation {
+			usage.Saved += listed[s.Name].Tokens.Body
+		}
+	}
+	usage.Loaded = usage.Always + usage.Saved
+	return usage, err
+}

@@ -1,0 +1,104 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/resolve"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+)
+
+// An UpdateStatus says how a skill differs from upstream.
+type UpdateStatus string
+
+// The statuses.
+const (
+	Behind        UpdateStatus = "outdated"
+	TagMoved      UpdateStatus = "tag-moved"
+	Vanished      UpdateStatus = "vanished"  // upstream deleted the skill
+	Withdrawn     UpdateStatus = "withdrawn" // upstream deleted its release or its branch
+	Mismatch      UpdateStatus = "mismatch"  // its lock entry is not what its commit has
+	FolderChanged UpdateStatus = "folder-changed"
+	HeldBack      UpdateStatus = "held-back"
+	Unchecked     UpdateStatus = "unchecked"
+)
+
+// LocalVersion is shown as the version of a local folder, which has none.
+const LocalVersion = "local"
+
+// An OutdatedSkill is a skill that is not known to be current.
+type OutdatedSkill struct {
+	Name    string       `json:"name"`
+	Current string       `json:"current"`
+	Wanted  string       `json:"wanted"` // what update would take
+	Latest  string       `json:"latest"` // the highest release, if the skill follows releases
+	Status  UpdateStatus `json:"status"`
+}
+
+// Outdated compares the named skills, or all, with upstream. If some could not
+// be checked, or have a false lock entry, an error comes with the rest.
+func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkill, error) {
+	u, err := w.newUpgrade(ctx, UpdateOptions{Names: names, Latest: true}, resolve.Quick)
+	if err != nil {
+		return nil, err
+	}
+	var chosen map[string]lockfile.Entry
+	if err := u.req.retry(ctx, func() (err error) {
+		chosen, err = u.req.resolver.Choose(ctx, w.Manifest)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+
+	outdated := map[string]OutdatedSkill{}
+	for _, s := range u.explainNotUpdated(ctx, chosen) {
+		current := w.lock.Skills[s.Name].Version
+		outdated[s.Name] = OutdatedSkill{s.Name, current, current, current, HeldBack}
+	}
+	for _, r := range u.stale {
+		if r.Cause == lockfile.FolderChanged && u.req.resolver.Policy[r.Name] != resolve.SameContent {
+			outdated[r.Name] = OutdatedSkill{r.Name, LocalVersion, LocalVersion, LocalVersion, FolderChanged}
+		}
+	}
+	for _, pin := range u.pins {
+		if fault := u.faults[pin.Name]; fault.IsFalse() && !u.req.wasSkipped(pin.Name) {
+			u.req.skipped = append(u.req.skipped, Skipped{pin.Name, fault.About(pin.Name)})
+		}
+		if wanted, ok := chosen[pin.Name]; ok && !pin.IsFolder() {
+			if s := u.compare(ctx, pin, wanted); s.Status != "" {
+				outdated[pin.Name] = s
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(outdated), func(a, b OutdatedSkill) int { return strings.Compare(a.Name, b.Name) }), u.failure()
+}
+
+// compare leaves Status empty if the skill is current.
+func (u *upgrade) compare(ctx context.Context, pin lockfile.Pin, wanted lockfile.Entry) OutdatedSkill {
+	s := OutdatedSkill{Name: pin.Name, Current: pin.Version, Wanted: wanted.Version, Latest: wanted.Version}
+	followsBranch := pin.Requested != nil && pin.Requested.Version == "" && (pin.Requested.Ref == "" || pin.Requested.Ref != pin.Tag)
+	if pin.Tag != "" && !followsBranch {
+		if latest := u.latest(ctx, pin); latest != nil {
+			s.Latest = latest.String()
+		}
+	}
+	switch fault, gone := u.faults[pin.Name], u.req.resolver.Gone(pin.Name); {
+	case fault.IsFalse():
+		s.Status = Mismatch
+	case u.req.wasSkipped(pin.Name):
+		s.Wanted, s.Latest, s.Status = "", "", Unchecked
+	case fault.Kind == resolve.TagMoved, pin.Tag != "" && pin.Tag == wanted.Tag && pin.Commit != wanted.Commit:
+		s.Status = TagMoved
+	case diag.CodeOf(gone) == diag.SkillNotFound:
+		s.Status = Vanished
+	case fault.Kind == resolve.Withdrawn, gone != nil:
+		s.Status = Withdrawn
+	case wanted.Commit != pin.Commit || cmp.Or(s.Latest, s.Current) != s.Current:
+		s.Status = Behind
+	}
+	return s
+}

@@ -1,0 +1,121 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/parallel"
+	"github.com/skillpm/skillpm/internal/policy"
+	"github.com/skillpm/skillpm/internal/resolve"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+func (w *Workspace) layout(m *manifest.Manifest) install.Layout {
+	layout := install.Layout{Dir: m.Dir, Into: m.Index.Into, Vendor: m.Vendor, Personal: w.Personal}
+	for _, name := range m.Agents {
+		t, _ := name.Target() // the manifest has only known agents
+		agent := install.Agent{Folder: w.AgentFolder(t.Folder), Link: m.Link}
+		if t.NeedsCopy {
+			agent.Link = manifest.Copy
+		}
+		layout.Agents = append(layout.Agents, agent)
+	}
+	return layout
+}
+
+// skillNames lists the skills that a request involves, before or after it.
+func (w *Workspace) skillNames(req *request, next *resolution) []string {
+	names := slices.AppendSeq(next.Lock().Names(), maps.Keys(req.intents))
+	for _, side := range w.lock.Sides {
+		names = slices.AppendSeq(names, maps.Keys(side.Skills))
+	}
+	return distinct(names)
+}
+
+// target describes the project as a request leaves it.
+func (w *Workspace) target(req *request, next *resolution) install.Target {
+	t := install.Target{Layout: w.layout(next.manifest), Skills: map[string]install.Wanted{}, Force: req.Force}
+	if req.DryRun {
+		t.Mode = install.DryRun
+	}
+	if req.mode == modeInstall || req.mode == modeLocked {
+		t.Default = install.Sync
+	}
+	for _, name := range w.skillNames(req, next) {
+		want := next.manifest.Skills[name]
+		s := install.Wanted{Previous: w.lock.Entries(name), Intent: cmp.Or(req.intents[name], t.Default), Keep: want.Keep, Disabled: want.Disabled, Saved: req.saved[name]}
+		e, isLocked := next.Skills[name]
+		switch {
+		case isLocked:
+			if s.Entry = &e; req.mode == modeAdd && len(s.Previous) == 0 {
+				s.Intent = install.Add
+			}
+		case len(s.Previous) < len(w.lock.Sides):
+			// One side of a merge dropped this skill, perhaps with `remove --keep`.
+			// Only a receipt can show that its folder is still skillpm's.
+			s.Previous = nil
+		}
+		t.Skills[name] = s
+	}
+	for _, name := range slices.Sorted(maps.Keys(req.imported)) {
+		t.Foreign = append(t.Foreign, install.Foreign{Folder: req.imported[name].Folder(), Files: next.Built[name].Files})
+	}
+	return t
+}
+
+// lockedTarget describes the project as its lock has it, for a report.
+func (w *Workspace) lockedTarget() install.Target {
+	t := w.target(&request{}, &resolution{&resolve.Result{Skills: w.lock.Skills}, w.Manifest})
+	t.Mode = install.Inspect
+	return t
+}
+
+// skillsStatus compares the folders of the named skills with the lock. It uses
+// no network. A name that the lock lacks is compared with its receipt.
+func (w *Workspace) skillsStatus(ctx context.Context, names []string) (*install.Tree, error) {
+	t := w.lockedTarget()
+	all := t.Skills
+	t.Skills = map[string]install.Wanted{}
+	for _, name := range names {
+		if skill.CheckFolderName(name) == nil {
+			t.Skills[name] = all[name]
+		}
+	}
+	return install.SkillsStatus(ctx, w.FS, t, content{w.fetcher})
+}
+
+// plan reads the disk and plans everything but the records. It also returns
+// the parsed SKILL.md of each of the plan's skills, or nil.
+func (w *Workspace) plan(ctx context.Context, target install.Target, m *manifest.Manifest) (*install.Plan, []*skill.Document, error) {
+	tree, err := install.Status(ctx, w.FS, target, content{w.fetcher})
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, err := tree.Plan()
+	if err != nil {
+		return nil, nil, err
+	}
+	docs := make([]*skill.Document, len(plan.Skills))
+	parallel.For(ctx, len(docs), func(i int) { docs[i], _ = plan.Skills[i].Files.Document() })
+	return plan, docs, cmp.Or(ctx.Err(), w.planIndex(plan, docs, m, target.Mode))
+}
+
+// checkClaims checks each verified skill against its lock entry. It skips the
+// entries that were just made from those very files. The caller checks ctx.
+func checkClaims(ctx context.Context, next *resolve.Result, skills []install.SkillStatus, docs []*skill.Document) diag.Errors {
+	failures := make(diag.Errors, len(skills))
+	parallel.For(ctx, len(skills), func(i int) {
+		if s := skills[i]; s.Verified && next.Built[s.Name] == nil {
+			if err := policy.CheckClaims(lockfile.Pin{Name: s.Name, Entry: next.Skills[s.Name]}, s.Files, docs[i]); err != nil {
+				failures[i] = diag.About(s.Name, err)
+			}
+		}
+	})
+	return slices.DeleteFunc(failures, func(err *diag.Error) bool { return err == nil })
+}

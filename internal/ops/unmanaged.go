@@ -1,0 +1,87 @@
+package ops
+
+import (
+	"cmp"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// agentsByFolder returns the agents that read each folder, whether or not the
+// manifest names them. The folders are relative to the project.
+func (w *Workspace) agentsByFolder() map[string][]string {
+	agents := map[string][]string{}
+	for _, t := range manifest.Targets() {
+		for _, folder := range distinct([]string{t.Folder, cmp.Or(t.Own, t.Folder)}) {
+			agents[w.AgentFolder(folder)] = append(agents[w.AgentFolder(folder)], string(t.Agent))
+		}
+	}
+	return agents
+}
+
+// warnOfUnmanaged names the skills that agents load from their own folders, and
+// that are neither links to the skills folder nor copies from it.
+func (w *Workspace) warnOfUnmanaged() {
+	var unmanaged []string
+	for _, folder := range slices.Sorted(maps.Keys(w.agentsByFolder())) {
+		dir := filepath.Join(w.Root, folder)
+		files, _ := fs.Glob(os.DirFS(dir), "[^.]*/"+skill.FileName) // only a bad pattern is an error
+		copies := sync.OnceValue(func() []string { return install.Recorded(w.FS, folder) })
+		for _, file := range files {
+			name := path.Dir(file)
+			if !isSameFile(filepath.Join(dir, file), filepath.Join(w.SkillsDir(), file)) && !slices.Contains(copies(), name) {
+				unmanaged = append(unmanaged, w.FS.Show(path.Join(folder, name)))
+			}
+		}
+	}
+	if len(unmanaged) > 0 {
+		w.ui.Warn(diag.New(diag.Unmanaged, "agents also load skills that skillpm does not manage: %s", diag.Abridge(unmanaged, 8)).
+			WithHint("move one to %s/ to make it your own skill; `skillpm import` takes over from `npx skills`", w.FS.Show(w.Manifest.Dir)))
+	}
+}
+
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// warnOfForeign names the lock's entries from `npx skills`.
+func (w *Workspace) warnOfForeign() {
+	if names := slices.Sorted(maps.Keys(w.lock.Foreign)); len(names) > 0 {
+		w.ui.Warn(diag.New(diag.Unmanaged, "the lock has entries from `npx skills`, which are kept but not installed: %s", diag.Abridge(names, 8)).
+			WithHint("move them over with `skillpm import`"))
+	}
+}
+
+// checkNotOverwritten fails if the lock has an entry from `npx skills` where the
+// manifest needs one of ours. That tool replaces the entry of any skill that it installs.
+func (w *Workspace) checkNotOverwritten() error {
+	names := slices.DeleteFunc(w.Manifest.Names(), func(name string) bool { return w.lock.Foreign[name] == nil || len(w.lock.Entries(name)) > 0 })
+	if len(names) == 0 {
+		return nil
+	}
+	err := diag.New(diag.Occupied, "the lock has entries from `npx skills` in place of the pins of these skills in %s: %s", manifest.FileName, diag.Abridge(names, 8))
+	err.Skills = names
+	return err.WithHint("if `npx skills` overwrote them, restore the lock from git with `git checkout HEAD -- %s` and run `skillpm install`; "+
+		"to keep what it installed instead, run `skillpm import`", diag.Quote(w.FS.Show(lockfile.FileName)))
+}
+
+// errForeignName returns the error for a skill whose name an entry from `npx skills` has.
+func (w *Workspace) errForeignName(name string) error {
+	if _, ok := w.Manifest.Skills[name]; ok {
+		return w.checkNotOverwritten()
+	}
+	return diag.About(name, diag.New(diag.Occupied, "the lock has an entry of that name from `npx skills`").
+		WithHint("move it over with `skillpm import`, or install this one under another name"))
+}

@@ -1,0 +1,91 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/resolve"
+)
+
+// Verified is what Verify found wrong with one skill, which may be nothing.
+type Verified struct {
+	Name     string   `json:"name"`
+	Problems []string `json:"problems"`
+}
+
+// Verify fails unless the manifest, the lock, the files, their modes, the links
+// and the index agree. With remote, each source must also confirm its entries.
+func Verify(ctx context.Context, w *Workspace, remote bool) ([]Verified, error) {
+	if w.FS.Interrupted() {
+		return nil, errInterrupted()
+	}
+	reasons, err := CheckLock(ctx, w)
+	if err != nil && len(reasons) == 0 {
+		return nil, err
+	}
+	plan, docs, err := w.plan(ctx, w.lockedTarget(), w.Manifest)
+	if err != nil {
+		return nil, err
+	}
+
+	p := problems{err: diag.New(diag.CheckFailed, "the project does not match its lock"), bySkill: map[string][]string{}}
+	for _, name := range w.lock.Names() {
+		p.bySkill[name] = []string{}
+	}
+	for _, r := range reasons {
+		p.add(r.Name, "run `skillpm install` to bring the lock up to date", r.String())
+	}
+	const restore = "run `skillpm install` to restore what is missing or out of date"
+	for _, s := range plan.Skills {
+		p.add(s.Name, cmp.Or(s.Hint, restore), install.Lines(s.Found)...)
+	}
+	failures := slices.Concat(checkClaims(ctx, &resolve.Result{Skills: w.lock.Skills}, plan.Skills, docs), w.checkHidden(w.Manifest, plan))
+	if remote {
+		pins, _ := w.pins(nil) // only a name that the lock lacks is an error
+		faults := resolve.New(w.fetcher, w.lock.Lock).VerifyRemote(ctx, w.Manifest, w.lock.Lock, withoutStale(pins, reasons), resolve.Full)
+		for _, name := range slices.Sorted(maps.Keys(faults)) {
+			failures = append(failures, faults[name].About(name))
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for _, failure := range failures {
+		p.add(failure.Skills[0], failure.Hint, append([]string{failure.Error()}, failure.Details...)...)
+	}
+	if len(plan.EditedCopies) > 0 {
+		p.err.Hint = cmp.Or(p.err.Hint, install.EditedCopyHint)
+	}
+	p.add("", restore, install.Lines(plan.Drift)...)
+
+	var all []Verified
+	for _, name := range slices.Sorted(maps.Keys(p.bySkill)) {
+		all = append(all, Verified{name, p.bySkill[name]})
+	}
+	if len(p.err.Details) == 0 {
+		return all, nil
+	}
+	return all, p.err
+}
+
+// problems gathers what is wrong, both by skill and as one error.
+type problems struct {
+	bySkill map[string][]string
+	err     *diag.Error
+}
+
+// add notes problems of the named skill or, with no name, of the project. The
+// first hint is the one that is shown.
+func (p *problems) add(name, hint string, lines ...string) {
+	if len(lines) == 0 {
+		return
+	}
+	p.err.Details, p.err.Hint = append(p.err.Details, lines...), cmp.Or(p.err.Hint, hint)
+	if name != "" {
+		p.bySkill[name] = append(p.bySkill[name], lines...)
+	}
+}

@@ -1,0 +1,68 @@
+package gitsource
+
+import (
+	"context"
+	"path"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A Place is a folder in one commit.
+type Place struct {
+	Snapshot *Snapshot
+	Path     string
+}
+
+// RegularFiles returns the regular files at each place, in one request. It does
+// not follow symlinks. A place with far too many files for a skill gets none.
+func (r *Repo) RegularFiles(ctx context.Context, places []Place) ([]skill.Files, error) {
+	entries := make([][]git.Entry, len(places))
+	var blobs, commits []git.ID
+	for i, p := range places {
+		if t := p.Snapshot.root.descend(p.Path); t != nil && t.size <= 2*skill.MaxFiles {
+			entries[i], commits = regularEntries(t, "."), append(commits, p.Snapshot.commit)
+		}
+		for _, e := range entries[i] {
+			blobs = append(blobs, e.ID)
+		}
+	}
+	if err := r.git.FetchBlobs(ctx, blobs, commits...); err != nil {
+		return nil, err
+	}
+	contents := make([]skill.Files, len(places))
+	for i := range places {
+		for _, e := range entries[i] {
+			f, err := r.file(e.Name, e)
+			if err != nil {
+				return nil, err
+			}
+			contents[i] = append(contents[i], f)
+		}
+	}
+	return contents, nil
+}
+
+func regularEntries(t *tree, dir string) []git.Entry {
+	var all []git.Entry
+	for _, e := range t.entries {
+		if name := path.Join(dir, e.Name); e.IsFile() {
+			all = append(all, git.Entry{Name: name, Mode: e.Mode, ID: e.ID})
+		} else if e.Mode == filemode.Dir {
+			all = append(all, regularEntries(t.subtrees[e.Name], name)...)
+		}
+	}
+	return all
+}
+
+// SkillPaths lists the folders that hold a SKILL.md, without reading any file.
+func (s *Snapshot) SkillPaths() ([]string, error) {
+	found, err := s.search()
+	var paths []string
+	for _, doc := range found.documents {
+		paths = append(paths, doc.Name)
+	}
+	return paths, err
+}

@@ -1,0 +1,235 @@
+package gitsource
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"golang.org/x/mod/module"
+
+	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A Snapshot is a repository at one commit.
+type Snapshot struct {
+	commit git.ID
+	time   time.Time // the committer's
+	repo   *Repo
+	root   *tree
+
+	mu      sync.Mutex
+	listing *source.Listing
+	skills  map[string]source.Skill // by path
+}
+
+// Open implements [source.Source].
+func (r *Repo) Open(ctx context.Context, id source.ID) (source.Snapshot, error) {
+	s, err := r.At(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// At returns the repository at a commit. It fetches trees, but no files.
+func (r *Repo) At(ctx context.Context, revision source.ID) (*Snapshot, error) {
+	id := git.ID(revision)
+	if err := r.git.FetchCommits(ctx, id); err != nil {
+		return nil, err
+	}
+	commit, err := r.git.Commit(id)
+	if err != nil {
+		return nil, err
+	}
+	root, err := r.tree(commit.Tree)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.snapshots[id] == nil {
+		r.snapshots[id] = &Snapshot{commit: id, repo: r, root: root, time: commit.Time, skills: map[string]source.Skill{}}
+	}
+	return r.snapshots[id], nil
+}
+
+// ID returns the commit.
+func (s *Snapshot) ID() source.ID { return source.ID(s.commit) }
+
+// Time returns the committer's time.
+func (s *Snapshot) Time() time.Time { return s.time }
+
+// PseudoVersion names the commit as the go command names an untagged one.
+func (s *Snapshot) PseudoVersion() string {
+	return module.PseudoVersion("", "", s.time, s.commit.Short())
+}
+
+// Has reports whether there is a skill at dir.
+func (s *Snapshot) Has(dir string) bool {
+	_, ok := s.document(dir)
+	return ok
+}
+
+// FolderID returns the id of the git tree at dir, or "".
+func (s *Snapshot) FolderID(dir string) git.ID {
+	if t := s.root.descend(dir); t != nil {
+		return t.id
+	}
+	return ""
+}
+
+func (s *Snapshot) document(dir string) (git.ID, bool) {
+	t := s.root.descend(dir)
+	if t == nil {
+		return "", false
+	}
+	e, _ := t.entry(skill.FileName)
+	return e.ID, e.IsFile()
+}
+
+// Skill returns the skill at dir.
+func (s *Snapshot) Skill(ctx context.Context, dir string) (source.Skill, error) {
+	blob, ok := s.document(dir)
+	s.mu.Lock()
+	found, known := s.skills[dir]
+	// A caller that asks for a second skill usually wants many, so fetch them all.
+	many := len(s.skills) > 0 && !known && !s.repo.git.Has(blob)
+	s.mu.Unlock()
+	if known {
+		return found, nil
+	}
+	if !ok || many {
+		listing, err := s.List(ctx)
+		if err != nil {
+			return source.Skill{}, err
+		}
+		if !ok {
+			return source.Skill{}, listing.NotAt(dir)
+		}
+	}
+	if err := s.repo.git.FetchBlobs(ctx, []git.ID{blob}, s.commit); err != nil {
+		return source.Skill{}, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.read(dir, blob)
+}
+
+func (s *Snapshot) read(dir string, blob git.ID) (source.Skill, error) {
+	if found, ok := s.skills[dir]; ok {
+		return found, nil
+	}
+	file, err := s.repo.file(skill.FileName, git.Entry{ID: blob})
+	if err != nil {
+		return source.Skill{}, err
+	}
+	s.skills[dir] = source.NewSkill(dir, s.repo.name, file)
+	return s.skills[dir], nil
+}
+
+// List finds every skill, at any depth.
+func (s *Snapshot) List(ctx context.Context) (source.Listing, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.listing != nil {
+		return *s.listing, nil
+	}
+	found, err := s.search()
+	if err != nil {
+		return source.Listing{}, err
+	}
+	if err := s.repo.git.FetchBlobs(ctx, found.blobs(), s.commit); err != nil {
+		return source.Listing{}, err
+	}
+	listing := source.Listing{Where: s.repo.String(), NearMisses: found.nearMisses}
+	if listing.Skills, err = s.readAll(ctx, found.documents); err != nil {
+		return source.Listing{}, err
+	}
+	urls := s.submoduleURLs(found.gitmodules)
+	for _, dir := range found.submodules {
+		reason := "is a submodule, which skillpm does not enter"
+		if urls[dir] != "" {
+			reason += "; add its skills from " + git.Redact(urls[dir])
+		}
+		listing.NearMisses = append(listing.NearMisses, source.NearMiss{Path: dir, Reason: reason})
+	}
+	s.listing = &listing
+	return listing, nil
+}
+
+// readAll parses fetched SKILL.md files. Its limits bound the memory and the time.
+func (s *Snapshot) readAll(ctx context.Context, documents []git.Entry) ([]source.Skill, error) {
+	var skills []source.Skill
+	var total, frontmatter int64
+	for _, doc := range documents {
+		blob, err := s.repo.git.Blob(doc.ID)
+		if err != nil {
+			return nil, err
+		}
+		found, err := s.read(doc.Name, doc.ID)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		if blob.Size() <= skill.MaxDocumentSize {
+			total += blob.Size()
+			frontmatter += min(blob.Size()-int64(len(found.Doc.Body)), skill.MaxFrontmatterSize)
+		}
+		if total > maxListingSize || frontmatter > maxListingFrontmatter {
+			return nil, &skill.LimitError{What: s.repo.String(), Limit: "128 MiB of SKILL.md files, or 16 MiB of their frontmatter"}
+		}
+		skills = append(skills, found)
+	}
+	return skills, nil
+}
+
+// ContentID returns the id of the skill's tree. It is empty if a symlink leaves
+// the folder, because the id then does not cover all of the files.
+func (s *Snapshot) ContentID(ctx context.Context, dir string) (source.ID, error) {
+	if t := s.root.descend(dir); t != nil && !t.links {
+		return source.ID(t.id), nil
+	}
+	l, err := s.layOut(ctx, dir, manifest.Globs{"*"})
+	return source.ID(l.tree), err
+}
+
+// Same compares the ids of the files, so it fetches only symlinks.
+func (s *Snapshot) Same(ctx context.Context, dir string, other source.Snapshot, exclude manifest.Globs) bool {
+	a, errA := s.layOut(ctx, dir, exclude)
+	b, errB := other.(*Snapshot).layOut(ctx, dir, exclude)
+	return errA == nil && errB == nil && slices.Equal(a.files, b.files)
+}
+
+// Matches implements [source.Matcher]. It fetches only symlinks.
+func (s *Snapshot) Matches(ctx context.Context, dir string, exclude manifest.Globs, files skill.Files) bool {
+	l, err := s.layOut(ctx, dir, exclude)
+	if err != nil || len(l.files) != len(files) || files.CheckLimits() != nil {
+		return false
+	}
+	return !slices.ContainsFunc(l.files, func(e git.Entry) bool {
+		f, ok := files.Find(e.Name)
+		return !ok || f.Executable != (e.Mode == filemode.Executable) || !hasID(f, e.ID)
+	})
+}
+
+// hasID reports whether id is the id of a git blob with f's content.
+func hasID(f skill.File, id git.ID) bool {
+	h := sha1.New()
+	if len(id) == hex.EncodedLen(sha256.Size) {
+		h = sha256.New()
+	}
+	data, err := f.Bytes()
+	fmt.Fprintf(h, "blob %d\x00", len(data))
+	h.Write(data)
+	return err == nil && hex.EncodeToString(h.Sum(nil)) == string(id)
+}

@@ -1,0 +1,115 @@
+package gitsource
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A tree is a git tree, with totals for everything below it. The totals are
+// computed once for each id, so a tree that repeats itself is cheap to measure.
+type tree struct {
+	id       git.ID
+	entries  []git.Entry // sorted by name
+	subtrees map[string]*tree
+	size     int  // entries, at any depth
+	height   int  // folders
+	notable  bool // holds a SKILL.md in any letter case, or a submodule
+	links    bool // holds a symlink
+}
+
+func (t *tree) entry(name string) (git.Entry, bool) {
+	if i, ok := slices.BinarySearchFunc(t.entries, name, func(e git.Entry, name string) int { return strings.Compare(e.Name, name) }); ok {
+		return t.entries[i], true
+	}
+	return git.Entry{}, false
+}
+
+// A trail is a folder and those above it, from the root down.
+type trail []*tree
+
+func (t trail) last() *tree { return t[len(t)-1] }
+
+func (t trail) down(name string) trail { return append(slices.Clip(t), t.last().subtrees[name]) }
+
+// trailTo returns the way to the folder at dir, without following symlinks, or
+// nil if there is none.
+func (t *tree) trailTo(dir string) trail {
+	at := trail{t}
+	if dir == "." {
+		return at
+	}
+	for name := range strings.SplitSeq(dir, "/") {
+		if at = at.down(name); at.last() == nil {
+			return nil
+		}
+	}
+	return at
+}
+
+// descend returns the folder at dir, or nil.
+func (t *tree) descend(dir string) *tree {
+	if at := t.trailTo(dir); at != nil {
+		return at.last()
+	}
+	return nil
+}
+
+func (r *Repo) tree(id git.ID) (*tree, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.loadTree(id, source.MaxEntries, source.MaxDepth)
+}
+
+// loadTree loads a tree of at most room entries and depth levels.
+func (r *Repo) loadTree(id git.ID, room, depth int) (*tree, error) {
+	t, known := r.trees[id]
+	if !known {
+		entries, err := r.git.Tree(id)
+		if err != nil {
+			return nil, err
+		}
+		slices.SortStableFunc(entries, func(a, b git.Entry) int { return strings.Compare(a.Name, b.Name) })
+		t = &tree{id: id, entries: entries, size: len(entries)}
+	}
+	switch {
+	case t.size > room:
+		return nil, &skill.LimitError{What: r.String(), Limit: "2,000,000 tree entries"}
+	case t.height > depth:
+		return nil, &skill.LimitError{What: r.String(), Limit: "256 folders deep"}
+	case known:
+		return t, nil
+	}
+	for _, e := range t.entries {
+		t.notable = t.notable || strings.EqualFold(e.Name, skill.FileName) || e.Mode == filemode.Submodule
+		t.links = t.links || e.Mode == filemode.Symlink
+		if e.Mode != filemode.Dir {
+			continue
+		}
+		if t.subtrees[e.Name] != nil {
+			return nil, diag.New(diag.UnsafePath, "%s has a malformed tree: the folder %q is in it twice", r, e.Name)
+		}
+		sub, err := r.loadTree(e.ID, room-t.size, depth-1)
+		if err != nil {
+			return nil, err
+		}
+		t.add(e.Name, sub)
+	}
+	r.trees[id] = t
+	return t, nil
+}
+
+func (t *tree) add(name string, sub *tree) {
+	if t.subtrees == nil {
+		t.subtrees = map[string]*tree{}
+	}
+	t.subtrees[name] = sub
+	t.size, t.height = t.size+sub.size, max(t.height, sub.height+1)
+	t.notable, t.links = t.notable || sub.notable, t.links || sub.links
+}

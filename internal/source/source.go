@@ -1,0 +1,224 @@
+// Package source defines where skills come from.
+//
+// Each kind of source is a subpackage that implements [Source]. The hash check,
+// the cache, approval, patches and updates all work through that interface, so
+// no other package needs to know a source's kind.
+package source
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A Source provides the skills at one location. It is safe for concurrent use,
+// and remembers what it has fetched.
+type Source interface {
+	// Location returns the location as the lock records it.
+	Location() manifest.Location
+	// Name returns the name of a skill at the source's root.
+	Name() string
+	// Versioned reports whether the source has revisions. One that does not,
+	// such as a local folder, has only its current files, under the empty ID.
+	Versioned() bool
+
+	// Releases lists the revisions that have a version.
+	Releases(ctx context.Context) (Releases, error)
+	// Stat resolves a ref. The empty ref is the source's default. If the ref
+	// is a label, the Revision has that Label.
+	Stat(ctx context.Context, ref string) (Revision, error)
+	// Open returns the source at one revision.
+	Open(ctx context.Context, id ID) (Snapshot, error)
+	// Fetch gets the files of several skills, in as few requests as it can.
+	// Each succeeds or fails alone. The caller verifies the hashes.
+	Fetch(ctx context.Context, requests []Request) []Content
+}
+
+// An Opener returns the Source for a manifest's entry. It does no network I/O.
+type Opener func(manifest.Source) Source
+
+// Of returns the source of a locked entry.
+func (open Opener) Of(e lockfile.Entry) Source {
+	return open(manifest.Source{Location: e.Source, Ref: e.Commit})
+}
+
+// An ID identifies a revision, or the content of a skill. Only its source can
+// interpret it. For git it is a commit or a tree.
+type ID string
+
+// Short abbreviates id for messages.
+func (id ID) Short() string { return string(id[:min(len(id), 12)]) }
+
+// A Revision is one state of a source.
+type Revision struct {
+	ID      ID
+	Label   string          // a name that the publisher gave it, such as a git tag
+	Version *semver.Version // the label's version, if it has one
+	Family  string          // the skill that the version belongs to; "" for all of them
+}
+
+// IsStable reports whether a release is not a pre-release.
+func (r Revision) IsStable() bool { return r.Version.Prerelease() == "" }
+
+// Releases holds a source's releases by family, highest first.
+type Releases map[string][]Revision
+
+// NewReleases sorts revisions, which all have a version, into families.
+func NewReleases(revisions []Revision) Releases {
+	releases := Releases{}
+	for _, r := range sortReleases(slices.Clone(revisions)) {
+		releases[r.Family] = append(releases[r.Family], r)
+	}
+	return releases
+}
+
+func sortReleases(revisions []Revision) []Revision {
+	slices.SortFunc(revisions, func(a, b Revision) int {
+		return cmp.Or(b.Version.Compare(a.Version), strings.Compare(b.Label, a.Label))
+	})
+	return revisions
+}
+
+// Of lists the releases of the skill that goes by any of names, highest first.
+// If it has none of its own, they are those of the whole source, and own is false.
+func (r Releases) Of(names ...string) (releases []Revision, own bool) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if name != "" {
+			releases = append(releases, r[name]...)
+		}
+	}
+	if len(releases) == 0 {
+		return r[""], false
+	}
+	return sortReleases(releases), true
+}
+
+// HasFamilies reports whether any skill has releases of its own.
+func (r Releases) HasFamilies() bool { return len(r) > 1 || len(r) == 1 && r[""] == nil }
+
+// A Snapshot is a source at one revision. A path is the slash-separated path
+// of a skill's folder, and is "." for the root.
+type Snapshot interface {
+	ID() ID
+	// Time returns when the revision was made.
+	Time() time.Time
+	// PseudoVersion returns the version of the revision when it has no label.
+	PseudoVersion() string
+
+	// Has reports whether there is a skill at path.
+	Has(path string) bool
+	// Skill returns the skill at path, without listing the others.
+	Skill(ctx context.Context, path string) (Skill, error)
+	// List finds every skill, at any depth.
+	List(ctx context.Context) (Listing, error)
+
+	// ContentID returns an ID for the files of the skill at path. Equal IDs
+	// mean equal files. It is empty if the source has no such ID.
+	ContentID(ctx context.Context, path string) (ID, error)
+	// Same reports whether the skill at path is known to have the same files
+	// in other, apart from excluded ones. It does not download them.
+	Same(ctx context.Context, path string, other Snapshot, exclude manifest.Globs) bool
+}
+
+// A Request names the files of one skill.
+type Request struct {
+	Revision ID
+	Path     string
+	Exclude  manifest.Globs
+	// ContentID, if set, is trusted to be that of Path at Revision. That may
+	// save a request, and is safe because the caller verifies the hash.
+	ContentID ID
+}
+
+// Content is a skill's files as its source has them, less the excluded ones.
+type Content struct {
+	Files     skill.Files
+	ContentID ID
+	// Excluded lists the files that were left out. It stops at [skill.MaxFiles].
+	Excluded []string
+	Warnings []string // about anything else that Files lacks
+	Err      error
+}
+
+// The interfaces below are optional. Callers find them by type assertion.
+
+// A Prefetcher is a Source that can get several revisions in one request.
+type Prefetcher interface {
+	// Prefetch makes Open cheap for ids and, if forListing is set, List too.
+	Prefetch(ctx context.Context, ids []ID, forListing bool) error
+}
+
+// Prefetch calls src's Prefetch, if it has one.
+func Prefetch(ctx context.Context, src Source, ids []ID, forListing bool) error {
+	if p, ok := src.(Prefetcher); ok && len(ids) > 0 {
+		return p.Prefetch(ctx, ids, forListing)
+	}
+	return nil
+}
+
+// A Historian is a Source whose revisions descend from one another.
+type Historian interface {
+	// IsAncestor reports whether id is tip or one of its ancestors.
+	IsAncestor(ctx context.Context, id, tip ID) (bool, error)
+	// History lists tip and its ancestors, newest first. An empty tip stands
+	// for every ref. If forOpening is set, Open is cheap for all of them.
+	History(ctx context.Context, tip ID, forOpening bool) ([]ID, error)
+	// HasCheapHistory reports whether History can do without the files.
+	HasCheapHistory() bool
+}
+
+// A PageSplitter is a Source that has web pages whose addresses end in REF/PATH.
+type PageSplitter interface {
+	SplitPage(ctx context.Context, page string) (ref, path string, err error)
+}
+
+// SplitPage returns s with its Page divided into a Ref and a Path.
+func SplitPage(ctx context.Context, src Source, s manifest.Source) (_ manifest.Source, err error) {
+	if splitter, ok := src.(PageSplitter); ok && s.Page != "" {
+		s.Ref, s.Path, err = splitter.SplitPage(ctx, s.Page)
+		s.Page = ""
+	}
+	return s, err
+}
+
+// A Narrower is a Source in which each skill has a location of its own.
+type Narrower interface {
+	// Narrow returns the shortest way for a manifest to name the skill at path.
+	Narrow(ctx context.Context, path string) manifest.Source
+}
+
+// A Matcher is a Snapshot that can check files without downloading its own.
+type Matcher interface {
+	// Matches reports whether files are exactly those of the skill at path.
+	Matches(ctx context.Context, path string, exclude manifest.Globs, files skill.Files) bool
+}
+
+// maxSources is how many sources are fetched from at once.
+const maxSources = 16
+
+// ForEach groups items by their source, and calls work for the groups in parallel.
+func ForEach[T any](items []T, sourceOf func(T) Source, work func(Source, []T)) {
+	groups := map[Source][]T{}
+	for _, item := range items {
+		src := sourceOf(item)
+		groups[src] = append(groups[src], item)
+	}
+	var all errgroup.Group
+	all.SetLimit(maxSources)
+	for src, group := range groups {
+		all.Go(func() error {
+			work(src, group)
+			return nil
+		})
+	}
+	_ = all.Wait()
+}
