@@ -24,12 +24,10 @@ type jsonWarning struct {
 
 // addJSONWarning adds to the "warnings" member. It is safe for concurrent use.
 func (p *printer) addJSONWarning(err error) {
-	w := jsonWarning{jsonError: p.jsonError(err)}
-	if w.Code == diag.Failed {
-		w.Code = diag.Warning
-	}
-	if e, ok := errors.AsType[*diag.Error](err); ok && len(e.Skills) > 0 {
-		w.Skill = e.Skills[0]
+	warning := diag.AsWarning(err)
+	w := jsonWarning{jsonError: p.jsonError(warning)}
+	if len(warning.Skills) > 0 {
+		w.Skill = warning.Skills[0]
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -39,9 +39,12 @@ func (t terminal) Hintf(format string, args ...any) {
 	t.later(func() { t.printer.Hintf(format, args...) })
 }
 
-// Interactive requires a terminal on stdin and stderr, and no --json.
-func (t terminal) Interactive() bool {
-	return t.stderr.width > 0 && !t.json && term.IsTerminal(int(os.Stdin.Fd()))
+// Prompter requires a terminal on stdin and stderr, and no --json.
+func (t terminal) Prompter() ops.Prompter {
+	if t.stderr.width == 0 || t.json || !term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil
+	}
+	return t
 }
 
 func (t terminal) Approve(ctx context.Context, approvals []policy.Approval) (bool, error) {

@@ -135,3 +135,15 @@ func Split(err error) Errors {
 	}
 	return nil
 }
+
+// AsWarning returns err as an Error. If it has no code, it gets Warning.
+func AsWarning(err error) *Error {
+	warning := New(CodeOf(err), "%w", err)
+	if inner, ok := errors.AsType[*Error](err); ok {
+		warning.Details, warning.Hint, warning.Skills = inner.Details, inner.Hint, inner.Skills
+	}
+	if warning.Code == Failed {
+		warning.Code = Warning
+	}
+	return warning
+}

@@ -263,8 +263,8 @@ func (a *addition) chooseUnnamed(ctx context.Context, b *resolve.Browser) ([]sou
 		return skills, nil
 	case len(skills) == 0 && len(ties) == 1:
 		return nil, ties[tied[0]]
-	case a.ui.Interactive():
-		return a.ui.Choose(ctx, slices.DeleteFunc(skills, func(s source.Skill) bool { return s.Err != nil }))
+	case a.ui.Prompter() != nil:
+		return a.ui.Prompter().Choose(ctx, slices.DeleteFunc(skills, func(s source.Skill) bool { return s.Err != nil }))
 	}
 	return nil, &ChoiceError{listing.Skills, diag.New(diag.ChoiceNeeded, "%s has %d skills; say which you want", listing.Where, len(skills)+len(ties)).
 		WithHint("pass -s NAME for each, or --all")}

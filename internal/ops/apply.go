@@ -183,10 +183,10 @@ func (w *Workspace) approve(ctx context.Context, opts Options, approvals []polic
 	case opts.DryRun:
 		w.ui.Warn(needed)
 		return nil
-	case !w.ui.Interactive():
+	case w.ui.Prompter() == nil:
 		return needed.WithHint("read the above, and pass --accept if you trust it")
 	default:
-		if approved, err := w.ui.Approve(ctx, approvals); err != nil {
+		if approved, err := w.ui.Prompter().Approve(ctx, approvals); err != nil {
 			return err
 		} else if !approved {
 			return diag.New(diag.ApprovalNeeded, "not approved, so nothing was changed")

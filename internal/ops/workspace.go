@@ -37,9 +37,12 @@ type UI interface {
 	// Notef and Hintf give advice, to be shown after the command's result.
 	Notef(format string, args ...any)
 	Hintf(format string, args ...any)
-	// Interactive reports whether the user can be asked. If not, Approve and
-	// Choose are never called.
-	Interactive() bool
+	// Prompter returns nil if the user cannot be asked.
+	Prompter() Prompter
+}
+
+// A Prompter asks the user questions.
+type Prompter interface {
 	Approve(ctx context.Context, approvals []policy.Approval) (bool, error)
 	Choose(ctx context.Context, skills []source.Skill) ([]source.Skill, error)
 }
@@ -91,7 +94,7 @@ func Open(ctx context.Context, config Config, access Access) (_ *Workspace, err 
 	}
 	store := cache.New()
 	store.Dir = cmp.Or(config.CacheDir, store.Dir)
-	w.git = &git.Client{Scratch: store.Scratch, Offline: config.Offline, Interactive: w.ui.Interactive(), Progress: w.ui}
+	w.git = &git.Client{Scratch: store.Scratch, Offline: config.Offline, Interactive: w.ui.Prompter() != nil, Progress: w.ui}
 	w.fetcher = &fetch.Fetcher{Cache: store, ReadPatch: w.readPatch, HasModes: w.FS.HasModes, Warn: w.ui.Warn}
 	if err := w.start(ctx, access); err != nil {
 		w.Close()
