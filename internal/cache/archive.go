@@ -13,7 +13,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// modeSum is an archive's comment. It guards the modes, which the hash leaves out.
+// modeSum returns a checksum of the file modes, which the content hash does not
+// cover. It is stored as the archive's comment.
 func modeSum(files skill.Files) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(files.Executables(), "\n"))))
 }

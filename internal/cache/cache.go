@@ -41,8 +41,8 @@ func New() *Cache {
 	return &Cache{Dir: dir}
 }
 
-// A Key names content. The hash leaves out modes, so the executables tell
-// apart two versions that differ in nothing else.
+// A Key identifies cached content. The hash does not cover modes, so the key
+// also lists the executable files.
 type Key struct {
 	Hash        string
 	Executables []string
@@ -81,7 +81,7 @@ func (c *Cache) Put(k Key, files skill.Files) error {
 	if c.Dir == "" {
 		return errors.New("there is no cache folder; set SKILLPM_CACHE_DIR")
 	}
-	// Private skills end up here, so other users may not look in.
+	// The cache may hold private skills, so only its owner can read it.
 	if err := os.MkdirAll(filepath.Join(c.Dir, contentDir), 0o700); err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (c *Cache) Put(k Key, files skill.Files) error {
 	return os.Rename(tmp.Name(), c.path(k))
 }
 
-// Close ends the use of all that Get and Scratch returned.
+// Close releases the files that Get returned, and removes the scratch folder.
 func (c *Cache) Close() error {
 	for _, f := range c.open {
 		f.Close()

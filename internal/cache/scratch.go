@@ -9,8 +9,8 @@ import (
 
 const (
 	scratchDir = "tmp"
-	// runPrefix is nothing that a user would name a file: SKILLPM_CACHE_DIR may
-	// be a folder whose tmp is theirs.
+	// runPrefix starts the name of each scratch folder. It is unusual because
+	// SKILLPM_CACHE_DIR may be a folder that also holds the user's own files.
 	runPrefix = "skillpm-run-"
 )
 

@@ -35,12 +35,12 @@ tag or commit. With none, you get what the default branch has.
 
 func addFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "take the skill `NAME`; may be repeated"},
-		switchFlag("all", "take every skill that can be installed"),
+		&cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "add the skill `NAME`; may be repeated"},
+		switchFlag("all", "add every skill that can be installed"),
 		&cli.StringFlag{Name: "as", Usage: "install the one skill under another `NAME`"},
 		switchFlag("list", "show the source's skills, and add nothing", "l"),
 		switchFlag("strict", "refuse a skill that has a lint error"),
-		switchFlag("with-linked", "also take the skills that these point at"),
+		switchFlag("with-linked", "also add the skills that these ones link to"),
 		agentFlag(),
 	}
 }

@@ -86,17 +86,17 @@ func (s *session) app() *cli.App {
 		ExitErrHandler:            func(*cli.Context, error) {},
 		OnUsageError:              usageError,
 	}
-	s.equip(app.Commands)
+	s.addCommon(app.Commands)
 	return app
 }
 
-// equip gives each command the flags and the handling that all share.
-func (s *session) equip(commands []*cli.Command) {
+// addCommon gives each command the flags and error handling that all share.
+func (s *session) addCommon(commands []*cli.Command) {
 	for _, cmd := range commands {
 		cmd.HideHelpCommand = true
 		cmd.OnUsageError = usageError
 		if len(cmd.Subcommands) > 0 {
-			s.equip(cmd.Subcommands)
+			s.addCommon(cmd.Subcommands)
 			continue
 		}
 		cmd.Flags = append(cmd.Flags, commonFlags()...)
@@ -108,7 +108,7 @@ func usageError(c *cli.Context, err error, _ bool) error {
 	return usagef(c, "%v", err)
 }
 
-// usagef returns an error of wrong usage that points at the command's help.
+// usagef returns a usage error, with a hint that points to the command's help.
 func usagef(c *cli.Context, format string, args ...any) error {
 	return diag.New(diag.Usage, format, args...).WithHint("see `%s --help`", c.Command.HelpName)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/skillpm/skillpm/internal/text/suggest"
 )
 
-// normalize rewrites args as the command, then its flags under their main
-// names, then its arguments. urfave/cli takes a flag after an argument for
-// another argument, and refuses a flag spelled two ways.
+// normalize reorders args as the command, its flags under their main names, and
+// its arguments. urfave/cli needs this: it reads a flag that follows an
+// argument as another argument, and refuses a flag that is spelled two ways.
 func normalize(app *cli.App, args []string) ([]string, error) {
 	var path, flags, operands []string
 	commands, known := app.Commands, append(commonFlags(), cli.VersionFlag, cli.HelpFlag)
@@ -83,7 +83,8 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 	return slices.Concat(path, flags, []string{"--"}, operands), nil
 }
 
-// asksForJSON looks ahead, so that even an error of usage is given as JSON.
+// asksForJSON reports whether args has --json. It runs before parsing, so that
+// a usage error can be printed as JSON too.
 func asksForJSON(args []string) bool {
 	for i, arg := range args {
 		if arg == "--" {

@@ -10,7 +10,7 @@ import (
 	"github.com/skillpm/skillpm/pkg/catalog"
 )
 
-// What index, show, match and mcp share.
+// This file holds the code that index, show, match and mcp share.
 
 func budgetFlag() cli.Flag {
 	return &cli.IntFlag{Name: "budget", Usage: "print at most `N` tokens", DefaultText: "none", Action: positive("budget")}
@@ -49,8 +49,8 @@ func (s *session) reportSkills(skills *catalog.Catalog) {
 	}
 }
 
-// printCatalog prints a result of the catalog. Its budget was counted over
-// these bytes, and both ways out leave them as they are.
+// printCatalog prints a result of the catalog unchanged, because its token
+// budget was counted over exactly these bytes.
 func (s *session) printCatalog(text string, err error) error {
 	if err != nil {
 		return catalogError(err)
@@ -62,7 +62,7 @@ func (s *session) printCatalog(text string, err error) error {
 	return nil
 }
 
-// catalogError gives an error of the catalog its code and next step.
+// catalogError adds an error code and a hint to an error from the catalog.
 func catalogError(err error) error {
 	if over, ok := errors.AsType[*catalog.BudgetError](err); ok {
 		return diag.New(diag.OverBudget, "%w", err).WithHint("pass --budget %d or more", over.Minimum)

@@ -104,7 +104,7 @@ func filesOf(w *ops.Workspace, name string) []string {
 	return files.Paths()
 }
 
-// installedNames lists the locked skills and, if asked, the own ones.
+// installedNames lists the locked skills and, if asked, the user's own skills.
 func installedNames(ctx context.Context, w *ops.Workspace, withOwn bool) []string {
 	names := w.Manifest.Names()
 	if lock, err := w.Lock(ctx); err == nil {

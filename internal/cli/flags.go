@@ -62,7 +62,8 @@ func formatOf[F ~string](c *cli.Context, formats []F) (F, error) {
 	return chosen, nil
 }
 
-// wantArgs checks the number of arguments. A negative most means any number.
+// wantArgs checks the number of arguments. If most is negative, there is no
+// maximum.
 func wantArgs(c *cli.Context, least, most int) error {
 	switch {
 	case c.NArg() < least:

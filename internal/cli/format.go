@@ -11,7 +11,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/lockfile"
 )
 
-// versionOf shows a pseudo-version as its commit, which is the part to read.
+// versionOf returns a version for display. A pseudo-version is shown as its
+// commit.
 func versionOf(e *lockfile.Entry) string {
 	switch {
 	case e == nil:

@@ -36,7 +36,8 @@ Flags:{{range .VisibleFlags}}
 `
 )
 
-// useOwnHelp sets what urfave/cli keeps in variables of its package.
+// useOwnHelp installs our help templates, which urfave/cli keeps in package
+// variables.
 func useOwnHelp() {
 	cli.AppHelpTemplate, cli.CommandHelpTemplate, cli.SubcommandHelpTemplate = appHelp, commandHelp, commandHelp
 	cli.FlagStringer = describeFlag
@@ -63,7 +64,7 @@ func describeFlag(f cli.Flag) string {
 	return spelling + "\t" + usage
 }
 
-// group files commands under a heading of the help.
+// group lists commands under a heading in the help.
 func group(heading string, commands ...*cli.Command) []*cli.Command {
 	for _, c := range commands {
 		c.Category = heading

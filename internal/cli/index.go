@@ -28,8 +28,8 @@ that "index": {"into": [...]} names in skills.json.
 			&cli.StringFlag{Name: "format", Usage: "`FORMAT` is md, xml or json", DefaultText: "md"},
 			briefFlag(),
 			budgetFlag(),
-			switchFlag("write", "bring the index's files up to date"),
-			switchFlag("check", "fail if the index's files are stale"),
+			switchFlag("write", "bring the index files up to date"),
+			switchFlag("check", "fail if the index files are stale"),
 			dryRunFlag(),
 		},
 		Action: s.index,
@@ -43,7 +43,7 @@ func (s *session) index(c *cli.Context) error {
 	}
 	if c.Bool("write") || c.Bool("check") {
 		if format == catalog.XML || c.IsSet("brief") || c.IsSet("budget") {
-			return diag.New(diag.Usage, "the index's files take no --format, --brief or --budget").
+			return diag.New(diag.Usage, "--format xml, --brief and --budget cannot be used with --write or --check").
 				WithHint(`to shorten them, set "index": {"budget": N} in skills.json`)
 		}
 		return s.refreshIndex(c)
@@ -72,7 +72,7 @@ func (s *session) refreshIndex(c *cli.Context) error {
 	}
 	return s.withWorkspace(c, access, func(w *ops.Workspace) error {
 		if s.rootIsSkillsDir(w) {
-			return diag.New(diag.NoProject, "this is a folder of skills, and the index's files belong to a project").
+			return diag.New(diag.NoProject, "this is a folder of skills, and only a project has index files").
 				WithHint("run it in the folder that holds skills/, or print the index with `skillpm index`")
 		}
 		stale, err := ops.WriteIndex(c.Context, w, access == ops.Read)

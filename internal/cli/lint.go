@@ -26,7 +26,7 @@ var lintFormats = []lintFormat{lintText, lintJSON, lintGitHub, lintSARIF}
 func (s *session) lintCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "lint",
-		Usage:     "check skills against the specification and what agents drop",
+		Usage:     "check skills against the specification and the limits of agents",
 		ArgsUsage: "[PATH...]",
 		Description: `A path is a skill, any file in one, or a tree to search. With none, the whole
 project is checked. Errors exit 1.
@@ -36,11 +36,11 @@ project is checked. Errors exit 1.
    skillpm lint --staged
    skillpm lint --strict --format github`,
 		Flags: []cli.Flag{
-			switchFlag("fix", "make the repairs that cannot change meaning, in your own skills"),
+			switchFlag("fix", "apply safe fixes to your own skills"),
 			switchFlag("staged", "check the skills that the next commit touches, as staged"),
 			switchFlag("recursive", "with --staged, check every project below this folder under its own settings"),
 			switchFlag("strict", "fail on warnings too"),
-			switchFlag("spec", "refuse keys and values beyond the letter of the specification"),
+			switchFlag("spec", "refuse keys and values that the specification does not define"),
 			&cli.StringFlag{Name: "format", Usage: "print as `FORMAT`: text, json, github or sarif"},
 			dryRunFlag(),
 		},

@@ -15,9 +15,9 @@ import (
 	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
-// A printer is the one way out for text. Results go to stdout, and all else
-// to stderr. It escapes whatever it is given, so callers need not know which
-// text came from a skill or a server.
+// A printer writes all of skillpm's output. Results go to stdout, and
+// everything else to stderr. It escapes all text, so callers need not know
+// which came from a skill or a server.
 type printer struct {
 	stdout, stderr *stream
 	json           bool       // results are one object, printed by finish
@@ -59,7 +59,7 @@ func newStream(f *os.File) *stream {
 	return s
 }
 
-// A style is an ANSI graphic rendition.
+// A style is an ANSI colour or text attribute.
 type style string
 
 const (
@@ -109,27 +109,28 @@ func (p *printer) Text(text string) {
 	}
 }
 
-// aside prints one line on stderr.
-func (p *printer) aside(spans ...span) {
+// errLine prints one line on stderr.
+func (p *printer) errLine(spans ...span) {
 	p.progress.print(p.stderr, p.stderr.render(spans...)+"\n")
 }
 
 // Notef tells the user something that is neither a result nor a problem.
 func (p *printer) Notef(format string, args ...any) {
-	p.aside(span{plain, fmt.Sprintf(format, args...)})
+	p.errLine(span{plain, fmt.Sprintf(format, args...)})
 }
 
 // Warnf reports a problem that does not fail the command.
 func (p *printer) Warnf(format string, args ...any) {
-	p.aside(span{yellow, "warning: "}, span{plain, fmt.Sprintf(format, args...)})
+	p.errLine(span{yellow, "warning: "}, span{plain, fmt.Sprintf(format, args...)})
 }
 
 // Hintf gives the next step.
 func (p *printer) Hintf(format string, args ...any) {
-	p.aside(span{cyan, "hint: "}, span{plain, p.scoped(fmt.Sprintf(format, args...))})
+	p.errLine(span{cyan, "hint: "}, span{plain, p.scoped(fmt.Sprintf(format, args...))})
 }
 
-// scoped makes the commands in a hint act on the same skills as this one.
+// scoped adds this run's scope flag to the commands in a hint, so that they act
+// on the same skills.
 func (p *printer) scoped(hint string) string {
 	if p.global {
 		return strings.ReplaceAll(hint, "`skillpm ", "`skillpm -g ")
@@ -139,10 +140,10 @@ func (p *printer) scoped(hint string) string {
 
 // problem prints err behind label, with its details and hint if it has any.
 func (p *printer) problem(label span, err error) {
-	p.aside(label, span{plain, err.Error()})
+	p.errLine(label, span{plain, err.Error()})
 	if e, ok := errors.AsType[*diag.Error](err); ok {
 		for _, line := range e.Details {
-			p.aside(span{plain, "  " + line})
+			p.errLine(span{plain, "  " + line})
 		}
 		if e.Hint != "" {
 			p.Hintf("%s", e.Hint)
@@ -150,7 +151,7 @@ func (p *printer) problem(label span, err error) {
 	}
 }
 
-// later holds back advice until the result has been printed.
+// later queues a message until the result has been printed.
 func (p *printer) later(advise func()) { p.afterwards = append(p.afterwards, advise) }
 
 // finish prints the advice, the command's error and its JSON. It returns err,

@@ -19,8 +19,8 @@ const (
 	progressTick  = 100 * time.Millisecond
 )
 
-// progress keeps one line at the foot of a terminal that says what is being
-// waited for. Elsewhere it is silent.
+// progress shows one status line at the bottom of a terminal. Without a
+// terminal it prints nothing.
 type progress struct {
 	screen   *stream
 	received atomic.Int64
@@ -33,7 +33,7 @@ type progress struct {
 	shown   bool
 }
 
-// start shows the line from a moment on, until stop.
+// start shows the line after a short delay, until stop is called.
 func (p *progress) start() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -85,7 +85,7 @@ func (p *progress) erase() {
 	}
 }
 
-// print writes without the line in the way.
+// print clears the status line, and then writes.
 func (p *progress) print(to *stream, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -139,7 +139,7 @@ func (s *session) summarize(c *cli.Context, r *ops.Result, skillsChanged bool) {
 	}
 }
 
-// A skippedItem is a skill that a bulk command went on without.
+// A skippedItem is a skill that was skipped by a command on several skills.
 type skippedItem struct {
 	Name  string     `json:"name"`
 	Error *jsonError `json:"error"`

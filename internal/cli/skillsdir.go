@@ -54,7 +54,7 @@ func holdsSkills(dir string) bool {
 	return len(found) > 0
 }
 
-// open takes a folder that is not there yet for an empty one.
+// open treats a missing folder as an empty one.
 func (d skillsDir) open(opts catalog.Options) (*catalog.Catalog, error) {
 	opts.Disabled, opts.Location = d.disabled, filepath.ToSlash(cmp.Or(opts.Location, d.location))
 	skills, err := catalog.Open(d.dir, opts)

@@ -14,9 +14,8 @@ const (
 	narrowestColumn = 12
 )
 
-// Table prints rows in aligned columns under header. On a terminal, columns
-// are cut to fit its width, the widest first, and then the end of each line;
-// piped, nothing is cut.
+// Table prints rows in aligned columns under header. On a terminal it truncates
+// the widest columns until the rows fit. Piped output is never truncated.
 func (p *printer) Table(header []string, rows [][]string) {
 	for i, line := range layOut(slices.Concat([][]string{header}, rows), p.stdout.width) {
 		if i == 0 {

@@ -48,7 +48,7 @@ func (t terminal) Prompter() ops.Prompter {
 }
 
 func (t terminal) Approve(ctx context.Context, approvals []policy.Approval) (bool, error) {
-	t.problem(span{yellow, "approval needed: "}, diag.New(diag.ApprovalNeeded, "these take effect without anyone choosing them").WithDetails(policy.Describe(approvals)...))
+	t.problem(span{yellow, "approval needed: "}, diag.New(diag.ApprovalNeeded, "these can run or act without being asked to").WithDetails(policy.Describe(approvals)...))
 	t.Pause()
 	defer t.Resume()
 	fmt.Fprint(t.stderr, t.stderr.render(span{bold, "Go ahead? [y/N] "}))
@@ -66,7 +66,7 @@ func (t terminal) Approve(ctx context.Context, approvals []policy.Approval) (boo
 	}
 }
 
-// Choose is the picker.
+// Choose lets the user pick skills from a list.
 func (t terminal) Choose(ctx context.Context, skills []source.Skill) ([]source.Skill, error) {
 	if len(skills) == 0 {
 		return nil, diag.New(diag.InvalidSkill, "none of the skills can be installed").WithHint("see why with --list")

@@ -12,7 +12,7 @@ import (
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
-// What the commands that work on a project share.
+// This file holds the code that every command on a project shares.
 
 // withWorkspace opens the project, runs work and closes it. A dry run only reads.
 func (s *session) withWorkspace(c *cli.Context, access ops.Access, work func(*ops.Workspace) error) error {
@@ -39,7 +39,7 @@ func (s *session) withWorkspaceAt(c *cli.Context, dir string, access ops.Access,
 // install something.
 func changeFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
-		switchFlag("accept", "approve what runs by itself, hidden Unicode and moved tags"),
+		switchFlag("accept", "approve code that runs by itself, hidden Unicode and moved tags"),
 		switchFlag("force", "move whatever is in the way to .skillpm/backup"),
 		offlineFlag(),
 		dryRunFlag(),

@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// Abridge joins the first few of words, and counts the rest.
+// Abridge joins the first few words, and says how many more there are.
 func Abridge(words []string, most int) string {
 	if len(words) <= most {
 		return strings.Join(words, ", ")
@@ -14,8 +14,8 @@ func Abridge(words []string, most int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(words[:most], ", "), len(words)-most)
 }
 
-// Quote quotes each of words for a command in a hint, so that pasting the hint
-// runs nothing that a skill's name or path spells.
+// Quote quotes words for the shell. A hint is then safe to paste, whatever a
+// skill's name or path contains.
 func Quote(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, w := range words {

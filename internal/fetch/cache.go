@@ -53,7 +53,7 @@ func (f *Fetcher) Store(e lockfile.Entry, base, files skill.Files) {
 		err = f.Cache.Put(baseKey(e), base)
 	}
 	if err != nil {
-		f.cacheOnce.Do(func() { f.Warn(fmt.Errorf("cannot write to the cache, so nothing is kept for next time: %w", err)) })
+		f.cacheOnce.Do(func() { f.Warn(fmt.Errorf("cannot write to the cache, so downloads are not saved: %w", err)) })
 	}
 }
 

@@ -44,7 +44,7 @@ func (r *Root) Commit(ctx context.Context, ops []Op) (backup string, err error) 
 	if err == nil {
 		beforeStep()
 		// A transaction that only creates files can be repeated, so it skips the sync.
-		err = r.writeJournal(j, slices.ContainsFunc(j.Steps, func(s step) bool { return s.Verb != put }))
+		err = r.writeJournal(j, slices.ContainsFunc(j.Steps, func(s step) bool { return s.Kind != put }))
 	}
 	if err != nil {
 		return "", abandon(err)
@@ -59,7 +59,7 @@ func (r *Root) Commit(ctx context.Context, ops []Op) (backup string, err error) 
 			return "", err
 		}
 		if run.rescued != "" {
-			return "", fmt.Errorf("%w; what had been written meanwhile is in %s", err, r.ShowPath(run.rescued))
+			return "", fmt.Errorf("%w; files that were written in the meantime are in %s", err, r.ShowPath(run.rescued))
 		}
 		return "", abandon(err)
 	}
@@ -101,14 +101,14 @@ func (r *Root) stage(ctx context.Context, ops []Op, backupDir Path) (journal, er
 	steps := make([]step, len(ops))
 	err = parallel.Each(ctx, parallel.Indexes(len(ops)), func(i int) (err error) {
 		op, s, slot := ops[i], &steps[i], r.stagingDir().Join(strconv.Itoa(i))
-		*s = step{Verb: op.verb, Path: op.Path, Before: op.before, PruneTo: op.PruneTo}
+		*s = step{Kind: op.kind, Path: op.Path, Before: op.before, PruneTo: op.PruneTo}
 		if op.Backup {
 			s.Old = r.inBackup(backupDir, op.Path)
-		} else if op.verb != put {
+		} else if op.kind != put {
 			s.Old = slot + ".old"
 		}
 		switch {
-		case op.verb != evict:
+		case op.kind != evict:
 			s.New = slot
 			if err = r.stageContent(ctx, staging, op, *s); err == nil {
 				s.After, err = r.stamp(s.New)
@@ -121,8 +121,8 @@ func (r *Root) stage(ctx context.Context, ops []Op, backupDir Path) (journal, er
 	if err != nil {
 		return journal{}, err
 	}
-	removals := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.Verb != evict })
-	others := slices.DeleteFunc(steps, func(s step) bool { return s.Verb == evict })
+	removals := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.Kind != evict })
+	others := slices.DeleteFunc(steps, func(s step) bool { return s.Kind == evict })
 	return journal{Steps: append(removals, others...), Folders: r.missingFolders(others)}, ctx.Err()
 }
 
@@ -148,7 +148,7 @@ func (r *Root) stageContent(ctx context.Context, staging *os.Root, op Op, s step
 		return symlink(staging, op.link, slot)
 	case op.folder != nil:
 		return writeFolder(ctx, staging, slot, op.folder)
-	case op.verb == put:
+	case op.kind == put:
 		return writeFile(staging, slot, op.file, modeOf(op.file), false)
 	}
 	// A swap syncs both versions, because either may end up as the only one.

@@ -61,7 +61,7 @@ func (f File) Write(data []byte) (Op, bool) {
 	}
 	op := PutFile(f.Path, skill.NewFile("", data, false))
 	if f.Data != nil {
-		op.verb, op.before, op.mode, op.previous = swap, f.stamp, f.mode, f.Data
+		op.kind, op.before, op.mode, op.previous = swap, f.stamp, f.mode, f.Data
 	}
 	return op, true
 }

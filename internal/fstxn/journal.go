@@ -24,22 +24,22 @@ type journal struct {
 	Undoing bool   `json:"undoing,omitempty"` // the transaction can no longer be finished
 }
 
-type verb string
+type stepKind string
 
 const (
-	evict verb = "evict" // rename Path to Old
-	put   verb = "put"   // rename New to Path, where there is nothing
-	swap  verb = "swap"  // rename the file New over the file Path, of which Old is a copy
+	evict stepKind = "evict" // rename Path to Old
+	put   stepKind = "put"   // rename New to Path, where there is nothing
+	swap  stepKind = "swap"  // rename the file New over the file Path, of which Old is a copy
 )
 
 type step struct {
-	Verb    verb  `json:"verb"`
-	Path    Path  `json:"place"`
-	Old     Path  `json:"old,omitempty"`
-	New     Path  `json:"new,omitempty"`
-	Before  Stamp `json:"before,omitempty"`
-	After   Stamp `json:"after,omitempty"`
-	PruneTo Path  `json:"pruneTo,omitempty"`
+	Kind    stepKind `json:"verb"`
+	Path    Path     `json:"place"`
+	Old     Path     `json:"old,omitempty"`
+	New     Path     `json:"new,omitempty"`
+	Before  Stamp    `json:"before,omitempty"`
+	After   Stamp    `json:"after,omitempty"`
+	PruneTo Path     `json:"pruneTo,omitempty"`
 }
 
 func (r *Root) writeJournal(j journal, sync bool) error {
@@ -96,7 +96,7 @@ func (r *Root) isSafe(s step) bool {
 	isIn := func(p, dir Path) bool { return skill.CheckPath(string(p)) == nil && p.IsBelow(dir) }
 	hasNew := isIn(s.New, r.stagingDir())
 	hasOld := isIn(s.Old, r.stagingDir()) || isIn(s.Old, r.backupsDir())
-	isComplete := s.Verb == put && hasNew || s.Verb == evict && hasOld || s.Verb == swap && hasNew && hasOld
+	isComplete := s.Kind == put && hasNew || s.Kind == evict && hasOld || s.Kind == swap && hasNew && hasOld
 	return isComplete && (r.mayChange(s.Path) || s.Path == r.stateFile())
 }
 

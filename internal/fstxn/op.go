@@ -16,7 +16,7 @@ type Op struct {
 	// up to but not including this one.
 	PruneTo Path
 
-	verb   verb
+	kind   stepKind
 	before Stamp // what must be at Path when the op runs
 
 	// The new content is one of these.
@@ -30,19 +30,19 @@ type Op struct {
 }
 
 // Remove deletes what is at p, provided that it still has the given stamp.
-func Remove(p Path, stamp Stamp) Op { return Op{Path: p, verb: evict, before: stamp} }
+func Remove(p Path, stamp Stamp) Op { return Op{Path: p, kind: evict, before: stamp} }
 
 // BackUp moves whatever is at p to BackupDir.
-func BackUp(p Path) Op { return Op{Path: p, verb: evict, Backup: true} }
+func BackUp(p Path) Op { return Op{Path: p, kind: evict, Backup: true} }
 
 // PutFile creates a file at p, where there must be nothing.
-func PutFile(p Path, file skill.File) Op { return Op{Path: p, verb: put, file: file} }
+func PutFile(p Path, file skill.File) Op { return Op{Path: p, kind: put, file: file} }
 
 // PutFolder creates a folder of files at p, where there must be nothing.
-func PutFolder(p Path, files skill.Files) Op { return Op{Path: p, verb: put, folder: files} }
+func PutFolder(p Path, files skill.Files) Op { return Op{Path: p, kind: put, folder: files} }
 
 // PutLink creates a symlink at p, where there must be nothing.
-func PutLink(p Path, target string) Op { return Op{Path: p, verb: put, link: target} }
+func PutLink(p Path, target string) Op { return Op{Path: p, kind: put, link: target} }
 
 // IsRemoval reports whether the op leaves nothing at its path.
-func (op Op) IsRemoval() bool { return op.verb == evict }
+func (op Op) IsRemoval() bool { return op.kind == evict }

@@ -44,7 +44,7 @@ func (r *Root) replayJournal() (string, error) {
 		return "", err
 	}
 	if run.rescued != "" {
-		return "undid a command that was interrupted; what had been written since is in " + r.ShowPath(run.rescued), nil
+		return "undid a command that was interrupted; files that were written since then are in " + r.ShowPath(run.rescued), nil
 	}
 	return "undid a command that was interrupted", nil
 }
@@ -60,7 +60,7 @@ type replay struct {
 }
 
 func (r *replay) happened(s step) bool {
-	if s.Verb == evict {
+	if s.Kind == evict {
 		return r.Exists(s.Old)
 	}
 	return !r.Exists(s.New)
@@ -68,7 +68,7 @@ func (r *replay) happened(s step) bool {
 
 // editedSince reports whether what s put in place has been written to since.
 func (r *replay) editedSince(s step) bool {
-	if s.Verb == evict || !r.happened(s) {
+	if s.Kind == evict || !r.happened(s) {
 		return false
 	}
 	now, err := r.stamp(s.Path)
@@ -90,7 +90,7 @@ func (r *replay) forward() error {
 			return diag.New(diag.LocalEdits, "%s changed while skillpm was running", r.ShowPath(s.Path)).WithHint("run the command again")
 		}
 		from, to := s.New, s.Path
-		if s.Verb == evict {
+		if s.Kind == evict {
 			from, to = s.Path, s.Old
 		}
 		if err := r.move(from, to); err != nil {
@@ -112,7 +112,7 @@ func (r *replay) undo() error {
 	}
 	var evicts []step
 	for _, s := range slices.Backward(r.Steps) {
-		if s.Verb == evict {
+		if s.Kind == evict {
 			evicts = append(evicts, s)
 		} else if err := r.undoStep(s); err != nil {
 			return err
@@ -136,7 +136,7 @@ func (r *replay) undo() error {
 
 // undoStep reverses s, unless it never happened or is already undone.
 func (r *replay) undoStep(s step) error {
-	if !r.happened(s) || s.Verb == swap && !r.Exists(s.Old) {
+	if !r.happened(s) || s.Kind == swap && !r.Exists(s.Old) {
 		return nil
 	}
 	beforeStep()
@@ -145,12 +145,12 @@ func (r *replay) undoStep(s step) error {
 		return err
 	}
 	switch {
-	case now != "" && (now != s.After || s.Verb == evict):
+	case now != "" && (now != s.After || s.Kind == evict):
 		err = r.rescue(s.Path)
-	case now != "" && s.Verb == put:
+	case now != "" && s.Kind == put:
 		err = r.move(s.Path, s.New)
 	}
-	if err != nil || s.Verb == put {
+	if err != nil || s.Kind == put {
 		return err
 	}
 	return r.move(s.Old, s.Path)

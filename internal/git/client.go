@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// Progress hears of downloads. Its methods may be called concurrently.
+// Progress is told about downloads. Its methods may be called concurrently.
 type Progress interface {
 	// Fetching announces a request to remote; done is called at its end.
 	Fetching(remote string) (done func())
@@ -91,11 +91,11 @@ func (c *Client) backends(ctx context.Context, remote string) []backend {
 	}
 	var all []backend
 	if u, ok := config.plainHTTP(resolved); ok {
-		all = append(all, &direct{http: c.http, base: strings.TrimSuffix(u.String(), "/")})
+		all = append(all, &httpBackend{http: c.http, base: strings.TrimSuffix(u.String(), "/")})
 	}
 	// A token may be for another repository, so the user's own login is next.
 	if tokenFor(resolved) != "" {
-		all = append(all, &system{client: c, remote: remote, resolved: resolved, withToken: true})
+		all = append(all, &systemBackend{client: c, remote: remote, resolved: resolved, withToken: true})
 	}
-	return append(all, &system{client: c, remote: remote, resolved: resolved})
+	return append(all, &systemBackend{client: c, remote: remote, resolved: resolved})
 }

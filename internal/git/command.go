@@ -22,7 +22,7 @@ type Command struct {
 	Stdin  io.Reader
 	Stdout io.Writer // if set, Run streams to it and returns no output
 
-	// InHook keeps GIT_DIR, GIT_INDEX_FILE and their kin. They are otherwise
+	// InHook keeps GIT_DIR, GIT_INDEX_FILE and the like. They are otherwise
 	// cleared, since inside a git hook they would redirect every command to
 	// the user's repository.
 	InHook bool
@@ -38,7 +38,8 @@ type Command struct {
 // ErrNotInstalled means that there is no git program to run.
 var ErrNotInstalled = errors.New("git is not installed, or not on the PATH")
 
-// An ExitError is git's refusal, in its own words less any credentials.
+// An ExitError reports that git failed. Stderr holds its message, with
+// credentials removed.
 type ExitError struct {
 	Status int
 	Stderr string
@@ -65,7 +66,7 @@ var repositoryVariables = []string{
 func (c Command) Run(ctx context.Context) ([]byte, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stderr := lastWords{heard: func() {}}
+	stderr := stderrTail{heard: func() {}}
 	if c.Idle > 0 {
 		watchdog := time.AfterFunc(c.Idle, func() { cancel(stalled(c.Idle)) })
 		defer watchdog.Stop()

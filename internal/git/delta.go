@@ -26,7 +26,7 @@ func deltaSize(delta *bufio.Reader, baseSize int64) (int64, error) {
 
 // applyDelta streams the result of a delta to w. go-git's appliers either hold
 // base and result in memory, or read base again for each backward copy.
-func applyDelta(w io.Writer, base io.ReaderAt, delta *bufio.Reader, size int64, a *allowance) error {
+func applyDelta(w io.Writer, base io.ReaderAt, delta *bufio.Reader, size int64, a *unpackLimits) error {
 	for {
 		op, err := delta.ReadByte()
 		if errors.Is(err, io.EOF) {

@@ -102,7 +102,8 @@ func (r *Repo) fetchHistory(ctx context.Context, f filter) error {
 	return nil
 }
 
-// hasHistory reports whether all history has come with at least what f leaves in.
+// hasHistory reports whether all history has been fetched with f, or with a
+// filter that leaves out less.
 func (r *Repo) hasHistory(f filter) bool {
 	return slices.ContainsFunc(r.history, func(got filter) bool { return got == f || got == everything || f == onlyCommits })
 }
@@ -167,7 +168,8 @@ func (r *Repo) require(what string, ids []ID) error {
 	return nil
 }
 
-// distinct returns each of ids once, less those to skip.
+// distinct returns ids sorted and without duplicates, leaving out those for
+// which skip is true.
 func distinct(ids []ID, skip func(ID) bool) []ID {
 	ids = slices.DeleteFunc(slices.Clone(ids), skip)
 	slices.Sort(ids)

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// IsAncestor reports whether commit is of, or lies behind it. The fast back
-// end asks in one small request; the other fetches every commit.
+// IsAncestor reports whether commit is the commit of, or one of its ancestors.
+// The HTTP back end needs one small request; git must fetch every commit.
 func (r *Repo) IsAncestor(ctx context.Context, commit, of ID) (bool, error) {
 	if commit == of {
 		return true, nil

@@ -132,7 +132,7 @@ func retryAfter(header string) time.Duration {
 	return 0
 }
 
-// explainSend sorts the failures that come before any answer.
+// explainSend classifies a failure that happened before any response.
 func explainSend(err error) error {
 	if u, ok := errors.AsType[*url.Error](err); ok {
 		err = u.Err
@@ -148,8 +148,8 @@ func explainSend(err error) error {
 	return fmt.Errorf("%w: %w", errUnsupported, err)
 }
 
-// explainRead takes any failure to read an answer that has no known cause for
-// damage on the way.
+// explainRead classifies a failure to read a response. One with no known cause
+// is treated as damage in transit, and is retried.
 func explainRead(err error) error {
 	_, onDisk := errors.AsType[diskError](err)
 	if onDisk || diag.CodeOf(err) != diag.Failed || errors.Is(err, errRefused) || errors.Is(err, errUnsupported) {

@@ -25,10 +25,10 @@ func (c *countingReader) Read(p []byte) (int, error) {
 func (s *store) unpack(pack io.Reader) error {
 	in := &countingReader{r: pack}
 	u := unpacker{
-		store:     s,
-		scanner:   packfile.NewScanner(in),
-		allowance: allowance{received: func() int64 { return in.n }},
-		byOffset:  map[int64]object{},
+		store:    s,
+		scanner:  packfile.NewScanner(in),
+		limits:   unpackLimits{received: func() int64 { return in.n }},
+		byOffset: map[int64]object{},
 	}
 	_, count, err := u.scanner.Header()
 	if count > maxObjects {
@@ -44,10 +44,10 @@ func (s *store) unpack(pack io.Reader) error {
 }
 
 type unpacker struct {
-	store     *store
-	scanner   *packfile.Scanner
-	allowance allowance
-	byOffset  map[int64]object
+	store    *store
+	scanner  *packfile.Scanner
+	limits   unpackLimits
+	byOffset map[int64]object
 }
 
 func (u *unpacker) next() error {
@@ -55,7 +55,7 @@ func (u *unpacker) next() error {
 	if err != nil {
 		return err
 	}
-	if err := u.allowance.chargeObject(header.Length); err != nil {
+	if err := u.limits.chargeObject(header.Length); err != nil {
 		return err
 	}
 	data, err := u.scanner.ReadObject()
@@ -81,11 +81,11 @@ func (u *unpacker) next() error {
 		if size, err = deltaSize(delta, base.size); err != nil {
 			return err
 		}
-		if err := u.allowance.charge(size); err != nil {
+		if err := u.limits.charge(size); err != nil {
 			return err
 		}
 		kind = base.kind
-		fill = func(w io.Writer) error { return applyDelta(w, u.store.open(base), delta, size, &u.allowance) }
+		fill = func(w io.Writer) error { return applyDelta(w, u.store.open(base), delta, size, &u.limits) }
 	}
 	u.byOffset[header.Offset], err = u.store.add(kind, size, sha1Digits, fill)
 	return err

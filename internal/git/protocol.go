@@ -17,7 +17,7 @@ import (
 
 // This file is git's wire protocol, version 2: see gitprotocol-v2(5).
 
-// delimiter parts the sections of a message. go-git's pktline predates it.
+// delimiter separates the sections of a message. go-git's pktline predates it.
 const delimiter = "0001"
 
 const (
@@ -152,8 +152,9 @@ func (p *response) pack() (io.Reader, error) {
 	}
 }
 
-// serverFaults tells a server that gave up on a pack, as one does when it
-// lacks an object, from a connection that dropped.
+// serverFaults turns an error that the server sends during a pack into
+// errRefused, to tell it from a dropped connection. A server sends one when it
+// lacks an object.
 type serverFaults struct{ r io.Reader }
 
 func (s serverFaults) Read(p []byte) (int, error) {

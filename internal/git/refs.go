@@ -29,7 +29,7 @@ func (r *Refs) set(name string, id ID) {
 	}
 }
 
-// Lookup finds a tag or branch as git does: a tag wins over its namesake.
+// Lookup finds a tag or branch as git does: a tag wins over a branch of the same name.
 func (r *Refs) Lookup(name string) (ID, bool) {
 	if name == "HEAD" {
 		return r.Head, r.Head != ""

@@ -70,7 +70,8 @@ func (r *Repo) try(ctx context.Context, lastResort bool, op func(backend) error)
 	return r.explain(err)
 }
 
-// explain words a final failure. If it is the remote's, no more is asked of it.
+// explain turns a final failure into an error for the user. After a failure of
+// the remote, no more requests are sent to it.
 func (r *Repo) explain(err error) error {
 	switch _, onDisk := errors.AsType[diskError](err); {
 	case onDisk:

@@ -13,7 +13,7 @@ const (
 	maxRetryAfter = time.Minute
 )
 
-// A transientError is a failure that another try may not meet.
+// A transientError is a failure that is worth retrying.
 type transientError struct {
 	error
 	wait time.Duration // that the server asked for

@@ -11,19 +11,19 @@ const (
 	maxStderrWidth = 1000
 )
 
-// lastWords keeps the end of what git writes to its standard error, less its
-// chatter. A server can make git write there without end.
-type lastWords struct {
+// A stderrTail keeps the last lines of git's standard error, without progress
+// lines. It is bounded because a server can make git write there without end.
+type stderrTail struct {
 	heard func() // called at each write
 	lines []string
 	line  []byte
 }
 
-var chatter = sync.OnceValue(func() *regexp.Regexp {
+var progressLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*$|^[\d:.]+ .*packet: |^(remote: )?(\w+ (objects|deltas|connectivity): +\d|Total \d)|^warning: filtering not`)
 })
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *stderrTail) Write(p []byte) (int, error) {
 	w.heard()
 	for _, b := range p {
 		if b == '\n' || b == '\r' {
@@ -35,18 +35,18 @@ func (w *lastWords) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (w *lastWords) endLine() {
+func (w *stderrTail) endLine() {
 	if len(w.line) == maxStderrWidth {
 		// The cut may have parted a password from the @ that gives it away.
 		w.line = w.line[:strings.LastIndexByte(string(w.line), ' ')+1]
 	}
-	if !chatter().Match(w.line) {
+	if !progressLine().Match(w.line) {
 		w.lines = append(w.lines[max(0, len(w.lines)+1-maxStderrLines):], strings.TrimSpace(string(w.line)))
 	}
 	w.line = w.line[:0]
 }
 
-func (w *lastWords) String() string {
+func (w *stderrTail) String() string {
 	w.endLine()
 	return strings.Join(w.lines, "\n")
 }

@@ -41,8 +41,8 @@ func newStore(dir string) (*store, error) {
 	return &store{file: file, w: bufio.NewWriterSize(nil, 64<<10), objects: map[ID]object{}}, nil
 }
 
-// A diskError is a failure to write here, which no retry or other back end
-// would mend.
+// A diskError is a failure to write locally. Neither a retry nor another back
+// end would help.
 type diskError struct{ error }
 
 func (e diskError) Unwrap() error { return e.error }

@@ -155,8 +155,8 @@ func locate(ctx context.Context, dir string) (repository, error) {
 	return repo, nil
 }
 
-// follow returns the file to edit. A hook that is a link to a script of some
-// other name may be serving every kind of hook, so it is not touched.
+// follow returns the file to edit. If the hook is a link to a script with
+// another name, that script may serve every kind of hook, so it is not edited.
 func (r repository) follow(hook string) (string, error) {
 	if info, err := os.Lstat(hook); err != nil || info.Mode().Type() != fs.ModeSymlink {
 		return hook, nil //nolint:nilerr // reading it will tell

@@ -65,7 +65,7 @@ func (t *Tree) readAgents(ctx context.Context) error {
 		return err
 	}
 	for _, d := range t.others {
-		d.findNamesakes()
+		d.findCaseTwins()
 	}
 	t.warnOfStrandedSkills()
 	return nil

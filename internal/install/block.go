@@ -89,8 +89,8 @@ func (c comment) spliceLines(text, body string) (string, error) {
 	return text + c.begin() + newline + inner + c.end() + newline, nil
 }
 
-// collapseConflicts replaces each merge conflict that is between whole blocks,
-// and nothing else, by one of them. A conflict inside a block needs no care.
+// collapseConflicts resolves each merge conflict whose sides hold only a whole
+// block, by keeping one side. A conflict inside a block is overwritten anyway.
 func (c comment) collapseConflicts(lines []string) []string {
 	var kept []string
 	start := -1
@@ -109,8 +109,8 @@ func (c comment) collapseConflicts(lines []string) []string {
 	return kept
 }
 
-// soleBlock returns the first side of a conflict that has a block, or nil if
-// any side holds more than blank lines around a whole block.
+// soleBlock returns the first side of a conflict that has a block. It returns
+// nil if any side has other text too.
 func (c comment) soleBlock(conflict []string) []string {
 	sides := [][]string{nil}
 	for _, line := range conflict {

@@ -42,7 +42,7 @@ func (t *Tree) refusal() error {
 }
 
 // obstacle returns the name of what occupies the folder's place.
-func (f *folder) obstacle() string { return path.Join(f.dir.name, cmp.Or(f.namesake, f.skill)) }
+func (f *folder) obstacle() string { return path.Join(f.dir.name, cmp.Or(f.caseTwin, f.skill)) }
 
 func (t *Tree) errOccupied(f *folder) *diag.Error {
 	err := diag.New(diag.Occupied, "the skill %s cannot go to %s: %s is there already, and is not skillpm's", f.skill, t.show(f.name()), t.show(f.obstacle()))
@@ -51,7 +51,7 @@ func (t *Tree) errOccupied(f *folder) *diag.Error {
 		err.WithDetails("wanted from " + string(f.Entry.Source))
 	}
 	switch {
-	case f.namesake != "":
+	case f.caseTwin != "":
 		return err.WithHint("rename one of them")
 	case f.role != installed:
 		return err.WithHint("move it away, %s", orForce("it"))

@@ -128,9 +128,9 @@ func (d *directory) folder(name string) *folder {
 	return nil
 }
 
-// findNamesakes notes, for each wanted folder, any entry that stays and whose
+// findCaseTwins notes, for each wanted folder, any entry that stays and whose
 // name differs only in letter case. On some filesystems the two are one path.
-func (d *directory) findNamesakes() {
+func (d *directory) findCaseTwins() {
 	staying := map[string]string{}
 	for name := range d.entries {
 		if f := d.folder(name); f == nil || !f.isWanted() && f.decide() != remove && f.holds != ourLink {
@@ -139,7 +139,7 @@ func (d *directory) findNamesakes() {
 	}
 	for _, f := range d.folders {
 		if f.isWanted() {
-			f.namesake = staying[skill.Fold(f.skill)]
+			f.caseTwin = staying[skill.Fold(f.skill)]
 		}
 	}
 }

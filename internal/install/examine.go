@@ -198,11 +198,14 @@ func (t *Tree) loadInto(ctx context.Context, folders []*folder, load loadFunc) e
 		pins[i] = lockfile.Pin{Name: f.skill, Entry: *f.Entry}
 	}
 	contents, errs := load(ctx, pins)
-	return parallel.Each(ctx, parallel.Indexes(len(folders)), func(i int) (err error) {
-		f := folders[i]
-		if f.loadErr = errs[i]; f.loadErr != nil {
-			return nil
+	var loaded []int
+	for i, f := range folders {
+		if f.loadErr = errs[i]; f.loadErr == nil {
+			loaded = append(loaded, i)
 		}
+	}
+	return parallel.Each(ctx, loaded, func(i int) (err error) {
+		f := folders[i]
 		if f.want, err = f.versionOfContent(*f.Entry, contents[i]); err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ type folder struct {
 	// ignored holds the added files that the skill's own .gitignore covers,
 	// and for each whether git tracks it anyway.
 	ignored  map[string]tracking
-	namesake string // another entry whose name differs only in letter case
+	caseTwin string // another entry whose name differs only in letter case
 }
 
 // A role is what a folder should be.
@@ -147,7 +147,7 @@ func (f *folder) decide() action {
 	}
 	mustChange := required && f.isOtherVersion()
 	switch {
-	case f.namesake != "":
+	case f.caseTwin != "":
 		return refuseOccupied
 	case f.found.IsEmpty():
 		return write

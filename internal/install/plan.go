@@ -242,7 +242,7 @@ func (p *Plan) planAgentFolder(f *folder) {
 // isServedByUser reports whether a skill's place in an agent's folder is left
 // to what the user put there: their own link, or anything in an own skill's place.
 func (f *folder) isServedByUser() bool {
-	return f.holds == usersLink || f.Entry == nil && (f.holds == stranger || f.namesake != "")
+	return f.holds == usersLink || f.Entry == nil && (f.holds == stranger || f.caseTwin != "")
 }
 
 // keepsCopy reports whether a copy in an agent's folder is there after the plan.
@@ -265,7 +265,7 @@ func (p *Plan) WriteFile(file fstxn.File, data []byte, backup bool) error {
 		return nil
 	}
 	if slices.ContainsFunc(p.ops, func(o fstxn.Op) bool { return o.Path == op.Path || o.Path.IsBelow(op.Path) || op.Path.IsBelow(o.Path) }) {
-		return diag.New(diag.Occupied, "%s would be written for two purposes", p.tree.root.ShowPath(op.Path)).WithHint("check the paths in skills.json")
+		return diag.New(diag.Occupied, "%s would be written twice, with different content", p.tree.root.ShowPath(op.Path)).WithHint("check the paths in skills.json")
 	}
 	op.Backup = backup && file.Data != nil
 	p.ops = append(p.ops, op)

@@ -119,7 +119,7 @@ func (t *Tree) readSkills(ctx context.Context, names []string) error {
 	if err := t.examine(ctx, d.folders); err != nil {
 		return err
 	}
-	d.findNamesakes()
+	d.findCaseTwins()
 	t.own = t.skillsIn(d, func(name string) bool { return d.folder(name) != nil && d.folder(name).decide() != release })
 	return nil
 }

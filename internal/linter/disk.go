@@ -84,13 +84,14 @@ func splitNUL(out []byte) []string {
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }
 
-// skips reports whether git ignores file. The project's skills count even so,
-// since "vendor": false keeps them out of git.
+// skips reports whether file is skipped because git ignores it. The project's
+// skills are never skipped, since "vendor": false makes git ignore them.
 func (s *search) skips(file string) bool {
 	return s.gitIgnored[file] && !paths.Contains(file, s.SkillsDir) && filepath.Dir(file) != s.SkillsDir && !s.inManaged(file)
 }
 
-// start takes a skill, a file or folder in one, or a tree to search.
+// start begins at a path that the user gave: a skill, a file or folder inside
+// one, or a tree to search.
 func (s *search) start(ctx context.Context, typed string) error {
 	info, err := os.Stat(typed)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -164,8 +165,8 @@ func (s *search) walk(ctx context.Context, dir, within string) (found bool, err 
 	return found, nil
 }
 
-// look returns dir if it is a skill, or else the skills that it links to and
-// the folders in it that may hold more.
+// look returns dir if it is a skill. Otherwise it returns the skills that dir
+// links to, and the subfolders to search next.
 func (s *search) look(dir string) (skills, deeper []string, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -198,9 +199,9 @@ func (s *search) look(dir string) (skills, deeper []string, err error) {
 	return skills, deeper, nil
 }
 
-// marksSkill reports whether a file in dir, named SKILL.md in some letter case,
-// was meant to make dir a skill. Outside the project's own folder of skills, a
-// link is only an alias, and a skill.md with no frontmatter is only a page.
+// marksSkill reports whether a file named SKILL.md, in any letter case, makes
+// dir a skill. Outside the project's skills folder, two kinds do not: a
+// symlink, and a skill.md without frontmatter.
 func (p policy) marksSkill(dir, name string, regular bool, read func() ([]byte, error)) (bool, error) {
 	if filepath.Dir(dir) == p.SkillsDir || regular && name == skill.FileName {
 		return true, nil

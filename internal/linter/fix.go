@@ -54,8 +54,8 @@ func (r *run) fix(f *folder, data []byte) ([]byte, error) {
 	return repaired, atomicfile.Write(root, name, repaired, info.Mode().Perm())
 }
 
-// writableArea returns the folder that confines a write to file: the project.
-// With no manifest, a tree that the user typed and a skill that they named count too.
+// writableArea returns the folder inside which file may be written. That is the
+// project or, without a manifest, the tree or skill that the user named.
 func (r *run) writableArea(f *folder, file string) (string, bool) {
 	areas := []string{r.Root}
 	if !r.HasManifest {

@@ -32,8 +32,8 @@ func (f *folderFS) ReadDir(name string) ([]fs.DirEntry, error) {
 	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e == nil }), err
 }
 
-// follow returns what a link stands for, or nil. A link to a folder is not
-// followed from within another, so that none can loop.
+// follow returns a link's target, or nil. To avoid loops, it does not follow a
+// folder link from inside another.
 func (f *folderFS) follow(link string) fs.DirEntry {
 	target, dir := paths.Real(link), filepath.Dir(link)
 	info, err := os.Stat(link)

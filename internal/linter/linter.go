@@ -54,7 +54,7 @@ type Finding struct {
 	Softened bool    `json:"-"` // an error, were the skill not managed
 }
 
-// A folder is one skill on its way through a run.
+// A folder is a skill that is being checked.
 type folder struct {
 	dir    string // absolute, without links
 	named  bool   // a path named this skill, and not a tree around it

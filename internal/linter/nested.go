@@ -11,8 +11,9 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// nested returns the skills below f that are to be checked for themselves. Below
-// a named or an installed skill they are only its files, such as test fixtures.
+// nested returns the skills below f that are checked separately. Inside a named
+// or installed skill there are none: a SKILL.md there is an ordinary file, such
+// as a test fixture.
 func (r *run) nested(f *folder) []*folder {
 	if f.named {
 		return nil

@@ -11,7 +11,7 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// A Project is the place where a run happens.
+// A Project is the project that is being linted.
 type Project struct {
 	Root, SkillsDir string // absolute
 	HasManifest     bool

@@ -13,8 +13,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// readStaged returns the skills in git's index that the next commit touches,
-// and the others with only their SKILL.md.
+// readStaged returns the skills in git's index. Those that the next commit does
+// not change have only their SKILL.md.
 func (r *run) readStaged(ctx context.Context) (touched, untouched []*folder, err error) {
 	x := r.index
 	if len(x.changed) == 0 {

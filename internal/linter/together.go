@@ -16,8 +16,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
-// checkTogether applies the rules about several skills. Of the untouched ones
-// only the names count.
+// checkTogether applies the rules that compare skills. For an unchanged skill,
+// only its name is checked.
 func (r *run) checkTogether(ctx context.Context, folders, untouched []*folder) error {
 	for _, f := range untouched {
 		f.report.Name = filepath.Base(f.dir)
@@ -53,8 +53,8 @@ func (r *run) checkTogether(ctx context.Context, folders, untouched []*folder) e
 	})
 }
 
-// withoutCopies returns the folders that are not an agent's copy of a skill
-// that is there under its own path.
+// withoutCopies drops each agent's copy of a skill whose original is also in
+// the list.
 func (p policy) withoutCopies(folders []*folder) map[*folder]bool {
 	kept := make(map[*folder]bool, len(folders))
 	byName := map[string][]*folder{}

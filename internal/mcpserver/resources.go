@@ -23,7 +23,7 @@ const (
 )
 
 // checkConforms reports why a client would refuse the skill. The extension
-// carries only those that follow the Agent Skills specification.
+// serves only skills that follow the Agent Skills specification.
 func checkConforms(sk *catalog.Skill) error {
 	doc := sk.Document
 	if err := skill.CheckName(doc.Name); err != nil {
@@ -41,8 +41,8 @@ func checkConforms(sk *catalog.Skill) error {
 	return nil
 }
 
-// root is the path of a skill within the scheme. It must end in the
-// frontmatter's name, so a folder named otherwise comes before that.
+// root returns the path of a skill in its URI. The path must end in the
+// frontmatter's name. If the folder has another name, that comes first.
 func root(sk *catalog.Skill) string {
 	if sk.Document.Name == sk.Name {
 		return sk.Name + "/"

@@ -65,18 +65,20 @@ func Serve(ctx context.Context, config Config, transport mcp.Transport) error {
 	watcher.Go(func() { s.watch(watching) })
 
 	err := s.mcp.Run(ctx, drainingTransport{transport})
-	// Many clients say goodbye with a signal, and any may hang up on a notification.
+	// Many clients end the server with a signal, and any may hang up during a
+	// notification.
 	if ctx.Err() != nil || errors.Is(err, io.ErrClosedPipe) {
 		return nil
 	}
 	return err
 }
 
-// uncached marks a result as the user's own, and as stale at once.
+// uncached tells the client that a result is private and must not be cached.
 var uncached = mcp.Cacheable{CacheScope: "private"}
 
-// refreshFirst answers from the disk as it is now. If that cannot be read the
-// request fails, since the old catalog may hold a skill that is now disabled.
+// refreshFirst rereads the skills before each request. If they cannot be read
+// the request fails, because the old catalog may hold a skill that is now
+// disabled.
 func (s *server) refreshFirst(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 		switch feature, _, _ := strings.Cut(method, "/"); feature {

@@ -17,7 +17,8 @@ import (
 
 const useSkillTool = "use_skill"
 
-// part is how both loading tools ask for less than the whole.
+// part holds the arguments with which both loading tools ask for a section or
+// an outline.
 type part struct {
 	Section section `json:"section,omitempty" jsonschema:"load only the section with this title or number"`
 	TOC     bool    `json:"toc,omitempty" jsonschema:"list the sections and their cost instead"`
@@ -106,8 +107,8 @@ func schemaOf[Args any]() *jsonschema.Schema {
 	return schema
 }
 
-// handle decodes a tool's arguments itself. The SDK would check a name against
-// the enum first, and the model would not hear which skill is nearest.
+// handle decodes a tool's arguments itself. The SDK would reject a name that is
+// not in the enum, without telling the model the nearest one.
 func handle[Args any](answer func(Args) (string, error)) mcp.ToolHandler {
 	return func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		var args Args

@@ -144,7 +144,7 @@ func (s *search) inHistory(ctx context.Context, e Entry, known string) ([]gitsou
 	if err != nil {
 		return nil, err
 	}
-	// The ref may be gone by now, and the content still be on another.
+	// The ref may have been deleted, while another ref still has the content.
 	if tip, err := s.repo.Stat(ctx, e.Source.Ref); err == nil {
 		behind, _ := s.repo.History(ctx, tip.ID, true)
 		commits = append(behind, commits...)

@@ -68,7 +68,7 @@ func (w *Workspace) addImported(req *request, m *npx.Match) error {
 	want, isWanted := w.Manifest.Skills[name]
 	switch {
 	case name == "":
-		return diag.New(diag.InvalidSkill, "it has no name that can be a folder's").WithHint("add it with `skillpm add --as`")
+		return diag.New(diag.InvalidSkill, "its name is not a valid folder name").WithHint("add it with `skillpm add --as`")
 	case isWanted && !want.Source.Location.Same(m.Source.Location) || len(w.lock.Entries(name)) > 0 || req.imported[name] != nil:
 		return diag.New(diag.Occupied, "there is already a skill named %s", name).
 			WithHint("run `skillpm remove %s` first, or add this one under another name with `skillpm add --as`", diag.Quote(name))

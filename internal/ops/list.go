@@ -104,7 +104,7 @@ func List(ctx context.Context, w *Workspace) ([]Listed, TokenUsage, error) {
 	w.warnOfForeign()
 	w.warnOfUnmanaged()
 	if stale, staleErr := w.fetcher.Stale(ctx, w.Manifest, lock); w.HasManifest() && (cmp.Or(planErr, staleErr) != nil || len(plan.Drift)+len(stale) > 0) {
-		w.ui.Hintf("the lock, the agents' folders or the index are out of step; `skillpm verify` says how")
+		w.ui.Hintf("the lock, the agents' folders or the index are out of date; `skillpm verify` says how")
 	}
 	return list, usage, err
 }

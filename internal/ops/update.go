@@ -250,7 +250,7 @@ func (u *upgrade) explainNotUpdated(ctx context.Context, chosen map[string]lockf
 // deleted upstream, or its branch or release was.
 func notUpdatedWarning(name string, locked lockfile.Entry, cause error) error {
 	if diag.CodeOf(cause) == diag.SkillNotFound {
-		return diag.New(diag.SkillNotFound, "%s has vanished upstream, and keeps its pin at %s: %w", name, locked.Version, cause).
+		return diag.New(diag.SkillNotFound, "%s is gone upstream, and stays at %s: %w", name, locked.Version, cause).
 			WithHint("if you no longer want it, run `skillpm remove %s`", diag.Quote(name)).For(name)
 	}
 	return diag.About(name+" keeps its pin at "+locked.Version, cause).
@@ -259,7 +259,7 @@ func notUpdatedWarning(name string, locked lockfile.Entry, cause error) error {
 
 // heldBackWarning names the skills to update along with one that requirements hold back.
 func (u *upgrade) heldBackWarning(name string, cause error) error {
-	err := diag.About(name+" has a newer version, which requirements hold back", cause).For(name)
+	err := diag.About(name+" has a newer version, but other skills require the locked one", cause).For(name)
 	needed := u.lock.Closure(name)
 	tied := slices.DeleteFunc(u.Manifest.Names(), func(other string) bool {
 		sharesDependency := slices.ContainsFunc(slices.Collect(maps.Keys(u.lock.Closure(other))), func(dep string) bool { return needed[dep] })

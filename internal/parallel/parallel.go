@@ -11,7 +11,7 @@ import (
 
 // Each calls work on every item, and stops at the first error or when ctx ends.
 func Each[T any](ctx context.Context, items []T, work func(T) error) error {
-	// Workers that last keep the stacks that parsing has grown.
+	// Long-lived workers reuse the stacks that parsing has grown.
 	var next atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(runtime.GOMAXPROCS(0), len(items)) {

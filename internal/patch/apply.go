@@ -11,8 +11,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// errMismatch is in the chain of an error that means that a patch is sound,
-// but was made for other content.
+// errMismatch means that a patch is well formed, but was made for other
+// content.
 var errMismatch = errors.New("the patch does not fit")
 
 // Apply returns base with the patch applied, after Normalize. Each hunk must
@@ -26,8 +26,8 @@ func Apply(base skill.Files, patch []byte) (skill.Files, error) {
 	return apply(base, diffs)
 }
 
-// Undo returns what a patch of text files made patched from. The caller checks
-// the result, which is wrong if the patch has binary data.
+// Undo reverses a patch: it returns the files that the patch was applied to.
+// Binary changes cannot be reversed, so the caller must verify the result.
 func Undo(patched skill.Files, patch []byte) (skill.Files, error) {
 	diffs, err := parse(Normalize(patch))
 	if err != nil {

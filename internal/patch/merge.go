@@ -20,8 +20,8 @@ type Result struct {
 // A Conflict is a file in which some of the user's change could not be kept.
 type Conflict struct {
 	Path string
-	// Hunks is lines for people to read: each disputed passage between conflict
-	// markers, or a sentence if the dispute is over the file as a whole.
+	// Hunks describes the conflict to the user: each conflicting passage between
+	// markers, or one sentence if the whole file conflicts.
 	Hunks string
 }
 
@@ -51,7 +51,7 @@ func Merge(ctx context.Context, base, ours, theirs skill.Files, scratch string) 
 type versions struct{ base, ours, theirs *skill.File }
 
 func (v versions) merge(ctx context.Context, scratch string) (merged *skill.File, conflict string, err error) {
-	merged, settled, err := v.settle(sameFile)
+	merged, settled, err := v.trivialMerge(sameFile)
 	switch {
 	case settled || err != nil:
 		return merged, "", err
@@ -76,8 +76,9 @@ func (v versions) merge(ctx context.Context, scratch string) (merged *skill.File
 	return &f, conflict, nil
 }
 
-// settle returns the side to take when at most one changed, or both alike.
-func (v versions) settle(same func(a, b *skill.File) (bool, error)) (f *skill.File, settled bool, err error) {
+// trivialMerge returns the result when only one side changed, or both made the
+// same change.
+func (v versions) trivialMerge(same func(a, b *skill.File) (bool, error)) (f *skill.File, settled bool, err error) {
 	for _, rule := range []struct{ a, b, take *skill.File }{
 		{v.ours, v.base, v.theirs},
 		{v.theirs, v.base, v.ours},
@@ -91,7 +92,7 @@ func (v versions) settle(same func(a, b *skill.File) (bool, error)) (f *skill.Fi
 }
 
 func (v versions) mergeBytes(ctx context.Context, scratch string) (merged *skill.File, conflict string, err error) {
-	merged, settled, err := v.settle(sameBytes)
+	merged, settled, err := v.trivialMerge(sameBytes)
 	binary, sniffErr := anyBinary(v.base, v.ours, v.theirs)
 	switch err := errors.Join(err, sniffErr); {
 	case settled || err != nil:
@@ -103,8 +104,9 @@ func (v versions) mergeBytes(ctx context.Context, scratch string) (merged *skill
 	return new(skill.NewFile(v.theirs.Path, text, false)), conflict, err
 }
 
-// dropCollisions gives way where a file that the user added cannot lie beside
-// upstream's: one is the other's folder, or they differ only by letter case.
+// dropCollisions drops each file that the user added and that collides with one
+// of upstream's. Paths collide if one is the other's folder, or if they differ
+// only by letter case.
 func (r *Result) dropCollisions(theirs skill.Files) {
 	if r.Files.CheckPaths() == nil {
 		return

@@ -26,8 +26,8 @@ func Normalize(patch []byte) []byte {
 // ErrConflictMarkers is in the chain of the error for a patch that git could not merge.
 var ErrConflictMarkers = errors.New("it holds merge conflict markers")
 
-// parse reads a patch, and refuses all that is wrong with it whatever it is
-// applied to. Text before the first file is a comment.
+// parse reads a patch, and checks all that can be checked without the files.
+// Text before the first file is a comment.
 func parse(patch []byte) ([]*gitdiff.File, error) {
 	for _, marker := range []string{"\n<<<<<<< ", "\n>>>>>>> "} {
 		if bytes.Contains(patch, []byte(marker)) {
@@ -66,8 +66,8 @@ func parse(patch []byte) ([]*gitdiff.File, error) {
 
 func pathOf(f *gitdiff.File) string { return cmp.Or(f.NewName, f.OldName) }
 
-// checkAllRead catches what the parser would pass over in silence, such as a
-// line added by hand to the end of a hunk.
+// checkAllRead reports lines that the parser would silently skip, such as one
+// added by hand to the end of a hunk.
 func checkAllRead(patch string, files []*gitdiff.File) error {
 	var headers int
 	var unread int64

@@ -17,7 +17,7 @@ import (
 // An Approval is something in a new lock entry that the user must approve.
 type Approval struct {
 	Skill string `json:"skill"`
-	// These locate a gated capability. They are empty for a tag that has moved.
+	// These locate the capability. They are empty for a tag that has moved.
 	Capability skill.Capability `json:"capability,omitempty"`
 	File       string           `json:"file,omitempty"`
 	Line       int              `json:"line,omitempty"`
@@ -62,7 +62,7 @@ func (p *Proposal) approvals(ctx context.Context, name string, built *resolve.Bu
 			approvals = append(approvals, Approval{Skill: name, Message: fmt.Sprintf("%s: the tag %s has moved from %s to %s, and now has other content",
 				name, e.Tag, source.ID(old.Commit).Short(), source.ID(e.Commit).Short())})
 		}
-		if len(built.Triggers) == 0 || !slices.ContainsFunc(old.Capabilities, skill.Capability.Gated) {
+		if len(built.Triggers) == 0 || !slices.ContainsFunc(old.Capabilities, skill.Capability.NeedsApproval) {
 			continue
 		}
 		// If the old files cannot be had, everything in the new ones needs approval.
@@ -78,7 +78,7 @@ func (p *Proposal) approvals(ctx context.Context, name string, built *resolve.Bu
 		a := Approval{Skill: name, Capability: t.Capability, File: t.File, Line: t.Line}
 		a.Message = fmt.Sprintf("%s/%s:%d: %s: %s", name, t.File, t.Line, t.Capability.Describe(), t.Text)
 		if t.Capability != skill.HiddenUnicode && slices.ContainsFunc(approved, func(old skill.Trigger) bool { return old.Text == t.Text }) {
-			a.Note = fmt.Sprintf("that is as before, but files that it may run are not: %s; read them with `skillpm diff --upstream %s`",
+			a.Note = fmt.Sprintf("this is unchanged, but files that it may run have changed: %s; read them with `skillpm diff --upstream %s`",
 				diag.Abridge(changedFiles(oldFiles, built.Files), 10), diag.Quote(name))
 		}
 		approvals = append(approvals, a)

@@ -145,7 +145,7 @@ func (r *Resolver) buildFromSource(ctx context.Context, c *candidate, want manif
 		b.Warnings = append(b.Warnings, diag.New(diag.MissingFiles, "%s", text))
 	}
 	if r.wasForced(c, want, b.Entry.Hash) {
-		b.Warnings = append(b.Warnings, diag.New(diag.Conflict, "it leaves its pin, and its files change, to agree with what the other skills require"))
+		b.Warnings = append(b.Warnings, diag.New(diag.Conflict, "its locked version and its files change, because other skills require another version"))
 	}
 	if b.Entry.Tree = string(got.ContentID); upstream.Label() != c.Name {
 		b.Entry.UpstreamName = upstream.Label()

@@ -81,7 +81,7 @@ func (r *Resolver) rebasePatch(ctx context.Context, name string, text []byte, ol
 				WithHint("run the same command with --force to take upstream's side of these hunks, keep the rest of the patch and back it up; "+
 					"then make the edit again and run `skillpm patch %s`", diag.Quote(name))
 		}
-		r.fetcher.Warn(diag.New(diag.PatchConflict, "%s: these parts of its patch give way to %s", name, version).WithDetails(hunks...).For(name))
+		r.fetcher.Warn(diag.New(diag.PatchConflict, "%s: these parts of its patch conflict with %s, and were dropped", name, version).WithDetails(hunks...).For(name))
 	}
 	rebased, err := patch.Diff(b.Files, merged)
 	if b.Files = merged; !bytes.Equal(rebased, text) {

@@ -71,7 +71,7 @@ func (p provider) hasLockedContent(c *candidate) bool {
 	return c.Tree != "" && slices.ContainsFunc(p.locked[c.Name], func(old *candidate) bool { return old.Tree == c.Tree })
 }
 
-// blame names the skill in an error that ends the search.
+// blame adds the skill's name to an error that ends the search.
 func blame(name string, err error) error {
 	if _, dead := errors.AsType[DeadEnd](err); err == nil || dead {
 		return err

@@ -158,7 +158,8 @@ func (s *solver[R, C]) candidates(ctx context.Context, name string, incoming []e
 	}
 }
 
-// try chooses candidate and goes on. On failure, it takes the choice back.
+// try chooses candidate and solves the rest. If that fails, it undoes the
+// choice.
 func (s *solver[R, C]) try(ctx context.Context, name string, candidate C, next int) (*failure[R, C], error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -230,7 +231,8 @@ func (s *solver[R, C]) clash(name string, incoming []edge[R], cause error) Clash
 	clash := Clash[R, C]{Name: name, Cause: cause}
 	for _, e := range incoming {
 		chain := Chain[R, C]{Req: e.Req}
-		// A name's first edge is older than the name's own, so cycles end.
+		// A name's first incoming edge was added before its outgoing edges, so this
+		// ends even in a cycle.
 		for from := e.from; from != ""; from = s.incoming[from][0].from {
 			chain.Via = append(chain.Via, s.chosen[from])
 		}

@@ -18,8 +18,8 @@ func (e *BudgetError) Error() string {
 	return fmt.Sprintf("%s cannot fit in %d tokens: the smallest budget that works is %d", e.What, e.Budget, e.Minimum)
 }
 
-// A budget judges the forms of one text, and remembers the cheapest that it
-// refused.
+// A budget tests renderings of one text against a token limit. It remembers the
+// cheapest one that did not fit.
 type budget struct {
 	limit    int // 0 for none
 	cheapest int
@@ -37,9 +37,9 @@ func (b *budget) fits(text string) bool {
 	return cost <= b.limit
 }
 
-// largest returns the longest of form(0) to form(most) that it finds to fit.
-// Longer text does not always cost more, so it may stop a little short of the
-// best, but what it returns has been counted.
+// largest searches form(0) to form(most) for the longest text that fits. Longer
+// text does not always cost more tokens, so it may miss the very best. What it
+// returns always fits.
 func (b *budget) largest(most int, form func(size int) string) (string, bool) {
 	if whole := form(most); b.fits(whole) {
 		return whole, true

@@ -29,7 +29,7 @@ func NewEntry(folder string, doc *skill.Document, location string) Entry {
 	}
 }
 
-// summary is the description and when to use the skill, on one line.
+// summary joins the description and when_to_use on one line.
 func (e Entry) summary() string {
 	if e.WhenToUse == "" {
 		return oneLine(e.Description)
@@ -37,10 +37,10 @@ func (e Entry) summary() string {
 	return oneLine(e.Description + " When to use: " + e.WhenToUse)
 }
 
-// width is that of all the text that shortened can cut.
+// width returns the total width of the text that shortened can cut.
 func (e Entry) width() int { return textWidth(e.Description) + textWidth(e.WhenToUse) }
 
-// shortened cuts the description and when to use the skill to width in all.
+// shortened cuts the description and when_to_use to a total of width.
 func (e Entry) shortened(width int) Entry {
 	e.WhenToUse = shorten(e.WhenToUse, width-textWidth(e.Description))
 	e.Description = shorten(e.Description, width)

@@ -43,8 +43,8 @@ const (
 	KindFile    Kind = "file"
 )
 
-// A NotFoundError reports a name that picks out no one thing, and says what
-// could be asked for instead.
+// A NotFoundError reports a name that matches nothing, or several things. It
+// lists the names that would work.
 type NotFoundError struct {
 	Kind      Kind
 	Name      string

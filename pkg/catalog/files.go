@@ -24,9 +24,8 @@ func cleanPath(typed string) (string, error) {
 	return name, nil
 }
 
-// resources returns the files worth offering in dir and below it: neither
-// the skill's own SKILL.md nor hidden ones. The shallowest come first, as
-// they are the ones to keep if the list is cut.
+// resources returns the files in and below dir, except SKILL.md and hidden
+// files. The shallowest come first, so that they survive if the list is cut.
 func resources(files skill.Files, dir string) []skill.File {
 	prefix := strings.TrimPrefix(dir+"/", "./")
 	offered := files.Filter(func(f skill.File) bool {
@@ -39,7 +38,7 @@ func resources(files skill.Files, dir string) []skill.File {
 	return offered
 }
 
-// listing returns p with the first of the files, up to most.
+// listing returns p with a list of at most the first most files.
 func (p page) listing(files []skill.File, most int) page {
 	listed := files[:min(most, len(files))]
 	for _, f := range listed {

@@ -12,8 +12,8 @@ import (
 // have over a thousand.
 const mostListed = 100
 
-// forms returns the ways to give what opts asks for, the fullest first. Each
-// is made only when the one before has proved too long.
+// forms yields the renderings of what opts asks for, longest first. Each is
+// made only if the one before was over the budget.
 func (s *Skill) forms(opts LoadOptions) (iter.Seq[page], error) {
 	if opts.File == "" && (opts.Section != "" || opts.Contents) {
 		return textForms(page{Name: s.Name, Body: s.Document.Body}, s.Document.Body, opts)
@@ -63,7 +63,7 @@ func (s *Skill) fileForms(files skill.Files, opts LoadOptions) (iter.Seq[page], 
 	return textForms(p, withoutFrontmatter(p.Body), opts)
 }
 
-// listingForms gives p with ever fewer of the files, down to none.
+// listingForms yields p with shorter and shorter lists of files.
 func listingForms(p page, files []skill.File, most int) iter.Seq[page] {
 	return func(yield func(page) bool) {
 		for n := min(most, len(files)); yield(p.listing(files, n)) && n > 0; {
@@ -72,7 +72,8 @@ func listingForms(p page, files []skill.File, most int) iter.Seq[page] {
 	}
 }
 
-// textForms gives the part of p that opts asks for, and then its contents.
+// textForms yields the part of p that opts asks for, and then its table of
+// contents.
 func textForms(p page, markdown string, opts LoadOptions) (iter.Seq[page], error) {
 	sections := contentsOf(markdown)
 	if opts.Section != "" {
@@ -97,12 +98,12 @@ func textForms(p page, markdown string, opts LoadOptions) (iter.Seq[page], error
 
 const overBudget = "Over the budget. Load a section by its number or title:"
 
-// contentsForms gives the table of contents in place of p's text, with ever
-// fewer levels of headings.
+// contentsForms yields p's table of contents, with fewer and fewer levels of
+// headings.
 func contentsForms(p page, sections contents, note string) iter.Seq[page] {
 	return func(yield func(page) bool) {
 		p.Body, p.Note = "", note
-		for shown := sections.priced(); len(shown) > 0; {
+		for shown := sections.withTokens(); len(shown) > 0; {
 			if p.Sections = shown; !yield(p) {
 				return
 			}

@@ -13,8 +13,8 @@ import (
 // DefaultLimit is how many matches are written unless MatchOptions say otherwise.
 const DefaultLimit = 5
 
-// loadShare is the share of the best score that another skill needs to be
-// loaded with it. Instructions that don't apply cost more than their tokens.
+// loadShare is the fraction of the best score that another skill needs to be
+// loaded too. It is high because irrelevant instructions mislead an agent.
 const loadShare = 0.5
 
 // A Match is a skill that fits a task.

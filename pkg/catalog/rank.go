@@ -16,10 +16,11 @@ const (
 	nearWeight   = 0.5 // of a term that only starts like the task's
 )
 
-// BM25 gives a score to one chance word in common. So that an unrelated task
-// matches nothing, some skill must also show evidence: 1 for each telling term
-// that it shares, double in its name. A task needs 1 for every wordsPerEvidence
-// of its telling words, up to ampleEvidence.
+// BM25 scores even one shared word, so an unrelated task would always match
+// something. To prevent that, some skill must also have enough evidence. Each
+// distinctive term that it shares with the task counts 1, or 2 if it is in the
+// skill's name. The evidence needed is 1 for every wordsPerEvidence distinctive
+// words in the task, up to ampleEvidence.
 const (
 	wordsPerEvidence = 8
 	ampleEvidence    = 2
@@ -65,7 +66,7 @@ func newRanker(entries []Entry) *ranker {
 	return r
 }
 
-// A tally is how well one skill answers a task.
+// A tally holds one skill's score and evidence for a task.
 type tally struct {
 	score, evidence float64
 	nameTerms       int

@@ -99,8 +99,8 @@ func (c contents) labels() []string {
 	return labels
 }
 
-// priced returns the contents with each section's tokens counted.
-func (c contents) priced() contents {
+// withTokens returns the contents with each section's tokens counted.
+func (c contents) withTokens() contents {
 	c = slices.Clone(c)
 	for i := range c {
 		c[i].Tokens = tokens.Count(printedBody(c[i].text))

@@ -7,8 +7,8 @@ import (
 	"github.com/kljensen/snowball/english"
 )
 
-// stopWords adds to Snowball's list the modal verbs, the stumps of
-// contractions, and the words of asking politely. None says what a task is.
+// stopWords extends Snowball's list with modal verbs, parts of contractions,
+// and polite words such as "please".
 var stopWords = sync.OnceValue(func() map[string]bool {
 	return wordSet(`
 		could would shall may might must cannot ll ve re d m
@@ -20,8 +20,8 @@ var stopWords = sync.OnceValue(func() map[string]bool {
 		via per etc within without across along among around upon whether whenever`)
 })
 
-// commonWords are everyday words that turn up in tasks of every kind. They
-// help to rank the skills that fit, but do not make one fit.
+// commonWords appear in tasks of every kind. They break ties between matching
+// skills, but are not enough for a match.
 var commonWords = sync.OnceValue(func() map[string]bool {
 	return wordSet(`
 		get give take make put keep come know think see look find show tell say ask try

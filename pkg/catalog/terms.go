@@ -90,8 +90,8 @@ func appendCharacters(found []term, run []rune) []term {
 	return found
 }
 
-// words is how many telling words the term stands for. Pairs of characters
-// overlap, so about every other one is a word.
+// words returns how many distinctive words the term counts as. Pairs of
+// characters overlap, so only about every second pair is a word.
 func (t term) words() float64 {
 	switch {
 	case t.weak:
@@ -102,8 +102,8 @@ func (t term) words() float64 {
 	return 1
 }
 
-// isNear reports whether two stems start so alike that they are probably of
-// one family, as "config" and "configur" or "analyz" and "analysi" are.
+// isNear reports whether two stems share a long prefix, and so are probably
+// forms of one word: "config" and "configur", or "analyz" and "analysi".
 func isNear(a, b string) bool {
 	shorter, shared := min(len(a), len(b)), 0
 	for shared < shorter && a[shared] == b[shared] {

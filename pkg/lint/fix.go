@@ -52,8 +52,8 @@ func Fix(data []byte, cfg Config) ([]byte, []Rule) {
 	return repaired, fixed
 }
 
-// asWritten returns the start of text that reads as value when CRLF is read as
-// LF, or "" if text starts otherwise.
+// asWritten returns the prefix of text that equals value once CRLF is read as
+// LF, or "" if there is none.
 func asWritten(text, value string) string {
 	at := 0
 	for i := range len(value) {
@@ -68,8 +68,8 @@ func asWritten(text, value string) string {
 	return text[:at]
 }
 
-// isPlainText reports whether a recovered value was surely meant as the text
-// that was written, rather than as a quoted string or a collection with a slip in it.
+// isPlainText reports whether a recovered value was clearly meant as plain
+// text, and not as a mistyped quoted string, list or mapping.
 func isPlainText(r skill.Recovery) bool {
 	switch first, last := r.Text[0], r.Text[len(r.Text)-1]; first {
 	case '"', '\'':

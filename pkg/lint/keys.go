@@ -8,7 +8,7 @@ import (
 	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
 
-// A shape is what a key's value may be, in the words of a message.
+// A shape describes the values that a key allows, as messages word it.
 type shape string
 
 const (
@@ -71,7 +71,7 @@ var knownKeys = []knownKey{
 	{name: "user-invocable", shape: boolean},
 	{name: "background", shape: boolean},
 	{name: "when_to_use", shape: text, prose: true},
-	{name: "argument-hint", shape: anything, prose: true}, // UnquotedValue judges its type
+	{name: "argument-hint", shape: anything, prose: true}, // UnquotedValue checks its type
 	{name: "model", shape: text},
 	{name: "agent", shape: text},
 	{name: "context", shape: text},
@@ -134,7 +134,7 @@ func (c *checker) checkMetadata() {
 		switch name := f.Key.Value; {
 		case name == requiresKey && !textOrList.fits(f.Value):
 			c.reportType(knownKey{name: "metadata." + name, shape: text}, f.Value)
-		case name != requiresKey && isSlipFor(name, requiresKey):
+		case name != requiresKey && isTypoOf(name, requiresKey):
 			c.add(MisspeltKey, positionOf(f.Key), "skillpm does not read %s: did you mean %s?", quote(name), requiresKey)
 		}
 		if f.Value.Tag != "!!str" {

@@ -30,7 +30,7 @@ func (c *checker) checkLinks(file, markdown string, firstLine int) {
 	}
 	cursor := textpos.NewCursor(markdown, firstLine)
 	for _, link := range skill.Links([]byte(markdown)) {
-		rule, actual := c.judgeLink(file, link.Target)
+		rule, actual := c.ruleBrokenBy(file, link.Target)
 		line, column := cursor.At(link.Offset)
 		switch at := (position{file, line, column}); rule {
 		case LinkBroken:
@@ -43,8 +43,9 @@ func (c *checker) checkLinks(file, markdown string, firstLine int) {
 	}
 }
 
-// mayHaveBadLink judges everything that looks like a link. Parsing Markdown
-// costs more than all the other rules, and is needed only if this finds a fault.
+// mayHaveBadLink is a quick check of everything that looks like a link. Parsing
+// Markdown costs more than all the other rules, so it is done only if this
+// finds a problem.
 func (c *checker) mayHaveBadLink(file, markdown string) bool {
 	for at := 0; ; {
 		i := strings.IndexByte(markdown[at:], ']')
@@ -62,20 +63,21 @@ func (c *checker) mayHaveBadLink(file, markdown string) bool {
 			destination = destination[:end]
 		}
 		if target, ok := skill.LinkTarget(destination); ok {
-			if rule, _ := c.judgeLink(file, target); rule != "" || strings.ContainsAny(destination, "<(") {
+			if rule, _ := c.ruleBrokenBy(file, target); rule != "" || strings.ContainsAny(destination, "<(") {
 				return true
 			}
 		}
 	}
 }
 
-// judgeLink returns the rule that a link in file breaks, or "". For LinkCase
-// it returns the path that was meant too.
-func (c *checker) judgeLink(file, target string) (Rule, string) {
+// ruleBrokenBy returns the rule that a link in file breaks, or "". For LinkCase
+// it also returns the path that was meant.
+func (c *checker) ruleBrokenBy(file, target string) (Rule, string) {
 	if c.paths == nil {
 		c.paths = newPathSet(c.files)
 	}
-	// The specification has paths start at the skill's folder; Markdown, at the file's.
+	// In the specification a path is relative to the skill's folder. In Markdown it
+	// is relative to the file.
 	fromFile, fromTop := path.Join(path.Dir(file), target), path.Clean(target)
 	if back, ok := strings.CutPrefix(fromFile, "../"+c.folder+"/"); ok {
 		fromFile = back

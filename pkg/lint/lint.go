@@ -1,7 +1,7 @@
 // Package lint checks skills against the Agent Skills specification, against
 // what agents are known to drop, and for content that deserves a second look.
 //
-// [Check] judges one skill, [CheckNames] and [CheckIndex] judge skills that are
+// [Check] checks one skill, [CheckNames] and [CheckIndex] check skills that are
 // used together, and [Fix] repairs a SKILL.md. A clean report does not prove
 // that a skill is safe.
 package lint
@@ -17,8 +17,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
-// A Finding is one breach of a rule. Its File and Message may hold text from
-// the skill, so escape them for wherever they are shown.
+// A Finding is one violation of a rule. Its File and Message may hold text from
+// the skill, so escape them before showing them.
 type Finding struct {
 	Rule     Rule     `json:"rule"`
 	Severity Severity `json:"severity"`
@@ -47,8 +47,8 @@ type position struct {
 
 func startOf(file string) position { return position{file, 1, 1} }
 
-// add records a finding unless its rule is off. What it returns may be changed
-// until the next call.
+// add records a finding, unless its rule is off. The caller may change the
+// result until it calls add again.
 func (r *Report) add(cfg Config, rule Rule, at position, format string, args ...any) *Finding {
 	severity := cfg.severity(rule)
 	if severity == Off {
@@ -138,7 +138,8 @@ func (c *checker) check() error {
 	return c.checkTriggers()
 }
 
-// quote sets off text from the skill in a message, cut to a readable length.
+// quote quotes text from the skill for a message, and truncates it if it is
+// long.
 func quote(text string) string {
 	const most = 80
 	if runes := []rune(text); len(runes) > most {

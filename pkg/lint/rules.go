@@ -79,7 +79,7 @@ var rules = []RuleInfo{
 	{FieldType, Error, "A key of the specification has the wrong type"},
 	{VendorFieldType, Warning, "An agent's own key has the wrong type"},
 	{MisspeltKey, Warning, "A key is a near miss of a known one"},
-	{NotInSpec, Off, "A key or value is beyond the letter of the specification"},
+	{NotInSpec, Off, "A key or value is not defined by the specification"},
 	{BodyTokens, Error, "The body is over the token limit"},
 	{BodyLines, Warning, "The body is over 500 lines"},
 	{IndexBudget, Warning, "The index of all skills is over its budget"},

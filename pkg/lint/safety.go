@@ -72,7 +72,7 @@ func (c *checker) checkPipes(file string, piece []byte, line int) {
 		at := start + m[0]
 		line, counted = line+bytes.Count(piece[counted:at], []byte("\n")), at
 		where := position{file, line, 1 + utf8.RuneCount(piece[bytes.LastIndexByte(piece[:at], '\n')+1:at])}
-		c.add(PipeToShell, where, "a download is run unseen by a shell: ship the script in the skill, or pin it and check its hash first")
+		c.add(PipeToShell, where, "a download is piped to a shell: ship the script in the skill, or pin it and check its hash first")
 	}
 }
 

@@ -8,12 +8,12 @@ import (
 )
 
 func (c *checker) checkSpelling(key *yaml.Node, present map[string]bool) {
-	if isSlipFor(key.Value, requiresKey) {
+	if isTypoOf(key.Value, requiresKey) {
 		c.add(MisspeltKey, positionOf(key), "skillpm does not read %s here: put %s under metadata", quote(key.Value), requiresKey)
 		return
 	}
 	for _, known := range knownKeys {
-		if isSlipFor(key.Value, known.name) && !present[known.name] {
+		if isTypoOf(key.Value, known.name) && !present[known.name] {
 			c.add(MisspeltKey, positionOf(key), "agents ignore %s: did you mean %s?", quote(key.Value), known.name)
 			return
 		}
@@ -22,9 +22,10 @@ func (c *checker) checkSpelling(key *yaml.Node, present map[string]bool) {
 
 var separators = strings.NewReplacer("-", "", "_", "", " ", "")
 
-// isSlipFor is stricter than a guess at a mistyped command, since authors may
-// add any key: "agents" and "mode" are not slips for "agent" and "model".
-func isSlipFor(typed, known string) bool {
+// isTypoOf is stricter than the suggestions for a mistyped command, because
+// authors may add any key. "agents" and "mode" are not typos of "agent" and
+// "model".
+func isTypoOf(typed, known string) bool {
 	typed, known = separators.Replace(strings.ToLower(typed)), separators.Replace(known)
 	allowed := 0 // edits
 	switch {

@@ -103,8 +103,8 @@ func (c *checker) checkMappings(n *yaml.Node) {
 	}
 }
 
-// checkLostText reports a comment on the line where a plain value ends. After
-// prose, or in place of a value, that is seldom meant as a comment.
+// checkLostText reports a # that YAML reads as a comment after an unquoted
+// value, or in place of one. The author probably meant it as text.
 func (c *checker) checkLostText(f yamlnode.Field, isProse bool) {
 	if f.Value.Anchor != "" && isProse && !strings.Contains(c.text, "*"+f.Value.Anchor) {
 		c.add(LostText, positionOf(f.Value), "%s is read as an anchor and is lost from %s: put the value in double quotes", quote("&"+f.Value.Anchor), f.Key.Value)

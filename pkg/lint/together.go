@@ -41,8 +41,8 @@ func CheckNames(members []Member) {
 	}
 }
 
-// DefaultIndexBudget is about what Copilot, the tightest of the agents
-// measured, keeps of a list of skills.
+// DefaultIndexBudget is roughly how many tokens of a skill list Copilot keeps.
+// That is the lowest of the agents measured.
 const DefaultIndexBudget = 2000
 
 // CheckIndex adds a finding to the largest of the members if their index, of

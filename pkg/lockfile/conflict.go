@@ -24,7 +24,7 @@ const (
 // markerOf returns the region that line opens and the marker's length, which
 // is 0 if line is not a marker. No line of JSON starts as a marker does.
 func markerOf(line string) (region, int) {
-	if line == "" || !strings.Contains("<|=>", line[:1]) {
+	if line == "" || !slices.Contains([]region{ours, base, theirs, shared}, region(line[0])) {
 		return shared, 0
 	}
 	return region(line[0]), len(line) - len(strings.TrimLeft(line, line[:1]))

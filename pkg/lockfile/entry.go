@@ -34,8 +34,8 @@ type Entry struct {
 	Requires    map[string]Requirement `json:"requires,omitempty"`
 	Patch       *Patch                 `json:"patch,omitempty"`
 
-	// CRLF lists a local folder's files that have such line ends, so that
-	// the same bytes can be had from a checkout that git has converted.
+	// CRLF lists the files of a local folder that have CRLF line ends. It lets
+	// skillpm rebuild the locked bytes after git has converted a checkout.
 	CRLF []string `json:"crlf,omitempty"`
 
 	Tag    string `json:"tag,omitempty"`
@@ -81,8 +81,8 @@ type Patch struct {
 	Base string `json:"base"` // the skill's hash without the patch
 }
 
-// A Requirement is what one skill asks of another. With no Source, it is for
-// a sibling as the requiring skill's commit has it: the one with this Tree.
+// A Requirement is one skill's dependency on another. If Source is empty, it
+// names a skill in the same commit of the same source, whose content is Tree.
 type Requirement struct {
 	Source  manifest.Location `json:"source,omitempty"`
 	Path    string            `json:"path,omitempty"`
@@ -94,8 +94,8 @@ type Requirement struct {
 // IsFolder reports whether e is read from a local folder, not from git.
 func (e Entry) IsFolder() bool { return e.Commit == "" }
 
-// AsSource returns a source for a manifest that wants this skill, at this
-// version or any later one that its dependents may come to need.
+// AsSource returns a manifest source for this skill that allows its current
+// version and later ones.
 func (e Entry) AsSource() manifest.Source {
 	src := manifest.Source{Location: e.Source.Short(), Path: e.Path}
 	if e.Tag != "" {
@@ -142,8 +142,8 @@ func (e Entry) Validate() error {
 	return nil
 }
 
-// MayRequire reports whether the skill may depend on one at location. What is
-// on this machine is not a remote skill's to name.
+// MayRequire reports whether the skill may depend on one at location. A remote
+// skill may not depend on a path on this machine.
 func (e Entry) MayRequire(location manifest.Location) bool {
 	return !location.OnThisMachine() || e.IsFolder() || e.Source.OnThisMachine() && !location.IsLocal()
 }

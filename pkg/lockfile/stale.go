@@ -14,8 +14,8 @@ import (
 // A Cause is a kind of staleness.
 type Cause string
 
-// The causes. FolderChanged, and a PatchChanged for the file's content, take
-// the disk to find, so Stale never reports them.
+// The causes. Stale does not read the disk, so it never reports FolderChanged,
+// or a PatchChanged that is due to the patch file's content.
 const (
 	NotLocked        Cause = "not-locked"
 	NotWanted        Cause = "not-wanted"
@@ -114,8 +114,8 @@ func (e Entry) IsAt(location manifest.Location, path string) bool {
 	return e.Source.Same(location) && (path == "" || path == e.Path)
 }
 
-// Meets reports whether e is in the range version and at ref, as far as the
-// entry itself can tell: it knows nothing of branches. Either may be empty.
+// Meets reports whether e satisfies the range version and the ref. Either may
+// be empty. It uses only the entry, so it cannot check a branch.
 func (e Entry) Meets(version, ref string) bool {
 	if id := strings.ToLower(ref); isObjectID(id) {
 		return e.Commit == id

@@ -19,8 +19,8 @@ type Target struct {
 	NeedsCopy bool   // the agent ignores symlinks
 }
 
-// Targets lists the known agents. Those that read the shared folder are
-// served there alone, so that they see no skill twice.
+// Targets lists the known agents. An agent that reads the shared folder gets no
+// links of its own, or it would see each skill twice.
 func Targets() []Target {
 	const shared = ".agents/skills"
 	return []Target{

@@ -43,8 +43,8 @@ func ParseSource(text string) (Source, error) {
 	return Source{}, fmt.Errorf("invalid source %q: %w", text, err)
 }
 
-// checkStandsAlone refuses a location that would mean something else once the
-// manifest or the lock holds it by itself.
+// checkStandsAlone refuses a location that would parse differently when it is
+// read back from the manifest or the lock.
 func (l Location) checkStandsAlone() error {
 	if alone, err := parseSource(strings.TrimSpace(string(l))); err != nil || alone != (Source{Location: l}) {
 		return errors.New(`the end of its address would be taken for a path, skill or range; rename it, or name its parent and write the rest after "//"`)

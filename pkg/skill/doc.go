@@ -26,5 +26,5 @@
 // allows. So does [Parse]. It skips a byte order mark and blank lines before
 // the block, reads CRLF as LF, takes the last of two equal keys, and reads a
 // value that is not YAML, such as "Does this: then that", as the text that was
-// written. The [Document] records each of these for a linter to judge.
+// written. The [Document] records each of these for a linter to check.
 package skill

@@ -32,7 +32,7 @@ type Document struct {
 	YAML      yamlnode.Tree
 	FenceLine int // the line of the opening "---"
 
-	// What Parse forgave.
+	// The departures from the specification that Parse accepted.
 	ByteOrderMark bool
 	LeadingSpace  bool // white space before the opening "---"
 	Recovered     []Recovery

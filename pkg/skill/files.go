@@ -34,8 +34,8 @@ func NewFile(path string, data []byte, executable bool) File {
 // DiskFile returns a File that reads the regular file at name, which info
 // describes.
 func DiskFile(path, name string, info iofs.FileInfo) File {
-	// O_NONBLOCK means nothing to a regular file, but spares package os four
-	// system calls in finding that out.
+	// O_NONBLOCK has no effect on a regular file, but saves package os four system
+	// calls.
 	open := func() (io.ReadCloser, error) { return os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) }
 	return File{Path: path, Executable: info.Mode()&0o100 != 0, Size: info.Size(), Open: open}
 }
@@ -91,7 +91,8 @@ func (fs Files) Find(path string) (File, bool) {
 	return File{}, false
 }
 
-// With returns a copy of fs in which f is added or replaces its namesake.
+// With returns a copy of fs with f added. It replaces any file with the same
+// path.
 func (fs Files) With(f File) Files {
 	out := slices.Clone(fs)
 	i, ok := fs.search(f.Path)

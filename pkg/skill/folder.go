@@ -5,10 +5,10 @@ import (
 	"io/fs"
 )
 
-// ReadFolder lists the regular files of a skill's folder, without .git and
-// droppings. A symlink counts if fsys resolves it to a regular file, so pass
-// the FS of an os.Root to keep reads inside the folder, and keep that root
-// open for as long as the files are used.
+// ReadFolder lists the regular files of a skill's folder, without .git and tool
+// caches. A symlink counts if fsys resolves it to a regular file. To keep reads
+// inside the folder, pass the FS of an os.Root, and keep that root open while
+// the files are in use.
 func ReadFolder(fsys fs.FS) (Files, error) {
 	var files Files
 	err := fs.WalkDir(fsys, ".", func(path string, d fs.DirEntry, err error) error {

@@ -17,7 +17,7 @@ import (
 
 const tagBase = 0xE0000
 
-// mayHide is the fast test: whether text has a tag or a bidirectional control.
+// mayHide is a quick check for a tag character or a bidirectional control.
 func mayHide(text []byte) bool {
 	if bytes.Contains(text, []byte("\xF3\xA0")) {
 		return true
@@ -34,7 +34,8 @@ func mayHide(text []byte) bool {
 	}
 }
 
-// maxHiddenLines bounds the triggers of one file. The last stands for the rest.
+// maxHiddenLines limits the triggers for one file. The last trigger covers all
+// remaining lines.
 const maxHiddenLines = 100
 
 // A hiddenScan gathers the hidden Unicode of one file, a trigger for each line.
@@ -56,7 +57,7 @@ func (h *hiddenScan) scan(piece []byte, line int) {
 }
 
 func (h *hiddenScan) scanLine(text string, line int) {
-	// Right-to-left text has honest uses for embeddings and isolates, but not for overrides.
+	// Right-to-left text needs embeddings and isolates, but not overrides.
 	rightToLeft := strings.ContainsFunc(text, func(r rune) bool {
 		return unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko, unicode.Adlam)
 	})
@@ -109,8 +110,8 @@ func (h *hiddenScan) scanLine(text string, line int) {
 	})
 }
 
-// escapedHidden finds hidden Unicode that YAML's escapes spell. The file is
-// plain ASCII, but what an agent reads of it is not.
+// escapedHidden finds hidden Unicode written as YAML escapes. Such a file is
+// plain ASCII, but an agent reads the decoded text.
 func escapedHidden(n *yaml.Node) []runner {
 	var found []runner
 	if n.Style&yaml.DoubleQuotedStyle != 0 {

@@ -26,13 +26,13 @@ const (
 	EncodedCommand Capability = "encoded-command" // it has a command that decodes text and runs the result
 )
 
-// Gated reports whether c needs approval: it takes effect without anyone
+// NeedsApproval reports whether c needs approval: it takes effect without anyone
 // choosing it, or a person who reads the skill cannot see what it does.
-func (c Capability) Gated() bool {
+func (c Capability) NeedsApproval() bool {
 	return slices.Contains([]Capability{InlineShell, Hooks, Servers, HiddenUnicode, Plugin, EncodedCommand}, c)
 }
 
-// Describe says what a skill with a gated capability does, as words that
+// Describe says what a skill with such a capability does, as words that
 // follow the name of one of its files.
 func (c Capability) Describe() string {
 	switch c {
@@ -52,16 +52,16 @@ func (c Capability) Describe() string {
 	return string(c)
 }
 
-// A Trigger is one use of a gated capability.
+// A Trigger is one use of a capability that needs approval.
 type Trigger struct {
 	Capability   Capability
 	File         string
 	Line, Column int
 	Text         string // what to show: the command, the settings, or the hidden text decoded
 
-	// ID is the same in two versions of a skill if the thing is unchanged,
-	// wherever in File it has moved. It covers the skill's files that the
-	// thing names, and the programs that those name in turn.
+	// ID stays the same between versions while the trigger is unchanged, even if it
+	// moves within File. It also covers the skill's files that the trigger names,
+	// and the programs that those name.
 	ID string
 }
 
@@ -71,14 +71,15 @@ type Inspection struct {
 	Triggers     []Trigger    // by file and line
 }
 
-// Inspect finds the skill's capabilities. It streams each text file once, and
-// errs towards reporting: what it cannot parse, it judges by the raw text.
+// Inspect finds the skill's capabilities. It reads each text file once. If a
+// file cannot be parsed, Inspect searches its raw text, and prefers a false
+// alarm to a miss.
 func (fs Files) Inspect() (Inspection, error) {
 	plugins, err := fs.readPlugins()
 	if err != nil {
 		return Inspection{}, err
 	}
-	in := inspector{files: fs, plugins: plugins, reach: sync.OnceValue(func() *reach { return newReach(fs) })}
+	in := inspector{files: fs, plugins: plugins, commandFiles: sync.OnceValue(func() *commandFiles { return newCommandFiles(fs) })}
 	for i, f := range fs {
 		if err := in.inspect(i); err != nil {
 			return Inspection{}, fmt.Errorf("cannot inspect %s: %w", f.Path, err)
@@ -99,9 +100,9 @@ func (fs Files) Inspect() (Inspection, error) {
 
 type inspector struct {
 	Inspection
-	files   Files
-	plugins plugins
-	reach   func() *reach // built for the first thing that runs
+	files        Files
+	plugins      plugins
+	commandFiles func() *commandFiles // built for the first thing that runs
 
 	components []int // the files of plugins that are not known to be inert, and that no reader understands
 }
@@ -125,7 +126,7 @@ func (in *inspector) inspect(i int) error {
 		}
 		readers = append(readers, read)
 	}
-	more, needsApproval := in.plugins.judge(f, folded, len(readers) > 0)
+	more, needsApproval := in.plugins.classify(f, folded, len(readers) > 0)
 	if readers = append(readers, more...); needsApproval {
 		in.components = append(in.components, i)
 	}
@@ -150,7 +151,7 @@ func (in *inspector) inspect(i int) error {
 	in.Triggers = append(append(in.Triggers, hiddenInName.triggers...), hidden.triggers...)
 	for _, read := range readers {
 		for _, r := range read(whole) {
-			named, err := in.reach().digest(r.text)
+			named, err := in.commandFiles().digest(r.text)
 			if err != nil {
 				return err
 			}
@@ -161,7 +162,7 @@ func (in *inspector) inspect(i int) error {
 		return nil
 	}
 	// The text to decode may be anywhere in the file, or in a file named nearby.
-	named, err := in.reach().digest(encoded.context.String(), i)
+	named, err := in.commandFiles().digest(encoded.context.String(), i)
 	for _, r := range encoded.runners {
 		in.record(f.Path, r, named)
 	}

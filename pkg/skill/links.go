@@ -40,7 +40,7 @@ func parseMarkdown(markdown []byte) (links []Link, code []snippet) {
 			links = append(links, Link{target, max(0, n.Pos())})
 		}
 	}
-	markdown = tame(markdown)
+	markdown = blankSlowLines(markdown)
 	addLines := func(block ast.Node) {
 		for _, line := range block.Lines().Sliced(0, block.Lines().Len()) {
 			code = append(code, snippet{string(markdown[line.Start:line.Stop]), line.Start, false})
@@ -77,10 +77,10 @@ func parseMarkdown(markdown []byte) (links []Link, code []snippet) {
 	return links, code
 }
 
-// tame returns markdown with filler in place of each line that would take a
-// Markdown parser quadratic time: one with hundreds of nested lists or
-// quotations, or with brackets past a paragraph's 500th. No offset moves.
-func tame(markdown []byte) []byte {
+// blankSlowLines replaces with filler each line that would take a Markdown
+// parser quadratic time: a line with hundreds of nested lists or quotations, or
+// with brackets after a paragraph's 500th. Offsets do not change.
+func blankSlowLines(markdown []byte) []byte {
 	const mostMarkers, mostBrackets = 200, 500
 	tamed := make([]byte, 0, len(markdown))
 	inParagraph := 0

@@ -103,7 +103,7 @@ func whyNoFrontmatter(text string, line int) error {
 	return ErrNoFrontmatter
 }
 
-// decode sets Root from the block, recovering what it can.
+// decode sets YAML from the block, recovering what it can.
 func (d *Document) decode() error {
 	if len(d.block) > MaxFrontmatterSize {
 		return &LimitError{"the frontmatter of " + FileName, "64 KiB"}
@@ -169,8 +169,8 @@ func (d *Document) invisibleCause() *SyntaxError {
 	return nil
 }
 
-// fitsExpanded spends budget on n as if each alias were written out. Once it
-// holds, any walk of the tree may follow aliases freely.
+// fitsExpanded reports whether n stays within budget when every alias is
+// expanded. If it does, later code can follow aliases safely.
 func fitsExpanded(n *yaml.Node, budget *int, depth int) bool {
 	if *budget -= 4 + len(n.Value); *budget < 0 || depth > 100 {
 		return false

@@ -37,8 +37,8 @@ func IsToolCache(path string) bool {
 
 func isCacheName(name string) bool { return name == "__pycache__" || name == ".DS_Store" }
 
-// Fold maps the spellings that some filesystem takes for one path, by letter
-// case or Unicode normalization, to the same string.
+// Fold returns the same string for paths that some filesystem treats as one,
+// because they differ only by letter case or Unicode normalization.
 func Fold(path string) string {
 	return strings.ToLower(strings.ToUpper(norm.NFC.String(path)))
 }

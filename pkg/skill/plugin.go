@@ -147,7 +147,7 @@ func (p plugins) roleOf(folded string) role {
 	for at := folded; len(p.roots) > 0; at = path.Dir(at) {
 		r = max(r, declaredRole(p.declared[at], folded, at == folded))
 		if p.roots[at] && at != folded {
-			// What is unknown to an outer plugin is for the inner one to judge.
+			// What is unknown to an outer plugin is for the inner one to check.
 			if byPlace := roleByPlace(strings.TrimPrefix(folded, at+"/")); isNearest || byPlace > unknown {
 				r = max(r, byPlace)
 			}
@@ -196,10 +196,10 @@ func roleByPlace(file string) role {
 	return unknown
 }
 
-// judge returns the further readers that a file needs as part of a plugin, or
+// classify returns the further readers that a file needs as part of a plugin, or
 // reports that the file needs approval as a whole. If isRead, the file
 // already has a reader from [inspector.readerOf].
-func (p plugins) judge(f File, folded string, isRead bool) (readers []reader, needsApproval bool) {
+func (p plugins) classify(f File, folded string, isRead bool) (readers []reader, needsApproval bool) {
 	r := p.roleOf(folded)
 	switch {
 	case r == inert && !isMarketplace(folded):
@@ -263,7 +263,7 @@ func (in *inspector) recordComponents() error {
 	byFolder := map[string][]int{}
 	for _, i := range in.components {
 		f := in.files[i]
-		if (f.IsScript() || f.hasScriptName()) && in.reach().covers(i) && in.plugins.roleOf(Fold(f.Path)) == unknown {
+		if (f.IsScript() || f.hasScriptName()) && in.commandFiles().covers(i) && in.plugins.roleOf(Fold(f.Path)) == unknown {
 			continue // the script is approved with the hook or the server that names it
 		}
 		top, _, _ := strings.Cut(f.Path, "/")
@@ -279,7 +279,7 @@ func (in *inspector) recordComponents() error {
 			if err != nil {
 				return err
 			}
-			named, err := in.reach().digest("", group...)
+			named, err := in.commandFiles().digest("", group...)
 			if err != nil {
 				return err
 			}

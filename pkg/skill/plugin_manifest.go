@@ -130,8 +130,8 @@ func marketplaceRunners(data []byte) []runner {
 func serverRunners(data []byte) []runner { return configRunners(Servers, data) }
 func hookRunners(data []byte) []runner   { return configRunners(Hooks, data) }
 
-// configRunners reads a file that exists to declare hooks or servers. Agents
-// differ on the key that they sit under, so every key counts but those that describe.
+// configRunners reads a file that declares hooks or servers. Agents use
+// different keys for those, so every key counts except descriptive ones.
 func configRunners(c Capability, data []byte) []runner {
 	members, ok := jsonMembers(data)
 	if !ok {

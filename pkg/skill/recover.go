@@ -91,7 +91,7 @@ func quoteBrokenValues(block string, fenceLine int) (string, []Recovery) {
 }
 
 // holdsEntries reports whether the value is a nested mapping or list, whose
-// own values are the ones to judge.
+// own values are the ones to check.
 func (e entry) holdsEntries(block string, at int) bool {
 	first, _, _ := strings.Cut(block[e.start:e.end], "\n")
 	if e.start < textpos.NextLine(block, at) {

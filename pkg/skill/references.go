@@ -209,7 +209,7 @@ func (r referenceResolver) unresolved(file string, markdown []byte) []Reference 
 	return found
 }
 
-// resolve judges a mention in a file of the folder dir. The kind is "" if the
+// resolve classifies a mention in a file of the folder dir. The kind is "" if the
 // mention leads to a file, or is probably no reference to one.
 func (r referenceResolver) resolve(dir string, m mention) (ReferenceKind, string) {
 	if m.form == afterVariable {

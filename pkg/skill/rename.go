@@ -34,7 +34,7 @@ func Rename(data []byte, name string) ([]byte, error) {
 	// Going backwards keeps the positions of the earlier ones.
 	for _, f := range slices.Backward(names[max(0, len(names)-maxRepeatedNames):]) {
 		edits := d.renamings(text, f, yamlnode.Quote(name))
-		// Parsing again is what tells a right edit from a wrong one.
+		// Parse the result to check that the edit was right.
 		i := slices.IndexFunc(edits, func(edit string) bool {
 			after, err := Parse([]byte(edit))
 			return err == nil && after.Name == name && sameButForName(d, after)
@@ -58,8 +58,8 @@ var writtenValues = []*regexp.Regexp{
 	regexp.MustCompile(`^[^,}\r\n]*[^,}\s]`), // within { }
 }
 
-// renamings returns the edits that might give key the value, the smallest
-// first. A zero key is one to add.
+// renamings returns the edits that might set key to the value, smallest first.
+// If key is zero, the edit adds it.
 func (d *Document) renamings(text string, key yamlnode.Field, value string) []string {
 	var edits []string
 	if key.Key != nil {

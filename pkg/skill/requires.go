@@ -34,7 +34,8 @@ func requirements(values ...*yaml.Node) []string {
 // be a whole word.
 var continuesRange = regexp.MustCompile(`^(?:[<>=!~^]|v?\d+(?:\.[\dxX*]+)*(?:\s|$))`)
 
-// splitRequirements splits at commas, but for those in a range: "a@>=1.0, <2".
+// splitRequirements splits at commas, except inside a range such as "a@>=1.0,
+// <2".
 func splitRequirements(list string) []string {
 	var items []string
 	for part := range strings.SplitSeq(list, ",") {

@@ -14,7 +14,8 @@ import (
 	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
 
-// documentRunners finds what needs approval in a SKILL.md, and takes parsing to see.
+// documentRunners parses a SKILL.md, and finds the parts of it that need
+// approval.
 func (in *inspector) documentRunners(data []byte) []runner {
 	var runners []runner
 	if bytes.Contains(data, []byte("!`")) || bytes.Contains(data, []byte("```!")) {
@@ -47,8 +48,8 @@ func (in *inspector) documentRunners(data []byte) []runner {
 	return runners
 }
 
-// mayHaveKeys spares most documents a parse: without a backslash, YAML has no
-// other way to spell the keys and characters that matter here.
+// mayHaveKeys is a quick check that avoids parsing most documents. Without a
+// backslash, YAML can only spell these keys and characters literally.
 func mayHaveKeys(data []byte) bool {
 	block, _, _ := bytes.Cut(bytes.TrimLeft(data, byteOrderMark+" \t\r\n"), []byte("\n"+fence+"\n"))
 	block = bytes.ToLower(block)
@@ -60,7 +61,8 @@ var (
 	maybeHooks    = regexp.MustCompile(`(?i)hooks["']?\s*:|\\[xu][0-9a-f]{2}`)
 )
 
-// unparsedRunners judges a document that Parse refused but an agent may not.
+// unparsedRunners checks a document that Parse refused, since an agent may
+// accept it.
 func (in *inspector) unparsedRunners(text string) []runner {
 	rest, ok := strings.CutPrefix(strings.TrimLeft(text, byteOrderMark+" \t\r\n"), fence)
 	if !ok {

@@ -24,7 +24,7 @@ type Section struct {
 // The document must not start with frontmatter.
 func Sections(markdown string) []Section {
 	// Inline markup can take quadratic time, so it is parsed only in the headings.
-	source := tame([]byte(markdown))
+	source := blankSlowLines([]byte(markdown))
 	document := parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),

@@ -28,8 +28,8 @@ func (f File) hasScriptName() bool {
 	return false
 }
 
-// isBinary takes a NUL near the start for the mark of a binary, as git does,
-// but not in a file that will be read or run as text all the same.
+// isBinary reports whether a file has a NUL near its start, as git does. A file
+// that will be read or run as text is never binary.
 func (f File) isBinary(head []byte) bool {
 	if bytes.IndexByte(head, 0) < 0 {
 		return false

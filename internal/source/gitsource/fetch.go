@@ -93,7 +93,7 @@ func (r *Repo) layOutRequest(ctx context.Context, req source.Request) (layout, e
 		if err != nil {
 			return layout{}, err
 		}
-		return r.layOut(ctx, git.ID(req.Revision), trail{t}, req.Exclude)
+		return r.layOut(ctx, git.ID(req.Revision), treePath{t}, req.Exclude)
 	}
 	s, err := r.At(ctx, req.Revision)
 	if err != nil {

@@ -31,17 +31,17 @@ func (t *tree) entry(name string) (git.Entry, bool) {
 	return git.Entry{}, false
 }
 
-// A trail is a folder and those above it, from the root down.
-type trail []*tree
+// A treePath is a folder and its parents, starting at the root.
+type treePath []*tree
 
-func (t trail) last() *tree { return t[len(t)-1] }
+func (t treePath) last() *tree { return t[len(t)-1] }
 
-func (t trail) down(name string) trail { return append(slices.Clip(t), t.last().subtrees[name]) }
+func (t treePath) down(name string) treePath { return append(slices.Clip(t), t.last().subtrees[name]) }
 
-// trailTo returns the way to the folder at dir, without following symlinks, or
-// nil if there is none.
-func (t *tree) trailTo(dir string) trail {
-	at := trail{t}
+// pathTo returns the treePath of the folder at dir, or nil. It does not follow
+// symlinks.
+func (t *tree) pathTo(dir string) treePath {
+	at := treePath{t}
 	if dir == "." {
 		return at
 	}
@@ -55,7 +55,7 @@ func (t *tree) trailTo(dir string) trail {
 
 // descend returns the folder at dir, or nil.
 func (t *tree) descend(dir string) *tree {
-	if at := t.trailTo(dir); at != nil {
+	if at := t.pathTo(dir); at != nil {
 		return at.last()
 	}
 	return nil

@@ -18,7 +18,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// A layout is a skill's files by blob, with symlinks followed inside git.
+// A layout maps a skill's paths to git blobs, with symlinks resolved inside the
+// repository.
 type layout struct {
 	files      []git.Entry // each named by its path in the skill
 	submodules []string
@@ -29,14 +30,14 @@ type layout struct {
 type walker struct {
 	repo    *Repo
 	commit  git.ID
-	base    trail // to the skill's folder
+	base    treePath // to the skill's folder
 	exclude manifest.Globs
 	layout
 	steps source.Steps
 }
 
 // layOut walks the skill at the end of base. It fetches only symlinks.
-func (r *Repo) layOut(ctx context.Context, commit git.ID, base trail, exclude manifest.Globs) (layout, error) {
+func (r *Repo) layOut(ctx context.Context, commit git.ID, base treePath, exclude manifest.Globs) (layout, error) {
 	w := walker{repo: r, commit: commit, base: base, exclude: exclude, layout: layout{tree: base.last().id}}
 	if err := ctx.Err(); err != nil {
 		return layout{}, err
@@ -50,7 +51,7 @@ func (r *Repo) layOut(ctx context.Context, commit git.ID, base trail, exclude ma
 
 // walk lists the folder at the end of at. open holds the folders around it, by
 // which a symlink loop is detected.
-func (w *walker) walk(ctx context.Context, at trail, prefix string, open []*tree) error {
+func (w *walker) walk(ctx context.Context, at treePath, prefix string, open []*tree) error {
 	open = append(open, at.last())
 	for _, e := range at.last().entries {
 		name := prefix + e.Name
@@ -87,7 +88,7 @@ func (w *walker) noteExcluded(t *tree, e git.Entry, name string) {
 }
 
 // add lists the entry e of the folder at, under the path name. It follows a symlink.
-func (w *walker) add(ctx context.Context, at trail, e git.Entry, name string, open []*tree) (err error) {
+func (w *walker) add(ctx context.Context, at treePath, e git.Entry, name string, open []*tree) (err error) {
 	if err := checkName(e.Name); err != nil {
 		return source.UnsafePath(fmt.Errorf("the path %.300q is not safe: %w", name, err))
 	}
@@ -132,7 +133,7 @@ func (s *Snapshot) layOut(ctx context.Context, dir string, exclude manifest.Glob
 	if !s.Has(dir) {
 		return layout{}, diag.New(diag.SkillNotFound, "%s has no skill at the path %s in commit %s", s.repo, dir, s.commit.Short())
 	}
-	return s.repo.layOut(ctx, s.commit, s.root.trailTo(dir), exclude)
+	return s.repo.layOut(ctx, s.commit, s.root.pathTo(dir), exclude)
 }
 
 const (
@@ -160,7 +161,7 @@ func symlinks(t *tree, seen map[*tree]bool) []git.ID {
 
 // noteEscapes follows the symlinks at or below e, to find out whether any
 // leaves the skill's folder.
-func (w *walker) noteEscapes(ctx context.Context, at trail, e git.Entry) error {
+func (w *walker) noteEscapes(ctx context.Context, at treePath, e git.Entry) error {
 	if e.Mode == filemode.Symlink {
 		_, _, err := w.follow(ctx, at, e, new(int))
 		if _, bad := errors.AsType[source.BadLink](err); !bad {
@@ -178,8 +179,8 @@ func (w *walker) noteEscapes(ctx context.Context, at trail, e git.Entry) error {
 }
 
 // follow resolves a symlink in the folder at, as a filesystem would. If it
-// leads to a folder, the returned trail ends there.
-func (w *walker) follow(ctx context.Context, at trail, link git.Entry, hops *int) (trail, git.Entry, error) {
+// leads to a folder, the returned treePath ends there.
+func (w *walker) follow(ctx context.Context, at treePath, link git.Entry, hops *int) (treePath, git.Entry, error) {
 	if *hops++; *hops > maxLinkHops {
 		return nil, link, source.BadLink("loops")
 	}

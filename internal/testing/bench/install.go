@@ -70,7 +70,7 @@ func idle(b *bench) error {
 		if err != nil {
 			return err
 		}
-		b.report.judge(noticed, t.name+" notices a changed byte in a file of the same size and time")
+		b.report.check(noticed, t.name+" notices a changed byte in a file of the same size and time")
 	}
 	return nil
 }

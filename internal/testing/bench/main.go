@@ -19,7 +19,7 @@ import (
 	"time"
 )
 
-// A benchCase measures a few commands and judges its targets.
+// A benchCase measures a few commands and checks its targets.
 type benchCase struct {
 	name, title string
 	run         func(*bench) error

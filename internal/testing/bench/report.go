@@ -35,14 +35,14 @@ func (r *report) table(trials []trial, medians []figures) {
 }
 
 func (r *report) atMost(what string, got, limit float64) {
-	r.judge(got <= limit, fmt.Sprintf("%s: %.3g, at most %g", what, got, limit))
+	r.check(got <= limit, fmt.Sprintf("%s: %.3g, at most %g", what, got, limit))
 }
 
 func (r *report) atLeast(what string, got, limit float64) {
-	r.judge(got >= limit, fmt.Sprintf("%s: %.3g, at least %g", what, got, limit))
+	r.check(got >= limit, fmt.Sprintf("%s: %.3g, at least %g", what, got, limit))
 }
 
-func (r *report) judge(met bool, target string) {
+func (r *report) check(met bool, target string) {
 	if met {
 		r.met++
 		r.notef("met      %s", target)
@@ -57,7 +57,7 @@ func (r *report) skip(target, why string) {
 	r.notef("skipped  %s: %s", target, why)
 }
 
-// memory judges a figure that comes from f's peak memory, where that is known.
+// memory checks a figure that comes from f's peak memory, where that is known.
 func (r *report) memory(what string, f figures, unit, limit float64) {
 	if f.memory == 0 {
 		r.skip(what, "not measured on "+runtime.GOOS)

@@ -33,7 +33,7 @@ func startup(b *bench) error {
 		if err != nil {
 			return err
 		}
-		b.report.judge(!used, t.name+" does not load the tokenizer")
+		b.report.check(!used, t.name+" does not load the tokenizer")
 	}
 	control := p.resolveTrial() // writing a lock counts tokens
 	if err := control.prepare(); err != nil {

@@ -20,7 +20,7 @@ func Nearest(typed string, names []string) []string {
 	return sorted
 }
 
-// Closest returns the name that typed is plausibly a slip for.
+// Closest returns the name that typed is probably a typo of.
 func Closest(typed string, names []string) (string, bool) {
 	if len(names) == 0 {
 		return "", false
@@ -29,8 +29,8 @@ func Closest(typed string, names []string) (string, bool) {
 	return best, distance(typed, best) <= max(2, len(typed)/3)
 }
 
-// distance is the edit distance, but a name that holds all of typed is
-// never far: people type "brainstorm" for "brainstorming".
+// distance is the edit distance, except that a name which contains typed is
+// always near: people type "brainstorm" for "brainstorming".
 func distance(typed, name string) int {
 	typed, name = strings.ToLower(typed), strings.ToLower(name)
 	d := levenshtein.ComputeDistance(typed, name)

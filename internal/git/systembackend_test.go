@@ -36,7 +36,7 @@ done`)
 	t.Setenv("LOG", log)
 	t.Setenv("GH_TOKEN", "secret")
 	t.Setenv("GIT_ASKPASS", "")
-	s := &system{client: client, remote: "https://github.com/a/r", resolved: "https://github.com/a/r", withToken: true}
+	s := &systemBackend{client: client, remote: "https://github.com/a/r", resolved: "https://github.com/a/r", withToken: true}
 	must(s.refs(t.Context()))
 	if got := string(must(os.ReadFile(log))); strings.Count(got, "secret") != 1 || !strings.Contains(got, "https://github.com/a/r gets secret") {
 		t.Errorf("arguments and passwords:\n%s", got)
@@ -51,7 +51,7 @@ func TestIdleIsNotTotal(t *testing.T) {
 }
 
 func TestLastWords(t *testing.T) {
-	w := lastWords{heard: func() {}}
+	w := stderrTail{heard: func() {}}
 	for i := range 100 {
 		fmt.Fprintf(&w, "remote: line %d\n", i)
 	}

@@ -12,10 +12,9 @@ import (
 	"github.com/skillpm/skillpm/internal/diag"
 )
 
-// system is the back end that lets the user's git do the talking, with all
-// of their set-up. Each fetch goes into a new, empty repository, so git has
-// nothing to negotiate.
-type system struct {
+// systemBackend runs the user's git, with all of their configuration. Each
+// fetch goes into a new, empty repository, so git has nothing to negotiate.
+type systemBackend struct {
 	client    *Client
 	remote    string // as the user gave it: git applies insteadOf itself
 	resolved  string // after insteadOf
@@ -34,7 +33,7 @@ const noLazyFetch = "GIT_NO_LAZY_FETCH=1"
 // for each host, whereas it would send an extra header after a redirect.
 const tokenHelper = `!f() { echo username=x-access-token; echo "password=${GH_TOKEN:-$GITHUB_TOKEN}"; }; f`
 
-func (s *system) refs(ctx context.Context) (*Refs, error) {
+func (s *systemBackend) refs(ctx context.Context) (*Refs, error) {
 	out, err := s.talk(ctx, Command{
 		Args: []string{"ls-remote", "--end-of-options", s.remote, "HEAD", "refs/heads/*", "refs/tags/*"},
 		Env:  []string{"GIT_DIR=" + os.DevNull},
@@ -48,7 +47,7 @@ func (s *system) refs(ctx context.Context) (*Refs, error) {
 	return refs, err
 }
 
-func (s *system) fetch(ctx context.Context, req request, into *store) error {
+func (s *systemBackend) fetch(ctx context.Context, req request, into *store) error {
 	scratch, err := s.client.Scratch()
 	if err != nil {
 		return diskError{err}
@@ -71,19 +70,19 @@ func (s *system) fetch(ctx context.Context, req request, into *store) error {
 	for _, id := range req.wants {
 		wants.WriteString(string(id) + "\n")
 	}
-	spool, err := newSpool(scratch, len(req.wants[0]))
-	defer os.RemoveAll(string(spool))
+	repo, err := newTempRepo(scratch, len(req.wants[0]))
+	defer os.RemoveAll(string(repo))
 	if err != nil {
 		return diskError{err}
 	}
-	if _, err := s.talk(ctx, Command{Args: append(args, "skillpm"), Env: append(spool.env(), noLazyFetch)}, wants.String()); err != nil {
+	if _, err := s.talk(ctx, Command{Args: append(args, "skillpm"), Env: append(repo.env(), noLazyFetch)}, wants.String()); err != nil {
 		return err
 	}
-	return spool.copyTo(ctx, into)
+	return repo.copyTo(ctx, into)
 }
 
 // isAncestor is a question that git has no command to ask.
-func (*system) isAncestor(context.Context, ID, ID) (bool, error) { return false, errRefused }
+func (*systemBackend) isAncestor(context.Context, ID, ID) (bool, error) { return false, errRefused }
 
 func isLocal(remote string) bool {
 	return strings.HasPrefix(remote, "file://") || filepath.IsAbs(remote)
@@ -92,7 +91,7 @@ func isLocal(remote string) bool {
 // talk runs a git command that reaches the remote. Questions from parallel
 // fetches would garble each other, so git gets the terminal, and gets it
 // alone, only once it has failed without.
-func (s *system) talk(ctx context.Context, cmd Command, stdin string) ([]byte, error) {
+func (s *systemBackend) talk(ctx context.Context, cmd Command, stdin string) ([]byte, error) {
 	if s.withToken {
 		// The empty value drops the user's helpers, which would save the token.
 		const key = "credential.https://github.com.helper="
@@ -114,7 +113,7 @@ func (s *system) talk(ctx context.Context, cmd Command, stdin string) ([]byte, e
 
 // unattended keeps cmd from waiting on a person, or on a silent server. The
 // packet trace and the progress meter show that a server is not silent.
-func (s *system) unattended(ctx context.Context, cmd Command) Command {
+func (s *systemBackend) unattended(ctx context.Context, cmd Command) Command {
 	if isLocal(s.resolved) {
 		return cmd
 	}
@@ -129,7 +128,7 @@ func (s *system) unattended(ctx context.Context, cmd Command) Command {
 	return cmd
 }
 
-func (s *system) run(ctx context.Context, cmd Command, stdin string) (out []byte, err error) {
+func (s *systemBackend) run(ctx context.Context, cmd Command, stdin string) (out []byte, err error) {
 	err = retry(ctx, func() error {
 		cmd.Stdin = strings.NewReader(stdin)
 		out, err = cmd.Run(ctx)
@@ -141,8 +140,8 @@ func (s *system) run(ctx context.Context, cmd Command, stdin string) (out []byte
 	return out, err
 }
 
-// explain sorts git's complaint by what the user, or the caller, can do next.
-func (s *system) explain(exit *ExitError) error {
+// explain classifies git's error by what the user or the caller can do next.
+func (s *systemBackend) explain(exit *ExitError) error {
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(exit.Stderr), p) })
 	}
@@ -172,8 +171,8 @@ func (s *system) explain(exit *ExitError) error {
 	return mayBeRefusal{exit}
 }
 
-// A mayBeRefusal is a complaint of git's that is of no known kind. A broader
-// request is worth a try, but only git's own words are sure to be true.
+// A mayBeRefusal is an error from git of no known kind. It matches errRefused
+// so that a broader request is tried, but keeps git's own message.
 type mayBeRefusal struct{ error }
 
 func (mayBeRefusal) Is(target error) bool { return target == errRefused }

@@ -12,22 +12,22 @@ import (
 	"unicode"
 )
 
-// A reach finds the files that a command may run: those it names, and the
-// programs that they name in turn. A file is named by its base name wherever
-// it lies, since a command's folder and variables are unknown.
-type reach struct {
+// A commandFiles finds the files that a command may run: those that it names,
+// and the programs that those name. It matches base names only, since a
+// command's working directory and variables are unknown.
+type commandFiles struct {
 	files  Files
 	byWord map[string][]int
-	nodes  map[int]reachNode
+	nodes  map[int]fileNode
 }
 
-type reachNode struct {
+type fileNode struct {
 	sum   string // of the content, with CRLF read as LF
 	names []int
 }
 
-func newReach(files Files) *reach {
-	r := &reach{files: files, byWord: map[string][]int{}, nodes: map[int]reachNode{}}
+func newCommandFiles(files Files) *commandFiles {
+	r := &commandFiles{files: files, byWord: map[string][]int{}, nodes: map[int]fileNode{}}
 	for i, f := range files {
 		words := strings.FieldsFunc(Fold(path.Base(f.Path)), endsWord)
 		if len(words) == 0 {
@@ -49,7 +49,7 @@ func endsWord(r rune) bool {
 var stringEscape = regexp.MustCompile(`\\(?:u[0-9a-fA-F]{4}|[nrt])`)
 
 // named adds the files that text names to found.
-func (r *reach) named(text string, found map[int]bool) {
+func (r *commandFiles) named(text string, found map[int]bool) {
 	unescaped := stringEscape.ReplaceAllStringFunc(text, func(escape string) string {
 		char, _ := strconv.Unquote(`"` + escape + `"`)
 		return char
@@ -65,7 +65,7 @@ func (r *reach) named(text string, found map[int]bool) {
 
 // digest identifies the content of the files at the given indexes, and of
 // every file that they or command reach.
-func (r *reach) digest(command string, indexes ...int) (string, error) {
+func (r *commandFiles) digest(command string, indexes ...int) (string, error) {
 	reached := map[int]bool{}
 	for _, i := range indexes {
 		reached[i] = true
@@ -90,12 +90,12 @@ func (r *reach) digest(command string, indexes ...int) (string, error) {
 }
 
 // covers reports whether the file at index i is part of a digest made so far.
-func (r *reach) covers(i int) bool {
+func (r *commandFiles) covers(i int) bool {
 	_, ok := r.nodes[i]
 	return ok
 }
 
-func (r *reach) node(i int) (reachNode, error) {
+func (r *commandFiles) node(i int) (fileNode, error) {
 	if node, ok := r.nodes[i]; ok {
 		return node, nil
 	}
@@ -110,6 +110,6 @@ func (r *reach) node(i int) (reachNode, error) {
 	if err == nil && !isText {
 		_, err = f.WriteTo(h)
 	}
-	r.nodes[i] = reachNode{string(h.Sum(nil)), slices.Collect(maps.Keys(names))}
+	r.nodes[i] = fileNode{string(h.Sum(nil)), slices.Collect(maps.Keys(names))}
 	return r.nodes[i], err
 }

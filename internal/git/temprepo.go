@@ -16,11 +16,12 @@ import (
 // streamBigFiles is the setting that keeps git from holding a file in memory.
 const streamBigFiles = "core.bigFileThreshold=8m"
 
-// A spool is the folder of a repository that lasts for one fetch by git.
-type spool string
+// A tempRepo is the path of a bare repository that is used for one `git fetch`.
+type tempRepo string
 
-// newSpool makes an empty one, for object names of that many digits.
-func newSpool(scratch string, digits int) (spool, error) {
+// newTempRepo creates an empty repository. digits is the length of its object
+// ids.
+func newTempRepo(scratch string, digits int) (tempRepo, error) {
 	dir, err := os.MkdirTemp(scratch, "fetch")
 	if err != nil {
 		return "", err
@@ -29,7 +30,7 @@ func newSpool(scratch string, digits int) (spool, error) {
 	if digits == sha256Digits {
 		config += "[extensions]\nobjectformat = sha256\n"
 	}
-	return spool(dir), errors.Join(
+	return tempRepo(dir), errors.Join(
 		os.Mkdir(filepath.Join(dir, "objects"), 0o700),
 		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
 		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
@@ -38,10 +39,10 @@ func newSpool(scratch string, digits int) (spool, error) {
 }
 
 // env points git at s. Git applies a delta in memory, whatever size it claims.
-func (s spool) env() []string { return []string{"GIT_DIR=" + string(s), "GIT_ALLOC_LIMIT=128m"} }
+func (s tempRepo) env() []string { return []string{"GIT_DIR=" + string(s), "GIT_ALLOC_LIMIT=128m"} }
 
 // copyTo adds every object of s to a store.
-func (s spool) copyTo(ctx context.Context, into *store) error {
+func (s tempRepo) copyTo(ctx context.Context, into *store) error {
 	downloaded, err := s.size()
 	if err != nil {
 		return diskError{err}
@@ -60,7 +61,7 @@ func (s spool) copyTo(ctx context.Context, into *store) error {
 	return err
 }
 
-func (s spool) size() (total int64, err error) {
+func (s tempRepo) size() (total int64, err error) {
 	err = filepath.WalkDir(string(s), func(_ string, d fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -77,7 +78,7 @@ func (s spool) size() (total int64, err error) {
 // addBatch adds the objects that `git cat-file --batch` prints.
 func (s *store) addBatch(batch io.Reader, downloaded int64) error {
 	r := bufio.NewReaderSize(batch, 64<<10)
-	allowance := allowance{received: func() int64 { return downloaded }}
+	limits := unpackLimits{received: func() int64 { return downloaded }}
 	for {
 		header, err := r.ReadString('\n')
 		if errors.Is(err, io.EOF) {
@@ -94,7 +95,7 @@ func (s *store) addBatch(batch io.Reader, downloaded int64) error {
 		if err != nil {
 			return err
 		}
-		if err := allowance.chargeObject(size); err != nil {
+		if err := limits.chargeObject(size); err != nil {
 			return err
 		}
 		if _, err := s.add(kind, size, len(id), func(w io.Writer) error {

@@ -11,18 +11,18 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 )
 
-// direct is the fast back end: protocol v2 over HTTP, with no git program.
+// httpBackend speaks protocol v2 over HTTP, without the git program.
 //
-// It skips the handshake, on the bet that the server speaks v2 and filters.
-// Only when a request is turned down does it shake hands and ask again.
-type direct struct {
-	http       *httpClient
-	base       string
-	shookHands bool
-	noFilter   bool
+// It assumes that the server speaks v2 and supports filters, and so skips the
+// handshake. If a request is refused, it does the handshake and asks again.
+type httpBackend struct {
+	http         *httpClient
+	base         string
+	didHandshake bool
+	noFilter     bool
 }
 
-func (d *direct) refs(ctx context.Context) (refs *Refs, err error) {
+func (d *httpBackend) refs(ctx context.Context) (refs *Refs, err error) {
 	err = d.command(ctx, encodeListRefs, func(p *response) (err error) {
 		refs, err = p.refs()
 		return err
@@ -30,13 +30,13 @@ func (d *direct) refs(ctx context.Context) (refs *Refs, err error) {
 	return refs, err
 }
 
-func (d *direct) fetch(ctx context.Context, req request, into *store) error {
+func (d *httpBackend) fetch(ctx context.Context, req request, into *store) error {
 	return d.pack(ctx, req, into.unpack)
 }
 
 // isAncestor asks for what commit has that of lacks. The pack's header says
 // whether that is nothing, so the rest goes unread.
-func (d *direct) isAncestor(ctx context.Context, commit, of ID) (is bool, err error) {
+func (d *httpBackend) isAncestor(ctx context.Context, commit, of ID) (is bool, err error) {
 	err = d.pack(ctx, request{wants: []ID{commit}, haves: []ID{of}, filter: onlyCommits}, func(pack io.Reader) error {
 		_, count, err := packfile.NewScanner(pack).Header()
 		is = err == nil && count == 0
@@ -45,7 +45,7 @@ func (d *direct) isAncestor(ctx context.Context, commit, of ID) (is bool, err er
 	return is, err
 }
 
-func (d *direct) pack(ctx context.Context, req request, read func(io.Reader) error) error {
+func (d *httpBackend) pack(ctx context.Context, req request, read func(io.Reader) error) error {
 	encode := func() ([]byte, error) {
 		if d.noFilter {
 			req.filter = everything
@@ -61,7 +61,7 @@ func (d *direct) pack(ctx context.Context, req request, read func(io.Reader) err
 	})
 }
 
-func (d *direct) command(ctx context.Context, encode func() ([]byte, error), read func(*response) error) error {
+func (d *httpBackend) command(ctx context.Context, encode func() ([]byte, error), read func(*response) error) error {
 	body, err := encode()
 	if err != nil {
 		return err
@@ -69,19 +69,19 @@ func (d *direct) command(ctx context.Context, encode func() ([]byte, error), rea
 	err = d.http.do(ctx, http.MethodPost, d.base+"/git-upload-pack", body, func(resp *http.Response) error {
 		return read(newResponse(resp.Body))
 	})
-	if d.shookHands || !errors.Is(err, errRefused) && !errors.Is(err, errWebPage) {
+	if d.didHandshake || !errors.Is(err, errRefused) && !errors.Is(err, errWebPage) {
 		return err
 	}
-	if err := d.shakeHands(ctx); err != nil {
+	if err := d.handshake(ctx); err != nil {
 		return err
 	}
 	return d.command(ctx, encode, read)
 }
 
-// shakeHands learns what the server can do, and where it has moved to.
-func (d *direct) shakeHands(ctx context.Context) error {
+// handshake learns the server's capabilities, and follows any redirect.
+func (d *httpBackend) handshake(ctx context.Context) error {
 	const suffix = "/info/refs?service=git-upload-pack"
-	d.shookHands = true
+	d.didHandshake = true
 	err := d.http.do(ctx, http.MethodGet, d.base+suffix, nil, func(resp *http.Response) error {
 		base, ok := strings.CutSuffix(resp.Request.URL.String(), suffix)
 		if !ok {
