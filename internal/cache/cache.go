@@ -128,5 +128,5 @@ func (c *Cache) Clean() error {
 		return nil
 	}
 	sweep(filepath.Join(c.Dir, scratchDir))
-	return os.RemoveAll(filepath.Join(c.Dir, contentDir))
+	return errors.Join(os.RemoveAll(filepath.Join(c.Dir, contentDir)), os.RemoveAll(filepath.Join(c.Dir, proofDir)))
 }

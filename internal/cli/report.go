@@ -135,7 +135,7 @@ func (s *session) summarize(c *cli.Context, r *ops.Result, skillsChanged bool) {
 	}
 	if r.Backup != "" {
 		setJSON(s.out, "backup", r.Backup)
-		s.out.Linef("What was displaced is in %s.", r.Backup)
+		s.out.Linef("Moved the files that were in the way to %s.", r.Backup)
 	}
 }
 

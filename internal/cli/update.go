@@ -67,7 +67,7 @@ func (s *session) update(c *cli.Context) error {
 		if format == updateMarkdown {
 			s.out.Text(updatesAsMarkdown(items, result.Skipped))
 			if result.Backup != "" {
-				s.out.Notef("What was displaced is in %s.", result.Backup)
+				s.out.Notef("Moved the files that were in the way to %s.", result.Backup)
 			}
 			return err
 		}

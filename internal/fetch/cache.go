@@ -46,13 +46,15 @@ func (f *Fetcher) CachedBase(e lockfile.Entry) (skill.Files, bool) { return f.lo
 // Store caches an entry's base and its final files. If the cache cannot be
 // written, it warns once and the command goes on.
 func (f *Fetcher) Store(e lockfile.Entry, base, files skill.Files) {
-	f.remember(baseKey(e), base)
-	f.remember(keyOf(e), files)
-	err := f.Cache.Put(keyOf(e), files)
-	if err == nil && e.Patch != nil {
-		err = f.Cache.Put(baseKey(e), base)
+	f.put(baseKey(e), base)
+	f.put(keyOf(e), files)
+}
+
+func (f *Fetcher) put(k cache.Key, files skill.Files) {
+	if !f.remember(k, files) {
+		return // it came from the cache, or has been stored already
 	}
-	if err != nil {
+	if err := f.Cache.Put(k, files); err != nil {
 		f.cacheOnce.Do(func() { f.Warn(fmt.Errorf("cannot write to the cache, so downloads are not saved: %w", err)) })
 	}
 }
@@ -69,11 +71,14 @@ func (f *Fetcher) lookup(k cache.Key) (skill.Files, bool) {
 	return files, ok
 }
 
-func (f *Fetcher) remember(k cache.Key, files skill.Files) {
+// remember keeps files for the rest of the command, and reports whether they are new.
+func (f *Fetcher) remember(k cache.Key, files skill.Files) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.verified == nil {
 		f.verified = map[string]skill.Files{}
 	}
+	_, had := f.verified[k.String()]
 	f.verified[k.String()] = files
+	return !had
 }

@@ -170,8 +170,8 @@ func (f *Fetcher) patched(pin lockfile.Pin, files skill.Files) (skill.Files, err
 		}
 	}
 	if !slices.Equal(files.Executables(), pin.Executables) {
-		return nil, diag.New(diag.HashMismatch, "its executables are not those that the lock lists").
-			WithDetails("locked  "+strings.Join(pin.Executables, ", "), "actual  "+strings.Join(files.Executables(), ", ")).WithHint(RelockHint)
+		return nil, diag.New(diag.HashMismatch, "the lock and the source disagree on which files are executable").
+			WithDetails("locked  "+cmp.Or(strings.Join(pin.Executables, ", "), "none"), "actual  "+cmp.Or(strings.Join(files.Executables(), ", "), "none")).WithHint(RelockHint)
 	}
 	return files, nil
 }

@@ -174,13 +174,20 @@ func (f *folder) versionOnDisk(h header, names []string) (*version, error) {
 // loadWanted gets the content of the skills that are not intact. One that is
 // going to be left alone is not worth a download.
 func (t *Tree) loadWanted(ctx context.Context, folders []*folder) error {
-	pending := slices.DeleteFunc(slices.Clone(folders), func(f *folder) bool { return f.role != installed || f.isIntact() })
-	isLeft := func(f *folder) bool { return f.want != nil && f.decide() == leave }
-	left := slices.DeleteFunc(slices.Clone(pending), func(f *folder) bool { return !isLeft(f) })
+	var left, needed []*folder
+	for _, f := range folders {
+		switch {
+		case f.role != installed || f.isIntact():
+		case f.want != nil && f.decide() == leave:
+			left = append(left, f)
+		default:
+			needed = append(needed, f)
+		}
+	}
 	if err := t.loadInto(ctx, left, t.content.Cached); err != nil {
 		return err
 	}
-	return t.loadInto(ctx, slices.DeleteFunc(pending, func(f *folder) bool { return slices.Contains(left, f) }), t.load)
+	return t.loadInto(ctx, needed, t.load)
 }
 
 type loadFunc func(context.Context, []lockfile.Pin) ([]skill.Files, []error)

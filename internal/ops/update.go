@@ -117,7 +117,7 @@ func (w *Workspace) newUpgrade(ctx context.Context, opts UpdateOptions, depth re
 	r.WantsLatest = opts.Latest
 	u.req.canSkip = func(err error) bool { return diag.CodeOf(err) != diag.HashMismatch }
 	// A local folder needs no check, because it is read again in any case.
-	u.faults = r.VerifyRemote(ctx, w.Manifest, w.lock.Lock, slices.DeleteFunc(withoutStale(u.pins, u.stale), lockfile.Pin.IsFolder), depth)
+	u.faults = r.Audit(ctx, w.Manifest, w.lock.Lock, slices.DeleteFunc(withoutStale(u.pins, u.stale), lockfile.Pin.IsFolder), depth)
 	return u, nil
 }
 

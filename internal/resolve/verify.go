@@ -103,7 +103,7 @@ func (r *Resolver) VerifyRemote(ctx context.Context, m *manifest.Manifest, lock 
 	separate.verifying = true
 	var mu sync.Mutex
 	faults := map[string]Fault{}
-	source.ForEach(pins, func(p lockfile.Pin) source.Source { return r.fetcher.Sources.Of(p.Entry) }, func(src source.Source, group []lockfile.Pin) {
+	source.ForEach(pins, r.sourceOf, func(src source.Source, group []lockfile.Pin) {
 		v := &verifier{separate, m, parents, depth, src, map[source.ID][]source.ID{}}
 		r.prefetchLocked(ctx, src, m, group, depth)
 		for i, got := range v.contents(ctx, group) {
