@@ -9,14 +9,20 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // A user works on a project at random, and remembers all that they wrote.
 type user struct {
 	*project
 	random  *rand.Rand
-	written []string
+	written []work  // what must not be lost
+	history *[]work // all that anyone has written, in any clone
 }
+
+// A work is a unique text, and the file that a user added it to.
+type work struct{ text, path string }
 
 func (u *user) pick(choices ...string) string { return choices[u.random.IntN(len(choices))] }
 
@@ -28,9 +34,10 @@ func (u *user) edit() {
 	if strings.HasSuffix(name, "SKILL.md") && !u.exists(folder) {
 		u.write(name, skillText(filepath.Base(folder), "Mine."))
 	}
-	if text := fmt.Sprintf("<work %d>", len(u.written)); u.tryAppend(name, text+"\n") {
+	if text := fmt.Sprintf("<work %d>", len(*u.history)); u.tryAppend(name, text+"\n") {
 		u.t.Logf("write %s to %s", text, name)
-		u.written = append(u.written, text)
+		real, _ := paths.Below(paths.Real(u.dir), paths.Real(u.path(name)))
+		u.written, *u.history = append(u.written, work{text, real}), append(*u.history, work{text, real})
 	}
 }
 
@@ -70,11 +77,44 @@ func (u *user) runCommand() {
 
 func (u *user) checkWork() {
 	got := u.snapshot()
-	for _, text := range u.written {
-		if !got.holds(text) {
-			u.t.Fatalf("%s is lost", text)
+	for _, w := range u.written {
+		if !got.holds(w.text) {
+			u.t.Fatalf("%s is lost", w.text)
 		}
 	}
+}
+
+// step does one random thing, and checks that no work was lost.
+func (u *user) step() {
+	switch n := u.random.IntN(20); {
+	case n < 5:
+		u.edit()
+	case n < 7:
+		u.changeSettings()
+	case n < 8:
+		u.t.Log("lose the state")
+		check(u.t, os.RemoveAll(u.path(".skillpm/state.json")))
+	default:
+		u.runCommand()
+	}
+	if !u.isInterrupted() {
+		u.checkWork()
+	}
+}
+
+// finish checks that --force is a way out of whatever state the project is in.
+func (u *user) finish() {
+	u.t.Log(u.run("install", "--force"))
+	u.run("verify")
+	u.checkWork()
+}
+
+func startProject(t *testing.T) *project {
+	t.Helper()
+	p := newProject(t)
+	p.write("skills.json", `{"dir": "skills", "link": "symlink", "vendor": true, "agents": ["claude", "kiro"], "index": {"into": ["AGENTS.md"]}, "skills": {}}`)
+	p.run("add", p.source+"@^1", "-s", "alpha", "-s", "beta")
+	return p
 }
 
 // Whatever the user wrote stays in place, in a patch or in a backup. A refusal
@@ -82,32 +122,15 @@ func (u *user) checkWork() {
 // --force is always a way out.
 func TestRandomWorkIsNeverLost(t *testing.T) {
 	t.Parallel()
-	start := newProject(t)
-	start.write("skills.json", `{"dir": "skills", "link": "symlink", "vendor": true, "agents": ["claude", "kiro"], "index": {"into": ["AGENTS.md"]}, "skills": {}}`)
-	start.run("add", start.source+"@^1", "-s", "alpha", "-s", "beta")
+	start := startProject(t)
 	for seed := range 2 * *long {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			u := &user{project: start.clone(t), random: rand.New(rand.NewPCG(uint64(seed), 0))}
+			u := &user{project: start.clone(t), random: rand.New(rand.NewPCG(uint64(seed), 0)), history: &[]work{}}
 			for range 40 {
-				switch n := u.random.IntN(20); {
-				case n < 5:
-					u.edit()
-				case n < 7:
-					u.changeSettings()
-				case n < 8:
-					t.Log("lose the state")
-					check(t, os.RemoveAll(u.path(".skillpm/state.json")))
-				default:
-					u.runCommand()
-				}
-				if !u.isInterrupted() {
-					u.checkWork()
-				}
+				u.step()
 			}
-			u.run("install", "--force")
-			u.run("verify")
-			u.checkWork()
+			u.finish()
 		})
 	}
 }
