@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 )
 
-// A proof records that a claim about immutable content was checked on this
+// A proof records that a claim was checked on this
 // machine. It is an empty file, named by the claim's hash.
 const proofDir = "proofs-v1"
 

@@ -132,7 +132,7 @@ func (w *Workspace) Close() {
 // lock is an error, and so is one with a merge conflict.
 func (w *Workspace) Lock(ctx context.Context) (*lockfile.Lock, error) {
 	if w.lock.Lock == nil && w.lockErr == nil {
-		w.lock, w.lockErr = w.ReadLock(ctx)
+		w.lock, w.lockErr = w.ReadLock(ctx, w.fetcher.Cache)
 	}
 	return w.lock.Lock, w.lockErr
 }

@@ -10,9 +10,9 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/skillpm/skillpm/internal/cache"
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fstxn"
-	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 )
@@ -41,12 +41,12 @@ func (l Lock) Entries(name string) []lockfile.Entry {
 
 // ReadLock reads the lock. If it has a merge conflict that can be repaired,
 // ReadLock returns both sides along with the error.
-func (p *Project) ReadLock(ctx context.Context) (l Lock, err error) {
+func (p *Project) ReadLock(ctx context.Context, proofs *cache.Cache) (l Lock, err error) {
 	if l.File, err = p.FS.ReadFile(lockfile.FileName); err != nil {
 		return l, err
 	}
 	if l.Sides = []*lockfile.Lock{lockfile.New()}; l.File.Data != nil {
-		l.Sides, err = loadLock(ctx, p.Root, l.File.Data)
+		l.Sides, err = loadLock(ctx, p.Root, l.File.Data, proofs)
 	}
 	if l.Sides != nil {
 		l.Lock = l.Sides[0]
@@ -77,7 +77,7 @@ var errGitFailed = errors.New("cannot ask git whether a merge changed it")
 //
 // A readable lock is taken as the user's own resolution, even if git still
 // lists it as unmerged, unless it has an entry that is mixed from two.
-func loadLock(ctx context.Context, dir string, data []byte) ([]*lockfile.Lock, error) {
+func loadLock(ctx context.Context, dir string, data []byte, proofs *cache.Cache) ([]*lockfile.Lock, error) {
 	path := filepath.Join(dir, lockfile.FileName)
 	lock, err := lockfile.Parse(data)
 	if _, newer := errors.AsType[*lockfile.VersionError](err); err != nil && !newer {
@@ -87,7 +87,7 @@ func loadLock(ctx context.Context, dir string, data []byte) ([]*lockfile.Lock, e
 			return []*lockfile.Lock{ours, theirs}, err
 		}
 	} else if err == nil && !lockfile.HasWholeLines(data) {
-		err = checkNotMixed(ctx, path, lock)
+		err = checkNotMixed(ctx, path, data, lock, proofs)
 	}
 	if conflict, ok := errors.AsType[*lockfile.Conflict](err); ok {
 		return []*lockfile.Lock{conflict.Ours, conflict.Theirs}, err
@@ -121,13 +121,18 @@ func candidatesFromGit(ctx context.Context, path string, data []byte, parseErr e
 }
 
 // checkNotMixed returns a *lockfile.Conflict if the merge that made lock gave
-// it an entry that is mixed from two.
-func checkNotMixed(ctx context.Context, path string, lock *lockfile.Lock) error {
+// it an entry that is mixed from two. Asking git is slow, so a pass is cached.
+//
+// It only makes a repair possible. Without git's answer, an entry that pins
+// another skill's files is still refused when those files are checked.
+func checkNotMixed(ctx context.Context, path string, data []byte, lock *lockfile.Lock, proofs *cache.Cache) error {
+	claim := fmt.Appendf(nil, "not mixed\n%s\n%s", path, data)
+	if proofs.HasProof(claim) {
+		return nil
+	}
 	for versions, err := range worktree.FileMerges(ctx, path) {
-		if errors.Is(err, git.ErrNotInstalled) {
-			break // installing from a readable lock does not need git
-		} else if err != nil {
-			return fmt.Errorf("%w: %w", errGitFailed, err)
+		if err != nil {
+			return ctx.Err()
 		}
 		if merge, err := parseMerge(versions); err == nil {
 			if err := merge.Check(lock); err != nil {
@@ -135,6 +140,7 @@ func checkNotMixed(ctx context.Context, path string, lock *lockfile.Lock) error 
 			}
 		}
 	}
+	proofs.AddProof(claim)
 	return nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillpm/skillpm/internal/cache"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -183,7 +184,7 @@ func (m mergeTrial) run(t *testing.T, repo string) (conflicted bool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	locks, err := loadLock(t.Context(), dir, data)
+	locks, err := loadLock(t.Context(), dir, data, &cache.Cache{})
 	if locks == nil {
 		err = fmt.Errorf("unreadable: %w", err)
 	} else {
