@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/Masterminds/semver/v3"
 )
@@ -26,8 +27,23 @@ type alternative struct {
 	prereleases []*semver.Version // those that the comparisons name
 }
 
+// parsedRanges holds each valid range by its text. Parsing is slow, and a
+// project repeats a few ranges for all of its skills.
+var parsedRanges sync.Map
+
 // ParseRange reads a semver range, or Latest.
 func ParseRange(text string) (*Range, error) {
+	if r, ok := parsedRanges.Load(text); ok {
+		return r.(*Range), nil
+	}
+	r, err := parseRange(text)
+	if err == nil {
+		parsedRanges.Store(text, r)
+	}
+	return r, err
+}
+
+func parseRange(text string) (*Range, error) {
 	if text == Latest {
 		text = "*"
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillpm/skillpm/internal/text/textpos"
 )
@@ -78,14 +79,16 @@ func (fs Files) UnresolvedReferences(folder string) ([]Reference, error) {
 			return nil, err
 		}
 		if queue[0].Path == FileName {
-			r.teachesPlugins = len(pluginHeading.FindAllIndex(data, 2)) == 2
+			r.teachesPlugins = sync.OnceValue(func() bool { return len(pluginHeading.FindAllIndex(data, 2)) == 2 })
 		}
 		found = append(found, r.unresolved(queue[0].Path, data)...)
-		for line := range bytes.Lines(data) {
-			if len(unread) == 0 || !bytes.Contains(line, []byte(".m")) {
+		for field := range bytes.FieldsSeq(data) {
+			if len(unread) == 0 {
+				break
+			} else if !bytes.Contains(field, []byte(".m")) {
 				continue
 			}
-			for _, word := range markdownName.FindAllString(string(line), -1) {
+			for _, word := range markdownName.FindAllString(string(field), -1) {
 				queue = append(queue, unread[word]...)
 				delete(unread, word)
 			}
@@ -190,9 +193,9 @@ type referenceResolver struct {
 	isPlugin bool            // the skill's folder is the root of a plugin
 	present  map[string]bool // its files and folders
 
-	// teachesPlugins is set if SKILL.md has several headings about plugins. The
+	// teachesPlugins reports whether SKILL.md has several headings about plugins. The
 	// paths under the plugin's root in such a skill are nearly all examples.
-	teachesPlugins bool
+	teachesPlugins func() bool
 }
 
 func (r referenceResolver) unresolved(file string, markdown []byte) []Reference {
@@ -254,7 +257,7 @@ func (r referenceResolver) resolveVariable(target string) (ReferenceKind, string
 	case resolved == ".":
 		return "", ""
 	case variable == "PLUGIN_ROOT" && !r.isPlugin:
-		if _, isOwn := r.throughOwnName(resolved); r.teachesPlugins && !isOwn {
+		if _, isOwn := r.throughOwnName(resolved); !isOwn && r.teachesPlugins() {
 			return "", ""
 		}
 		return UnderPluginRoot, resolved

@@ -187,13 +187,19 @@ func memberType(t reflect.Type, key string) (reflect.Type, error) {
 	if t.Kind() == reflect.Map {
 		return t.Elem(), nil
 	}
+	keyOf := func(field reflect.StructField) string {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		return key
+	}
+	for field := range t.Fields() {
+		if strings.Contains(string(field.Tag), key) && keyOf(field) == key { // the first test is much faster
+			return field.Type, nil
+		}
+	}
 	var keys []string
 	var meant string
 	for field := range t.Fields() {
-		known, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if known == key {
-			return field.Type, nil
-		}
+		known := keyOf(field)
 		if slices.Contains(strings.Fields(field.Tag.Get("mistaken")), key) {
 			meant = known
 		}
