@@ -1,10 +1,17 @@
 package worktree
 
 import (
+	"cmp"
+	"context"
+	"os"
 	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"github.com/skillpm/skillpm/internal/paths"
 )
 
 // IgnoreRules are the patterns of some .gitignore files, applied without git.
@@ -15,7 +22,7 @@ type IgnoreRules []gitignore.Pattern
 func (r *IgnoreRules) Add(file string, text []byte) {
 	var domain []string
 	if dir := path.Dir(file); dir != "." {
-		domain = strings.Split(dir, "/")
+		domain = strings.Split(strings.TrimSuffix(dir, "/"), "/")
 	}
 	for line := range strings.Lines(strings.TrimPrefix(string(text), "\uFEFF")) {
 		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {
@@ -27,4 +34,71 @@ func (r *IgnoreRules) Add(file string, text []byte) {
 // Match reports whether the rules ignore the file or folder at name.
 func (r IgnoreRules) Match(name string, isDir bool) bool {
 	return gitignore.NewMatcher(r).Match(strings.Split(name, "/"), isDir)
+}
+
+// readFile adds the patterns of the file at an absolute path, if it is a regular
+// file. They apply to absolute slash paths below dir.
+func (r *IgnoreRules) readFile(file, dir string) error {
+	if info, _ := os.Stat(file); info == nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	text, err := os.ReadFile(file)
+	r.Add(path.Join(filepath.ToSlash(dir), ".gitignore"), text)
+	return err
+}
+
+// InheritedRules returns the rules that reach d from the folders above it, and
+// from the repository's and the user's lists of excludes. They apply to
+// absolute slash paths. Git cannot apply them inside a folder that it ignores,
+// because it looks no further than that folder.
+func (d Dir) InheritedRules(ctx context.Context) (IgnoreRules, error) {
+	var rules IgnoreRules
+	if d.top != "" {
+		files, err := d.excludeFiles(ctx)
+		if err != nil {
+			return nil, d.failed("for its lists of excludes", err)
+		}
+		for _, file := range files {
+			if err := rules.readFile(file, d.top); err != nil {
+				return nil, err
+			}
+		}
+	}
+	var above []string
+	for dir := paths.Real(d.path); dir != d.top && dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		above = append(above, dir)
+	}
+	for _, dir := range slices.Backward(above) {
+		if err := rules.readFile(filepath.Join(dir, ".gitignore"), dir); err != nil {
+			return nil, err
+		}
+	}
+	return rules, nil
+}
+
+// excludeFiles returns the paths of core.excludesFile and of info/exclude.
+func (d Dir) excludeFiles(ctx context.Context) ([]string, error) {
+	byDefault := path.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git/ignore")
+	var files []string
+	for _, args := range [][]string{
+		{"config", "--path", "--default", byDefault, "core.excludesFile"},
+		{"rev-parse", "--git-path", "info/exclude"},
+	} {
+		out, err := Dir{d.top, d.top}.run(ctx, "", args...)
+		if err != nil {
+			return nil, err
+		}
+		file := strings.TrimSuffix(string(out), "\n")
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(d.top, file)
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// Except returns the rules without those that ignore the named file.
+func (r IgnoreRules) Except(name string) IgnoreRules {
+	return slices.DeleteFunc(slices.Clone(r), func(p gitignore.Pattern) bool { return IgnoreRules{p}.Match(name, false) })
 }

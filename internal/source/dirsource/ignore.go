@@ -8,28 +8,36 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // visibleFiles lists, in order, the wanted files and symlinks below root that
-// git would commit. Outside a repository, or if git ignores all of root, the
-// .gitignore files below root decide.
+// git would commit. Outside a repository, or if git ignores all of root, it
+// applies the ignore rules itself, apart from those that cover all of root.
 func visibleFiles(ctx context.Context, root string, wanted func(name string) bool) ([]string, error) {
 	w := walk{root: root, wanted: wanted}
 	if err := fs.WalkDir(os.DirFS(root), ".", w.visit); err != nil {
 		return nil, err
 	}
 	asked := slices.Concat(w.files, w.repositories)
-	ignored, err := worktree.Open(root).Ignored(ctx, asked)
+	dir := worktree.Open(root)
+	ignored, err := dir.Ignored(ctx, asked)
 	if err != nil {
 		return nil, err
 	}
-	isIgnored := func(name string, isDir bool) bool {
-		if ignored != nil && len(ignored) < len(asked) {
-			return ignored[name]
+	isIgnored := func(name string, _ bool) bool { return ignored[name] }
+	if len(asked) > 0 && (ignored == nil || len(ignored) == len(asked)) {
+		inherited, err := dir.InheritedRules(ctx)
+		if err != nil {
+			return nil, err
 		}
-		return w.rules.Match(name, isDir)
+		top := filepath.ToSlash(paths.Real(root))
+		inherited = inherited.Except(path.Join(top, skill.FileName))
+		isIgnored = func(name string, isDir bool) bool {
+			return inherited.Match(path.Join(top, name), isDir) || w.rules.Match(name, isDir)
+		}
 	}
 	names := slices.DeleteFunc(w.files, func(name string) bool { return isIgnored(name, false) })
 	// A nested repository has its own rules.
