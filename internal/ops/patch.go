@@ -104,7 +104,8 @@ func (w *Workspace) withNamed(edits LocalEdits, named []string) (skill.Files, er
 		isNamed := func(f skill.File) bool { return name != "." && paths.Within(name, f.Path) }
 		added := edits.Added.Filter(isNamed)
 		if len(added)+len(files.Filter(isNamed)) == 0 {
-			return nil, diag.New(diag.NotFound, "%s has no file %s", edits.Name, typed).WithHint("see what was added with `skillpm diff %s`", diag.Quote(edits.Name))
+			return nil, diag.New(diag.NotFound, "%s has no file %s that a patch can hold", edits.Name, typed).
+				WithHint("see what was added with `skillpm diff %s`; files that the skill's .gitignore or \"keep\" covers stay out of patches", diag.Quote(edits.Name))
 		}
 		files = files.Filter(func(f skill.File) bool { return !isNamed(f) || !slices.Contains(edits.Deleted, f.Path) })
 		for _, f := range added {
@@ -131,7 +132,10 @@ func (w *Workspace) makePatch(ctx context.Context, locked lockfile.Pin, file str
 	}
 	r, err := w.patchRecord(file, text)
 	if r.file.Data != nil && !r.backup {
-		r.backup = !w.includesPatch(ctx, base, files, r.file.Data)
+		if r.backup = !w.includesPatch(ctx, base, files, r.file.Data); r.backup {
+			w.ui.Warn(diag.New(diag.LocalEdits, "%s's files lack some changes of its old patch, so the new patch drops them", locked.Name).For(locked.Name).
+				WithHint("if you did not mean to undo them, find them in the backup of %s", w.FS.Show(file)))
+		}
 	}
 	return r, err
 }

@@ -73,7 +73,7 @@ func (w *Workspace) checkNotOverwritten() error {
 	}
 	err := diag.New(diag.Occupied, "the lock has entries from `npx skills` in place of the pins of these skills in %s: %s", manifest.FileName, diag.Abridge(names, 8))
 	err.Skills = names
-	return err.WithHint("if `npx skills` overwrote them, restore the lock from git with `git checkout HEAD -- %s` and run `skillpm install`; "+
+	return err.WithHint("if `npx skills` overwrote them, restore the lock from git with `git checkout HEAD -- %s` and run `skillpm install --force`; "+
 		"to keep what it installed instead, run `skillpm import`", diag.Quote(w.FS.Show(lockfile.FileName)))
 }
 

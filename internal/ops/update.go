@@ -277,11 +277,13 @@ func (u *upgrade) failure() error {
 		return nil
 	}
 	first := diag.Split(u.req.skipped[0].Err)[0]
-	err := diag.New(first.Code, "some skills stay as they are").WithHint("%s", first.Hint)
+	err := diag.New(first.Code, "some skills cannot be checked or updated").WithHint("%s", first.Hint)
 	for _, s := range u.req.skipped {
 		failure, verdict := diag.Split(s.Err)[0], "not updated"
 		if slices.Contains([]diag.Code{diag.Unreachable, diag.AccessDenied, diag.RepoNotFound, diag.Offline}, failure.Code) {
 			verdict = "unchecked"
+		} else if u.faults[s.Name].IsFalse() {
+			verdict = "wrong in the lock"
 		}
 		err.WithDetails(fmt.Sprintf("%s is %s: %s", s.Name, verdict, strings.TrimPrefix(failure.Error(), s.Name+": ")))
 		for _, line := range failure.Details {

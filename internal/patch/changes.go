@@ -4,7 +4,7 @@
 // to the skill's folder, so `git apply` reads it too. One that Diff writes
 // holds no carriage return: a change to such lines is stored as binary data.
 // That lets Normalize undo whatever git or an editor does to a patch file's
-// line ends.
+// line ends. So is a change near "$Id", which git's ident attribute rewrites.
 package patch
 
 import (

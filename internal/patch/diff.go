@@ -23,7 +23,7 @@ func Diff(before, after skill.Files) ([]byte, error) {
 		return nil, err
 	}
 	return render("", before, after, func(out *bytes.Buffer, d fileDiff) error {
-		if d.binary || bytes.ContainsAny(d.hunks, "\r\x00") {
+		if d.binary || bytes.ContainsAny(d.hunks, "\r\x00") || bytes.Contains(d.hunks, []byte("$Id")) {
 			return d.writeBinary(out)
 		}
 		d.writeHunks(out)

@@ -166,7 +166,7 @@ func (r *Resolver) checkExcludes(name string, globs manifest.Globs, got source.C
 		if slices.ContainsFunc(got.Excluded, manifest.Globs{glob}.Match) {
 			continue
 		}
-		unmatched := diag.New(diag.UnmatchedExclude, `the "exclude" glob %q matches no file`, glob).WithHint("correct or remove it in %s", manifest.FileName)
+		unmatched := diag.New(diag.UnmatchedExclude, `the "exclude" glob %q matches no file that can be excluded`, glob).WithHint("correct or remove it in %s", manifest.FileName)
 		isNew := !slices.ContainsFunc(r.locked[name], func(old *candidate) bool { return slices.Contains(old.Exclude, glob) })
 		folded := manifest.Globs{skill.Fold(glob)}
 		if i := slices.IndexFunc(got.Files, func(f skill.File) bool { return f.Path != skill.FileName && folded.Match(skill.Fold(f.Path)) }); i >= 0 && isNew {
