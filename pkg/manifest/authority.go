@@ -62,14 +62,18 @@ func splitURL(scheme, after string) (head, rest string, err error) {
 	_, port, _ := strings.Cut(host[strings.LastIndex(host, "]")+1:], ":")
 	badPort := strings.Trim(port, "0123456789") != ""
 	cutShort := badPort && strings.Contains(rest, "@") || strings.ContainsAny(authority, ":@") && hostInPath().MatchString(rest)
+	// A token often stands alone as the user. A user that is also the owner in
+	// the path is no secret, and stays, since locks already hold such addresses.
+	isSecret := at >= 0 && strings.HasPrefix(scheme, "http") && !strings.HasPrefix(rest, "/"+user+"/")
+	if isSecret && isAccountName(user, strings.ToLower(host), rest) {
+		isSecret, authority = false, host // it differs for each teammate
+	}
 	switch {
 	case !slices.Contains([]string{"https", "http", "ssh", "git", "file"}, scheme):
 		return "", "", errors.New("its scheme is not one of https, http, ssh, git and file")
 	case strings.Contains(user, ":"), cutShort:
 		return "", "", errCredentials
-	// A token often stands alone as the user. Azure DevOps and Bitbucket put
-	// the owner there, which the path shows to be no secret.
-	case at >= 0 && strings.HasPrefix(scheme, "http") && !strings.HasPrefix(rest, "/"+user+"/"):
+	case isSecret:
 		return "", "", errCredentials
 	case strings.HasPrefix(host, "-"), strings.HasPrefix(user, "-"):
 		return "", "", errors.New("its host starts with a hyphen")
@@ -77,4 +81,14 @@ func splitURL(scheme, after string) (head, rest string, err error) {
 		return "", "", errors.New("it has no valid host")
 	}
 	return scheme + "://" + authority, rest, nil
+}
+
+// maxAccountName is Bitbucket's limit. Its tokens and Azure DevOps's are longer.
+const maxAccountName = 30
+
+// isAccountName reports whether user is the name that Bitbucket or Azure DevOps
+// puts in the address that it offers for cloning.
+func isAccountName(user, host, path string) bool {
+	isBitbucket := strings.HasPrefix(host, "bitbucket.") || strings.HasPrefix(path, "/scm/") || strings.HasPrefix(path, "/bitbucket/scm/")
+	return len(user) <= maxAccountName && (isBitbucket || strings.Contains(path, "/_git/"))
 }
