@@ -1,19 +1,19 @@
 // Package git gets refs and objects from a remote, and no more of them than
 // the caller asks for.
 //
-// There are two back ends. For plain HTTP(S) it speaks protocol v2 itself,
-// which takes one request for a locked install. For anything else, or when
-// that is refused, the system's git fetches. Both fill the same temporary
-// store, which lasts as long as the Client.
+// There are two back ends. The built-in one speaks git's protocol itself, over
+// HTTP(S) or over the user's ssh, and takes one request for a locked install.
+// For anything else, or when that fails, the system's git fetches. Both fill
+// the same temporary store, which lasts as long as the Client.
 package git
 
 import (
 	"context"
-	"errors"
 	"os"
-	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Progress is told about downloads. Its methods may be called concurrently.
@@ -32,12 +32,14 @@ type Client struct {
 	Offline     bool                   // refuse every remote that is not on this machine
 	Interactive bool                   // git and ssh may ask on the terminal
 	Progress    Progress
+	Warn        func(error) // may be nil
 
-	terminal sync.Mutex
+	terminal    sync.Mutex
+	transports  transports
+	credentials credentials
 
 	once   sync.Once
 	config settings
-	http   *httpClient
 
 	mu    sync.Mutex
 	repos map[string]*Repo
@@ -56,23 +58,35 @@ func (c *Client) Open(remote string) *Repo {
 	return c.repos[remote]
 }
 
-// Close releases all that was fetched. The scratch folder is the caller's.
+// Close ends every connection and releases all that was fetched. The scratch
+// folder is the caller's.
 func (c *Client) Close() error {
-	var err error
+	// The repositories are closed together, since one ssh may be carrying the
+	// sessions of the others, and then waits for them.
+	var all errgroup.Group
 	for _, r := range c.repos {
-		if s := r.store.Load(); s != nil {
-			err = errors.Join(err, s.file.Close())
-		}
+		all.Go(r.close)
 	}
-	return err
+	return all.Wait()
 }
 
 func (c *Client) settings(ctx context.Context) settings {
-	c.once.Do(func() {
-		c.config = loadSettings(ctx)
-		c.http = newHTTPClient(c.idleTimeout(), c.Progress.Received)
-	})
+	c.once.Do(func() { c.config = loadSettings(ctx) })
 	return c.config
+}
+
+// onTerminal runs ask, which may prompt the user, while nothing else does.
+func (c *Client) onTerminal(ask func()) {
+	c.terminal.Lock()
+	c.onLockedTerminal(ask)
+}
+
+// onLockedTerminal is onTerminal for a caller that holds c.terminal. It unlocks it.
+func (c *Client) onLockedTerminal(ask func()) {
+	defer c.terminal.Unlock()
+	c.Progress.Pause()
+	defer c.Progress.Resume()
+	ask()
 }
 
 func (c *Client) idleTimeout() time.Duration {
@@ -82,20 +96,31 @@ func (c *Client) idleTimeout() time.Duration {
 	return 20 * time.Second
 }
 
-// backends lists the ways to reach remote, best first.
-func (c *Client) backends(ctx context.Context, remote string) []backend {
+// processIdleTimeout is idleTimeout for git and ssh. It allows for git's
+// progress meter, which ticks once a second.
+func (c *Client) processIdleTimeout() time.Duration { return max(c.idleTimeout(), 2*time.Second) }
+
+// backends lists the ways to reach r, best first.
+func (c *Client) backends(ctx context.Context, r *Repo) []backend {
 	config := c.settings(ctx)
-	resolved := config.rewrite(remote)
-	if c.Offline && !isLocal(resolved) {
+	resolved := config.rewrite(r.remote)
+	system := &systemBackend{client: c, remote: r.remote, resolved: resolved, redirected: r.noteRedirect}
+	switch u, isHTTP := parseHTTP(resolved); {
+	case isLocal(resolved):
+	case c.Offline:
 		return nil
+	case isHTTP:
+		remote := newHTTPRemote(c, config, u, resolved != r.remote)
+		system.http, system.auth = remote, remote.home.auth
+		if config.allows(u.Scheme) && remote.home.options.supported && u.RawQuery == "" {
+			r.conn = &httpConnection{remote: remote, base: baseURL(u), redirected: r.noteRedirect}
+			return []backend{&builtinBackend{conn: r.conn, mayGuess: true}, system}
+		}
+	case config.allows("ssh"):
+		if address, ok := parseSSH(resolved); ok {
+			r.conn = &sshConnection{client: c, remote: r.remote, address: address}
+			return []backend{&builtinBackend{conn: r.conn}, system}
+		}
 	}
-	var all []backend
-	if u, ok := config.plainHTTP(resolved); ok {
-		all = append(all, &httpBackend{http: c.http, base: strings.TrimSuffix(u.String(), "/")})
-	}
-	// A token may be for another repository, so the user's own login is next.
-	if tokenFor(resolved) != "" {
-		all = append(all, &systemBackend{client: c, remote: remote, resolved: resolved, withToken: true})
-	}
-	return append(all, &systemBackend{client: c, remote: remote, resolved: resolved})
+	return []backend{system}
 }

@@ -33,6 +33,8 @@ type Command struct {
 	// Idle, if set, ends git once it has written nothing to its standard error
 	// for that long. Progress and packet traces count, and are then dropped.
 	Idle time.Duration
+
+	showStderr bool // also pass git's standard error on to ours
 }
 
 // ErrNotInstalled means that there is no git program to run.
@@ -56,6 +58,9 @@ func (e *ExitError) lines() []string {
 	return strings.FieldsFunc(e.Stderr, func(r rune) bool { return r == '\n' })
 }
 
+// noRepository keeps git from reading the settings of the repository that it is started in.
+const noRepository = "GIT_DIR=" + os.DevNull
+
 var repositoryVariables = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
 	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_NAMESPACE",
@@ -64,36 +69,27 @@ var repositoryVariables = []string{
 
 // Run returns git's output. If git fails, that comes with an *ExitError.
 func (c Command) Run(ctx context.Context) ([]byte, error) {
+	return c.run(ctx, &stderrTail{})
+}
+
+func (c Command) run(ctx context.Context, stderr *stderrTail) ([]byte, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stderr := stderrTail{heard: func() {}}
 	if c.Idle > 0 {
 		watchdog := time.AfterFunc(c.Idle, func() { cancel(stalled(c.Idle)) })
 		defer watchdog.Stop()
 		stderr.heard = func() { watchdog.Reset(c.Idle) }
 	}
 
-	args := append([]string{"-c", "protocol.ext.allow=never", "-c", "core.fsmonitor=false"}, c.Args...)
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(kv string) bool {
-		name, _, _ := strings.Cut(kv, "=")
-		return !c.InHook && slices.Contains(repositoryVariables, name)
-	})
-	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0")
-	if !c.Interactive {
-		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never")
-		detach(cmd)
-	}
-	cmd.Env = append(cmd.Env, c.Env...)
-
 	var stdout bytes.Buffer
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, &stdout, &stderr
+	cmd := c.prepare(ctx)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, &stdout, stderr
 	if c.Stdout != nil {
 		cmd.Stdout = c.Stdout
 	}
-	// A credential daemon or an ssh master may outlive git and hold its pipes.
-	cmd.WaitDelay = time.Second
-
+	if c.showStderr {
+		cmd.Stderr = io.MultiWriter(stderr, os.Stderr)
+	}
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = &ExitError{Status: exit.ExitCode(), Stderr: Redact(stderr.String())}
@@ -107,4 +103,27 @@ func (c Command) Run(ctx context.Context) ([]byte, error) {
 		err = nil
 	}
 	return stdout.Bytes(), err
+}
+
+// prepare returns the process for c, without its standard streams.
+func (c Command) prepare(ctx context.Context) *exec.Cmd {
+	args := append([]string{"-c", "protocol.ext.allow=never", "-c", "core.fsmonitor=false"}, c.Args...)
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = c.Dir
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(kv string) bool {
+		name, _, _ := strings.Cut(kv, "=")
+		return !c.InHook && slices.Contains(repositoryVariables, name)
+	})
+	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0")
+	if c.Interactive {
+		// A program that is killed at a password prompt leaves the terminal's echo off.
+		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	} else {
+		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never")
+		detach(cmd)
+	}
+	cmd.Env = append(cmd.Env, c.Env...)
+	// A credential daemon or an ssh master may outlive git and hold its pipes.
+	cmd.WaitDelay = time.Second
+	return cmd
 }

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"os"
@@ -16,10 +15,13 @@ type setting struct{ section, subsection, key, value string }
 
 // loadSettings asks git. Without git, there are no settings.
 func loadSettings(ctx context.Context) settings {
-	out, _ := Command{Args: []string{"config", "--list", "-z"}, Env: []string{"GIT_DIR=" + os.DevNull}}.Run(ctx)
+	out, _ := Command{Args: []string{"config", "--list", "-z"}, Env: []string{noRepository}}.Run(ctx)
 	var all settings
 	for entry := range strings.SplitSeq(string(out), "\x00") {
-		name, value, _ := strings.Cut(entry, "\n")
+		name, value, hasValue := strings.Cut(entry, "\n")
+		if !hasValue {
+			value = "true"
+		}
 		section, rest, _ := strings.Cut(name, ".")
 		dot := strings.LastIndex(rest, ".")
 		all = append(all, setting{section, rest[:max(dot, 0)], rest[dot+1:], value})
@@ -38,45 +40,65 @@ func (s settings) rewrite(remote string) string {
 	return best.subsection + remote[len(best.value):]
 }
 
-// plainHTTP parses remote if it is an HTTP(S) URL to which no setting applies
-// that only git itself would honour.
-func (s settings) plainHTTP(remote string) (*url.URL, bool) {
-	u, err := url.Parse(remote)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" {
+// get returns the last value of a key that has no subsection, or "".
+func (s settings) get(section, key string) string {
+	for _, c := range slices.Backward(s) {
+		if c.section == section && c.subsection == "" && c.key == key {
+			return c.value
+		}
+	}
+	return ""
+}
+
+// allows reports whether no setting restricts a protocol. If one does, git decides.
+func (s settings) allows(protocol string) bool {
+	if list, ok := os.LookupEnv("GIT_ALLOW_PROTOCOL"); ok {
+		return slices.Contains(strings.Split(list, ":"), protocol)
+	}
+	policy := s.get("protocol", "allow")
+	for _, c := range s {
+		if c.section == "protocol" && c.subsection == protocol && c.key == "allow" {
+			policy = c.value
+		}
+	}
+	return policy == "" || policy == "always"
+}
+
+// httpFor returns the http.* settings that apply to u, in order. As in git, a
+// setting is passed over if an earlier one for the same key matches u more
+// closely. See http.<url>.* in git-config(1).
+func (s settings) httpFor(u *url.URL) settings {
+	var found settings
+	best := map[string][]int{}
+	for _, c := range s {
+		if c.section != "http" {
+			continue
+		}
+		if rank, ok := matchURL(c.subsection, u); ok && slices.Compare(rank, best[c.key]) >= 0 {
+			best[c.key] = rank
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// matchURL reports whether a setting's URL pattern covers u. A closer match
+// has a greater rank. The empty pattern covers every URL.
+func matchURL(pattern string, u *url.URL) (rank []int, ok bool) {
+	if pattern == "" {
+		return nil, true
+	}
+	p, err := url.Parse(pattern)
+	if err != nil || p.Scheme != u.Scheme || portOf(p) != portOf(u) || p.User != nil && p.User.Username() != u.User.Username() {
 		return nil, false
 	}
-	if slices.ContainsFunc(s, func(c setting) bool { return c.governs(u) }) {
-		return nil, false
-	}
-	special := slices.ContainsFunc(os.Environ(), func(kv string) bool {
-		return u.Scheme == "https" && strings.HasPrefix(kv, "GIT_SSL_")
-	})
-	return u, !special && cmp.Or(os.Getenv("ALL_PROXY"), os.Getenv("all_proxy"), os.Getenv("GIT_ALLOW_PROTOCOL")) == ""
+	labels := func(u *url.URL) []string { return strings.Split(strings.ToLower(u.Hostname()), ".") }
+	sameHost := slices.EqualFunc(labels(p), labels(u), func(want, got string) bool { return want == "*" || want == got })
+	prefix := strings.TrimSuffix(p.Path, "/") + "/"
+	return []int{len(p.Hostname()), len(prefix), len(p.User.Username())}, sameHost && strings.HasPrefix(u.Path+"/", prefix)
 }
 
-func (c setting) governs(u *url.URL) bool {
-	switch {
-	case c.section == "protocol":
-		return c.key == "allow" && (c.subsection == "" || c.subsection == u.Scheme) && c.value != "always"
-	case c.section != "http", slices.Contains([]string{"postbuffer", "maxrequests", "lowspeedlimit", "lowspeedtime", "sslbackend"}, c.key):
-		return false
-	case c.subsection == "":
-		return u.Scheme == "https" || !strings.HasPrefix(c.key, "ssl")
-	}
-	scope, err := url.Parse(c.subsection)
-	return err != nil || strings.Contains(scope.Host, "*") || strings.EqualFold(scope.Hostname(), u.Hostname())
-}
-
-// choosesSSH reports whether the user named an ssh program of their own.
-func (s settings) choosesSSH() bool {
-	return cmp.Or(os.Getenv("GIT_SSH_COMMAND"), os.Getenv("GIT_SSH")) != "" ||
-		slices.ContainsFunc(s, func(c setting) bool { return c.section == "core" && c.key == "sshcommand" })
-}
-
-// tokenFor returns the GitHub token of the environment, if remote may have it.
-func tokenFor(remote string) string {
-	if !strings.HasPrefix(remote, "https://github.com/") {
-		return ""
-	}
-	return cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
+// isTrue reads a boolean as git does.
+func isTrue(value string) bool {
+	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
 }

@@ -13,7 +13,18 @@ type request struct {
 	haves   []ID // commits to leave out, with all behind them
 	filter  filter
 	shallow bool // leave out the wanted commits' history
+	scope   scope
 }
+
+// A scope says how a request compares with what `git clone` asks for. The
+// narrower it is, the likelier a server is to refuse it.
+type scope int
+
+const (
+	partOfCommit scope = iota // trees or files by their ids
+	wholeCommits
+	allHistory
+)
 
 // A filter says what to leave out. A server may ignore it.
 type filter string
@@ -29,7 +40,7 @@ func (r *Repo) FetchCommits(ctx context.Context, ids ...ID) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	wants := distinct(ids, func(id ID) bool { return r.asked[id] || r.Has(id) && r.hasHistory(noBlobs) })
-	err := r.fetch(ctx, request{wants: wants, filter: noBlobs, shallow: true}, false)
+	err := r.fetch(ctx, request{wants: wants, filter: noBlobs, shallow: true, scope: wholeCommits}, mayBroaden)
 	if errors.Is(err, errRefused) {
 		err = r.fetchHistory(ctx, noBlobs)
 	}
@@ -51,7 +62,7 @@ func (r *Repo) FetchTrees(ctx context.Context, ids []ID, withFiles bool) (bool, 
 	if withFiles {
 		req.filter = everything
 	}
-	err := r.fetch(ctx, req, false)
+	err := r.fetch(ctx, req, mayBroaden)
 	if errors.Is(err, errRefused) {
 		return false, nil
 	}
@@ -63,9 +74,9 @@ func (r *Repo) FetchBlobs(ctx context.Context, ids []ID, commits ...ID) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	ids = distinct(ids, r.Has)
-	err := r.fetch(ctx, request{wants: ids, filter: noBlobs}, false)
+	err := r.fetch(ctx, request{wants: ids, filter: noBlobs}, mayBroaden)
 	if errors.Is(err, errRefused) {
-		err = r.fetch(ctx, request{wants: slices.Compact(slices.Sorted(slices.Values(commits))), shallow: true}, false)
+		err = r.fetch(ctx, request{wants: slices.Compact(slices.Sorted(slices.Values(commits))), shallow: true, scope: wholeCommits}, mayBroaden)
 	}
 	if errors.Is(err, errRefused) {
 		err = r.fetchHistory(ctx, everything)
@@ -95,7 +106,13 @@ func (r *Repo) fetchHistory(ctx context.Context, f filter) error {
 	if err != nil {
 		return err
 	}
-	if err := r.fetch(ctx, request{wants: refs.Tips(), filter: f}, true); err != nil {
+	after := lastFiltered
+	if f == everything {
+		after = lastResort
+	}
+	if err := r.fetch(ctx, request{wants: refs.Tips(), filter: f, scope: allHistory}, after); errors.Is(err, errRefused) {
+		return r.fetchHistory(ctx, everything)
+	} else if err != nil {
 		return err
 	}
 	r.history = append(r.history, f)
@@ -110,23 +127,27 @@ func (r *Repo) hasHistory(f filter) bool {
 
 // fetch returns errRefused if the caller should ask for something broader,
 // which it cannot do as a last resort.
-func (r *Repo) fetch(ctx context.Context, req request, lastResort bool) error {
+func (r *Repo) fetch(ctx context.Context, req request, after fallback) error {
 	if len(req.wants) == 0 {
 		return nil
 	}
-	return r.try(ctx, lastResort, func(b backend) error {
+	return r.try(ctx, after, func(b backend) error {
 		s, err := r.openStore()
 		if err != nil {
 			return diskError{err}
 		}
 		before := s.blobs
-		if err := b.fetch(ctx, req, s); err != nil {
+		sent := req
+		if r.refs != nil {
+			sent.wants, _ = r.refs.asListed(req.wants)
+		}
+		if err := b.fetch(ctx, sent, s); err != nil {
 			return err
 		}
-		if (req.shallow || lastResort) && s.blobs > before {
+		if req.scope != partOfCommit && s.blobs > before {
 			r.unfiltered = true
 		}
-		if !lastResort && len(distinct(req.wants, r.Has)) > 0 {
+		if req.scope != allHistory && len(distinct(req.wants, r.Has)) > 0 {
 			return errRefused
 		}
 		return nil

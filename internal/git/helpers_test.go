@@ -11,7 +11,7 @@ import (
 func newClient(t *testing.T) *Client {
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	for _, name := range []string{"GH_TOKEN", "GITHUB_TOKEN", "ALL_PROXY", "all_proxy"} {
+	for _, name := range []string{"GH_TOKEN", "GITHUB_TOKEN", "ALL_PROXY", "all_proxy", "http_proxy", "https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY"} {
 		t.Setenv(name, "")
 	}
 	dir := t.TempDir()

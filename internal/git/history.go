@@ -9,7 +9,7 @@ import (
 )
 
 // IsAncestor reports whether commit is the commit of, or one of its ancestors.
-// The HTTP back end needs one small request; git must fetch every commit.
+// Protocol v2 takes one small request; otherwise every commit is fetched.
 func (r *Repo) IsAncestor(ctx context.Context, commit, of ID) (bool, error) {
 	if commit == of {
 		return true, nil
@@ -27,7 +27,7 @@ func (r *Repo) askAncestry(ctx context.Context, commit, of ID) (is bool, err err
 	if r.hasHistory(onlyCommits) {
 		return false, errRefused
 	}
-	err = r.try(ctx, false, func(b backend) (err error) {
+	err = r.try(ctx, mayBroaden, func(b backend) (err error) {
 		is, err = b.isAncestor(ctx, commit, of)
 		return err
 	})

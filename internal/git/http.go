@@ -7,54 +7,99 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
-
-	"github.com/skillpm/skillpm/internal/diag"
 )
 
 const maxRedirects = 10
 
 var (
-	errWebPage      = errors.New("the server answered with a web page, not with git data")
 	errDowngrade    = errors.New("the server redirects from HTTPS to plain HTTP")
 	errRedirectLoop = errors.New("the server redirects in a loop")
 )
 
-// An httpClient sends git's requests, and retries those that may yet succeed.
-type httpClient struct {
-	client   *http.Client
-	idle     time.Duration
-	received func(bytes int)
+// An httpRemote sends HTTP requests on behalf of one repository, with the
+// user's settings and logins. It is not safe for concurrent use.
+type httpRemote struct {
+	client *Client
+	config settings
+	http   *http.Client
+	home   *site            // the repository's own
+	sites  map[string]*site // by origin
 }
 
-func newHTTPClient(idle time.Duration, received func(int)) *httpClient {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 16
+// A site is one scheme, host and port. Its login and its extra headers are
+// sent to no other.
+type site struct {
+	options httpOptions
+	auth    *authenticator
+}
+
+type httpRequest struct {
+	method, url string
+	header      http.Header
+	body        []byte
+}
+
+// newHTTPRemote returns the remote for the repository at u. rewritten says
+// whether an insteadOf setting produced u.
+func newHTTPRemote(c *Client, config settings, u *url.URL, rewritten bool) *httpRemote {
+	h := &httpRemote{client: c, config: config}
+	options := newHTTPOptions(config.httpFor(u), u)
+	h.home = &site{options, newAuthenticator(c, u, options, rewritten)}
+	h.sites = map[string]*site{origin(u): h.home}
 	jar, _ := cookiejar.New(nil)
-	client := &http.Client{Transport: authorizer{transport}, Jar: jar, CheckRedirect: checkRedirect}
-	return &httpClient{client, idle, received}
+	h.http = &http.Client{Transport: h, Jar: jar, CheckRedirect: checkRedirect}
+	return h
 }
 
-// authorizer decides on the token anew for each hop, so that no redirect can
-// carry it to another host.
-type authorizer struct{ next http.RoundTripper }
-
-func (a authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
-	if token := tokenFor(req.URL.String()); token != "" {
-		req = req.Clone(req.Context())
-		req.SetBasicAuth("x-access-token", token)
+func (h *httpRemote) siteOf(u *url.URL) *site {
+	key := origin(u)
+	if h.sites[key] == nil {
+		u := &url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimSuffix(u.Path, refsPath)}
+		// A header that names no URL is meant for the addresses that the user gives.
+		options := newHTTPOptions(slices.DeleteFunc(h.config.httpFor(u), func(c setting) bool {
+			return c.key == "extraheader" && c.subsection == ""
+		}), u)
+		h.sites[key] = &site{options, newAuthenticator(h.client, u, options, false)}
 	}
-	return a.next.RoundTrip(req)
+	return h.sites[key]
 }
 
-// checkRedirect follows only the handshake, as git does, and never down from
-// HTTPS.
+// redirectWouldLeak reports whether the repository has extra headers, and is
+// known to redirect to another site.
+func (h *httpRemote) redirectWouldLeak() bool {
+	return len(h.home.options.header) > 0 && len(h.sites) > 1
+}
+
+// RoundTrip adds the login and the extra headers to each hop separately, so
+// that no redirect can carry them to another site.
+func (h *httpRemote) RoundTrip(req *http.Request) (*http.Response, error) {
+	s := h.siteOf(req.URL)
+	if !s.options.supported {
+		return nil, fmt.Errorf("only git supports the settings for %s", req.URL.Host)
+	}
+	transport, err := h.client.transports.get(s.options.transport)
+	if err != nil {
+		return nil, err
+	}
+	req = req.Clone(req.Context())
+	req.Header.Set("User-Agent", s.options.userAgent)
+	maps.Copy(req.Header, s.options.header)
+	req.Host = cmp.Or(s.options.header.Get("Host"), req.Host)
+	if login := s.auth.current.header; login != "" && req.Header.Get("Authorization") == "" {
+		req.Header.Set("Authorization", login)
+	}
+	return transport.RoundTrip(req)
+}
+
+// checkRedirect follows only a GET, as git does, and never down from HTTPS.
 func checkRedirect(req *http.Request, via []*http.Request) error {
 	switch {
 	case via[0].Method != http.MethodGet:
@@ -67,69 +112,73 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// do sends a request, and hands a good answer to read.
-func (c *httpClient) do(ctx context.Context, method, target string, body []byte, read func(*http.Response) error) error {
-	return retry(ctx, func() error { return c.attempt(ctx, method, target, body, read) })
+// do sends a request, and hands an answer with status 200 to read. It logs in
+// when the server asks for that or throttles, and retries transient failures.
+func (h *httpRemote) do(ctx context.Context, req httpRequest, read func(*http.Response) error) error {
+	return retry(ctx, func() error {
+		for {
+			from, err := h.attempt(ctx, req, read)
+			status, _ := errors.AsType[*statusError](err)
+			transient, again := errors.AsType[transientError](err)
+			switch {
+			case err == nil:
+				from.auth.accepted(ctx)
+			case again:
+				if transient.cause == throttled && from.auth.identify(ctx) && transient.wait > maxRetryAfter {
+					transient.wait = 0 // that wait is for anonymous requests
+					return transient
+				}
+			case status == nil:
+			case status.needsGit():
+				return fmt.Errorf("%w: %w", errUnsupported, err)
+			case status.code == http.StatusUnauthorized,
+				// A token may be for other repositories, so the user's own login is next.
+				from.auth.current.source == fromToken && req.method == http.MethodGet && status.hidesRepository():
+				if from.auth.refused(ctx, status) {
+					continue
+				}
+				return cmp.Or[error](ctx.Err(), from.auth.failure)
+			case status.code == http.StatusForbidden:
+				return fmt.Errorf("%w: %w", errNotGit, from.auth.forbidden(status))
+			default:
+				return fmt.Errorf("%w: %w", errNotGit, err)
+			}
+			return err
+		}
+	})
 }
 
-func (c *httpClient) attempt(ctx context.Context, method, target string, body []byte, read func(*http.Response) error) error {
+// attempt sends req once. from is the site that answered, if any did.
+func (h *httpRemote) attempt(ctx context.Context, r httpRequest, read func(*http.Response) error) (from *site, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(c.idle, func() { cancel(stalled(c.idle)) })
+	idle := h.client.idleTimeout()
+	watchdog := time.AfterFunc(idle, func() { cancel(stalled(idle)) })
 	defer watchdog.Stop()
 
-	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, r.method, r.url, bytes.NewReader(r.body))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	req.Header.Set("Git-Protocol", "version=2")
-	req.Header.Set("User-Agent", "git/2.0 (skillpm)") // some hosts serve git only to what calls itself git
-	if method == http.MethodPost {
-		req.Header.Set("Content-Type", "application/x-git-upload-pack-request")
-		req.Header.Set("Accept", "application/x-git-upload-pack-result")
-	}
-	resp, err := c.client.Do(req)
+	maps.Copy(req.Header, r.header)
+	resp, err := h.http.Do(req)
 	if err != nil {
-		return cmp.Or(context.Cause(ctx), explainSend(err))
+		return nil, cmp.Or(context.Cause(ctx), explainSend(err))
 	}
 	defer resp.Body.Close()
-	if err := checkStatus(resp); err != nil {
-		return err
+	from = h.siteOf(resp.Request.URL)
+	if resp.StatusCode != http.StatusOK {
+		return from, readStatus(resp, from.auth.current)
 	}
-	resp.Body = &watchedBody{resp.Body, func(n int) {
-		watchdog.Reset(c.idle)
-		c.received(n)
+	resp.Body = &watchedReader{resp.Body, func(n int) {
+		watchdog.Reset(idle)
+		h.client.Progress.Received(n)
 	}}
 	if err := read(resp); err != nil {
-		return cmp.Or(context.Cause(ctx), explainRead(err))
+		return from, cmp.Or(context.Cause(ctx), explainRead(err))
 	}
 	_, _ = io.CopyN(io.Discard, resp.Body, 1<<10) // reaching the end frees the connection for the next request
-	return nil
-}
-
-func checkStatus(resp *http.Response) error {
-	kind := resp.Header.Get("Content-Type")
-	switch code := resp.StatusCode; {
-	case code == http.StatusTooManyRequests, code == http.StatusRequestTimeout, code >= http.StatusBadGateway:
-		return transientError{errors.New("the server answered " + resp.Status), retryAfter(resp.Header.Get("Retry-After"))}
-	case code == http.StatusUnauthorized:
-		return fmt.Errorf("%w: the server asks for a login", errUnsupported)
-	case code == http.StatusOK && strings.HasPrefix(kind, "text/html"):
-		return errWebPage
-	case code != http.StatusOK, !strings.HasPrefix(kind, "application/x-git-upload-pack-"):
-		return fmt.Errorf("%w: it answered %s", errRefused, resp.Status)
-	}
-	return nil
-}
-
-func retryAfter(header string) time.Duration {
-	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if when, err := http.ParseTime(header); err == nil {
-		return time.Until(when)
-	}
-	return 0
+	return from, nil
 }
 
 // explainSend classifies a failure that happened before any response.
@@ -141,30 +190,31 @@ func explainSend(err error) error {
 	switch {
 	case errors.Is(err, errDowngrade), errors.Is(err, errRedirectLoop), isNet && op.Op == "dial":
 		return err
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), isNet && (op.Op == "read" || op.Op == "write"):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), isNet && (op.Op == "read" || op.Op == "write"),
+		strings.HasPrefix(err.Error(), "stream error"): // how HTTP/2 hangs up; net/http does not export the type
 		return transientError{error: fmt.Errorf("the connection dropped: %w", err)}
 	}
 	// Git may trust other authorities, or know how to log in to the proxy.
 	return fmt.Errorf("%w: %w", errUnsupported, err)
 }
 
-// explainRead classifies a failure to read a response. One with no known cause
-// is treated as damage in transit, and is retried.
-func explainRead(err error) error {
-	_, onDisk := errors.AsType[diskError](err)
-	if onDisk || diag.CodeOf(err) != diag.Failed || errors.Is(err, errRefused) || errors.Is(err, errUnsupported) {
-		return err
+func parseHTTP(address string) (*url.URL, bool) {
+	u, err := url.Parse(address)
+	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// baseURL returns u without credentials or a final slash.
+func baseURL(u *url.URL) string {
+	return u.Scheme + "://" + u.Host + strings.TrimSuffix(u.EscapedPath(), "/")
+}
+
+func origin(u *url.URL) string {
+	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), portOf(u))
+}
+
+func portOf(u *url.URL) string {
+	if u.Scheme == "https" {
+		return cmp.Or(u.Port(), "443")
 	}
-	return transientError{error: fmt.Errorf("the answer was cut short or damaged: %w", err)}
-}
-
-type watchedBody struct {
-	io.ReadCloser
-	saw func(bytes int)
-}
-
-func (b *watchedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	b.saw(n)
-	return n, err
+	return cmp.Or(u.Port(), "80")
 }

@@ -4,11 +4,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/skillpm/skillpm/internal/testing/gittest"
 )
 
 // An inProcess transport answers without any network.
@@ -21,9 +24,14 @@ func (answer inProcess) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (answer inProcess) get(t *testing.T, url string) error {
-	c := newHTTPClient(20*time.Second, func(int) {})
-	c.client.Transport = authorizer{answer}
-	return c.do(t.Context(), http.MethodGet, url, nil, func(resp *http.Response) error {
+	t.Setenv("no_proxy", "*") // so that every site has the same transport
+	c := &Client{Progress: gittest.NoProgress{}}
+	c.once.Do(func() {})
+	u, _ := parseHTTP(url)
+	remote := newHTTPRemote(c, nil, u, false)
+	remote.home.auth.untried = nil
+	c.transports.all = map[transportOptions]http.RoundTripper{remote.home.options.transport: answer}
+	return remote.do(t.Context(), httpRequest{method: http.MethodGet, url: url}, func(resp *http.Response) error {
 		_, err := io.Copy(io.Discard, resp.Body)
 		return err
 	})
@@ -55,7 +63,7 @@ func TestTokenGoesToGitHubAlone(t *testing.T) {
 			t.Errorf("redirected to %s: passwords %q, error %v", other, passwords, err)
 		}
 	}
-	if tokenFor("http://github.com/acme/skills") != "" {
+	if tokenFor(must(url.Parse("http://github.com/acme/skills"))) != "" {
 		t.Error("the token would go over plain HTTP")
 	}
 }

@@ -21,11 +21,13 @@ func (c *countingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// unpack adds the objects of a pack to s as they arrive.
-func (s *store) unpack(pack io.Reader) error {
+// unpack adds the objects of a pack to s as they arrive. digits is the length
+// of the repository's object names.
+func (s *store) unpack(pack io.Reader, digits int) error {
 	in := &countingReader{r: pack}
 	u := unpacker{
 		store:    s,
+		digits:   digits,
 		scanner:  packfile.NewScanner(in),
 		limits:   unpackLimits{received: func() int64 { return in.n }},
 		byOffset: map[int64]object{},
@@ -37,7 +39,8 @@ func (s *store) unpack(pack io.Reader) error {
 	for ; err == nil && count > 0; count-- {
 		err = u.next()
 	}
-	if err == nil {
+	// go-git can check only a SHA-1 trailer. Each object is named by its own hash in any case.
+	if err == nil && digits == sha1Digits {
 		_, err = u.scanner.Checksum()
 	}
 	return err
@@ -45,6 +48,7 @@ func (s *store) unpack(pack io.Reader) error {
 
 type unpacker struct {
 	store    *store
+	digits   int
 	scanner  *packfile.Scanner
 	limits   unpackLimits
 	byOffset map[int64]object
@@ -87,6 +91,6 @@ func (u *unpacker) next() error {
 		kind = base.kind
 		fill = func(w io.Writer) error { return applyDelta(w, u.store.open(base), delta, size, &u.limits) }
 	}
-	u.byOffset[header.Offset], err = u.store.add(kind, size, sha1Digits, fill)
+	u.byOffset[header.Offset], err = u.store.add(kind, size, u.digits, fill)
 	return err
 }

@@ -45,7 +45,7 @@ func packOf(objects ...[]byte) []byte {
 func unpacked(t testing.TB, pack []byte) (*store, error) {
 	s := must(newStore(t.TempDir()))
 	t.Cleanup(func() { s.file.Close() })
-	return s, s.unpack(bytes.NewReader(pack))
+	return s, s.unpack(bytes.NewReader(pack), sha1Digits)
 }
 
 var (
@@ -75,7 +75,7 @@ func TestUnpack(t *testing.T) {
 		}
 	}
 	for n := range goodPack {
-		if err := s.unpack(bytes.NewReader(goodPack[:n])); err == nil {
+		if err := s.unpack(bytes.NewReader(goodPack[:n]), sha1Digits); err == nil {
 			t.Errorf("accepted the first %d of %d bytes", n, len(goodPack))
 		}
 	}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -15,11 +16,20 @@ type Refs struct {
 	Head     ID // the default branch's commit; "" if there is none
 	Branches map[string]ID
 	Tags     map[string]ID
+
+	listed map[string]ID // each ref's own id, by its full name; an annotated tag's is the tag object's
 }
 
-func newRefs() *Refs { return &Refs{Branches: map[string]ID{}, Tags: map[string]ID{}} }
+func newRefs() *Refs {
+	return &Refs{Branches: map[string]ID{}, Tags: map[string]ID{}, listed: map[string]ID{}}
+}
 
+// set records one line of a list of refs. A name that ends in ^{} gives the
+// commit of the tag before it.
 func (r *Refs) set(name string, id ID) {
+	if !strings.HasSuffix(name, "^{}") {
+		r.listed[name] = id
+	}
 	if branch, ok := strings.CutPrefix(name, "refs/heads/"); ok {
 		r.Branches[branch] = id
 	} else if tag, ok := strings.CutPrefix(name, "refs/tags/"); ok {
@@ -56,6 +66,24 @@ func (r *Refs) Tips() []ID {
 	return slices.Compact(tips)
 }
 
+// asListed returns the ids by which to ask for objects, and whether the remote
+// listed them all. A server of protocol v0 serves only the ids that it listed,
+// so the commit of an annotated tag is replaced by the tag.
+func (r *Refs) asListed(ids []ID) (wants []ID, all bool) {
+	names := map[ID]ID{}
+	for tag, commit := range r.Tags {
+		names[commit] = max(names[commit], r.listed["refs/tags/"+tag])
+	}
+	for _, id := range r.listed {
+		names[id] = id
+	}
+	all = true
+	for _, id := range ids {
+		wants, all = append(wants, cmp.Or(names[id], id)), all && names[id] != ""
+	}
+	return wants, all
+}
+
 // Refs lists the remote's branches and tags, as they were when first asked.
 func (r *Repo) Refs(ctx context.Context) (*Refs, error) {
 	r.mu.Lock()
@@ -67,7 +95,7 @@ func (r *Repo) loadRefs(ctx context.Context) (*Refs, error) {
 	if r.refs != nil {
 		return r.refs, nil
 	}
-	err := r.try(ctx, true, func(b backend) error {
+	err := r.try(ctx, lastResort, func(b backend) error {
 		refs, err := b.refs(ctx)
 		if err == nil {
 			r.refs = refs

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -19,7 +21,7 @@ type backend interface {
 
 var (
 	// errUnsupported means that this back end cannot serve the remote at all.
-	errUnsupported = errors.New("it takes git itself to reach this remote")
+	errUnsupported = errors.New("the built-in client failed")
 	// errRefused means that the remote turned down this one request.
 	errRefused = errors.New("the server refused the request")
 )
@@ -36,35 +38,49 @@ type Repo struct {
 
 	mu         sync.Mutex
 	backends   []backend
-	broken     error // why the remote cannot be reached, once that is known
+	conn       connection // of the built-in back end, if there is one
+	abandoned  error      // why the built-in back end was given up
+	moved      bool       // the user has been told of a new address
+	broken     error      // why the remote cannot be reached, once that is known
 	refs       *Refs
 	asked      map[ID]bool // commits that have arrived with their trees, or that the remote lacks
 	history    []filter    // with which all history has been fetched
 	unfiltered bool        // files have come that were not asked for
 }
 
-// try runs op on the first back end that can serve the remote. If there is
-// nothing broader to ask for, a refusal also moves on to the next one.
-func (r *Repo) try(ctx context.Context, lastResort bool, op func(backend) error) error {
+// A fallback says what follows if a request is refused.
+type fallback int
+
+const (
+	mayBroaden   fallback = iota // the caller asks for more
+	lastFiltered                 // the next back end is tried, and then the caller asks for more
+	lastResort                   // the next back end is tried, and then the remote has failed
+)
+
+// try runs op on the first back end that can serve the remote.
+func (r *Repo) try(ctx context.Context, after fallback, op func(backend) error) error {
 	if r.broken != nil {
 		return r.broken
 	}
 	if r.backends == nil {
-		if r.backends = r.client.backends(ctx, r.remote); r.backends == nil {
+		if r.backends = r.client.backends(ctx, r); r.backends == nil {
 			return diag.New(diag.Offline, "%s is needed, but --offline forbids the network", r.remote).
 				WithHint("run it without --offline: the cache holds locked skills, but not a repository's versions")
 		}
 	}
 	defer r.client.Progress.Fetching(r.remote)()
 	err := op(r.backends[0])
-	for len(r.backends) > 1 && (errors.Is(err, errUnsupported) || lastResort && errors.Is(err, errRefused)) {
-		r.backends = r.backends[1:]
-		earlier := err
-		if err = op(r.backends[0]); errors.Is(err, ErrNotInstalled) {
-			err = fmt.Errorf("%s, and %w", earlier.Error(), err)
-		}
+	if len(r.backends) > 1 && ctx.Err() == nil && (errors.Is(err, errUnsupported) || after != mayBroaden && errors.Is(err, errRefused)) {
+		r.backends, r.abandoned = r.backends[1:], err
+		err = op(r.backends[0])
 	}
-	if err == nil || ctx.Err() != nil || errors.Is(err, errRefused) && !lastResort {
+	switch {
+	case err == nil:
+		r.abandoned = nil
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, errRefused) && after != lastResort:
 		return err
 	}
 	return r.explain(err)
@@ -79,11 +95,29 @@ func (r *Repo) explain(err error) error {
 			WithHint("free some disk space, or point SKILLPM_CACHE_DIR at another disk")
 	case diag.CodeOf(err) == diag.Limit:
 		return fmt.Errorf("%s: %w", r.remote, err)
-	case diag.CodeOf(err) == diag.Failed:
-		// The cause is flattened so that no caller takes it for a refusal, and asks again.
-		err = diag.New(diag.Unreachable, "cannot fetch from %s: %s", r.remote, Redact(err.Error())).
-			WithHint("check the address and your connection, then try again")
 	}
-	r.broken = err
-	return err
+	r.broken = describeFailure(r.remote, err, r.abandoned)
+	return r.broken
+}
+
+// noteRedirect warns, once, if a redirect shows that the repository has a new
+// path. Many hosts redirect only to add ".git" or to switch to HTTPS.
+func (r *Repo) noteRedirect(from, to *url.URL) {
+	name := func(u *url.URL) string { return strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), ".git") }
+	if r.moved || r.client.Warn == nil || strings.EqualFold(name(from), name(to)) {
+		return
+	}
+	r.moved = true
+	r.client.Warn(diag.New(diag.Warning, "%s has been renamed or moved to %s", r.remote, baseURL(to)).
+		WithHint("use the new address in skills.json; the old one works only until someone else takes it"))
+}
+
+func (r *Repo) close() error {
+	if r.conn != nil {
+		r.conn.close()
+	}
+	if s := r.store.Load(); s != nil {
+		return s.file.Close()
+	}
+	return nil
 }

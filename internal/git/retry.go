@@ -8,21 +8,43 @@ import (
 )
 
 const (
-	maxAttempts   = 3
-	firstBackoff  = 200 * time.Millisecond
-	maxRetryAfter = time.Minute
+	maxAttempts     = 3
+	firstBackoff    = 200 * time.Millisecond
+	throttleBackoff = time.Second
+	maxRetryAfter   = time.Minute
 )
 
 // A transientError is a failure that is worth retrying.
 type transientError struct {
 	error
-	wait time.Duration // that the server asked for
+	cause transientCause
+	wait  time.Duration // that the server asked for
+}
+
+// A transientCause decides what follows once the retries are used up.
+type transientCause int
+
+const (
+	// garbled is a hang-up, a cut answer or a gateway's error. Some servers
+	// refuse a request that way, so a different request may work.
+	garbled transientCause = iota
+	// busy is silence or a 503. It counts as a refusal only of a request that
+	// git itself would not send.
+	busy
+	// throttled means that the server wants less traffic. Nothing else is tried.
+	throttled
+)
+
+// isTransient reports whether err is a transientError with that cause.
+func isTransient(err error, cause transientCause) bool {
+	transient, ok := errors.AsType[transientError](err)
+	return ok && transient.cause == cause
 }
 
 func (e transientError) Unwrap() error { return e.error }
 
 func stalled(idle time.Duration) error {
-	return transientError{error: fmt.Errorf("the server stalled: it sent nothing for %s", idle)}
+	return transientError{error: fmt.Errorf("the server stalled: it sent nothing for %s", idle), cause: busy}
 }
 
 // retry calls attempt until it succeeds, fails for good, or has had its tries.
@@ -31,6 +53,9 @@ func retry(ctx context.Context, attempt func() error) error {
 		err := attempt()
 		transient, ok := errors.AsType[transientError](err)
 		wait := max(transient.wait, firstBackoff<<(n-1))
+		if transient.cause == throttled {
+			wait = max(wait, throttleBackoff<<(n-1))
+		}
 		switch {
 		case !ok:
 			return err

@@ -14,7 +14,7 @@ const (
 // A stderrTail keeps the last lines of git's standard error, without progress
 // lines. It is bounded because a server can make git write there without end.
 type stderrTail struct {
-	heard func() // called at each write
+	heard func() // if set, called at each write
 	lines []string
 	line  []byte
 }
@@ -24,7 +24,9 @@ var progressLine = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (w *stderrTail) Write(p []byte) (int, error) {
-	w.heard()
+	if w.heard != nil {
+		w.heard()
+	}
 	for _, b := range p {
 		if b == '\n' || b == '\r' {
 			w.endLine()

@@ -3,11 +3,11 @@ package git
 import (
 	"context"
 	"errors"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skillpm/skillpm/internal/diag"
 )
@@ -15,28 +15,30 @@ import (
 // systemBackend runs the user's git, with all of their configuration. Each
 // fetch goes into a new, empty repository, so git has nothing to negotiate.
 type systemBackend struct {
-	client    *Client
-	remote    string // as the user gave it: git applies insteadOf itself
-	resolved  string // after insteadOf
-	withToken bool
-	mustAsk   bool // the login takes the terminal
-}
+	client   *Client
+	remote   string // as the user gave it: git applies insteadOf itself
+	resolved string // after insteadOf
+	mustAsk  bool   // the login takes the terminal
 
-// shortestIdle allows for git's progress meter, which ticks once a second.
-const shortestIdle = 2 * time.Second
+	// These serve only HTTP remotes.
+	http       *httpRemote
+	auth       *authenticator
+	upFront    bool // the server throttles anonymous requests, so it never asks for the login
+	redirected func(from, to *url.URL)
+}
 
 // noLazyFetch keeps git from fetching the commits at which a shallow remote
 // ends, since each such fetch would start another.
 const noLazyFetch = "GIT_NO_LAZY_FETCH=1"
 
-// tokenHelper keeps the token out of argument lists. Git asks a helper anew
-// for each host, whereas it would send an extra header after a redirect.
-const tokenHelper = `!f() { echo username=x-access-token; echo "password=${GH_TOKEN:-$GITHUB_TOKEN}"; }; f`
+// loginHelper keeps a login out of argument lists. Git asks a helper anew for
+// each host, whereas it would send an extra header after a redirect.
+const loginHelper = `!f() { printf 'username=%s\npassword=%s\n' "$SKILLPM_GIT_USER" "$SKILLPM_GIT_PASSWORD"; }; f`
 
 func (s *systemBackend) refs(ctx context.Context) (*Refs, error) {
 	out, err := s.talk(ctx, Command{
 		Args: []string{"ls-remote", "--end-of-options", s.remote, "HEAD", "refs/heads/*", "refs/tags/*"},
-		Env:  []string{"GIT_DIR=" + os.DevNull},
+		Env:  []string{noRepository},
 	}, "")
 	refs := newRefs()
 	for line := range strings.Lines(string(out)) {
@@ -75,7 +77,10 @@ func (s *systemBackend) fetch(ctx context.Context, req request, into *store) err
 	if err != nil {
 		return diskError{err}
 	}
-	if _, err := s.talk(ctx, Command{Args: append(args, "skillpm"), Env: append(repo.env(), noLazyFetch)}, wants.String()); err != nil {
+	_, err = s.talk(ctx, Command{Args: append(args, "skillpm"), Env: append(repo.env(), noLazyFetch)}, wants.String())
+	if isTransient(err, garbled) || isTransient(err, busy) && req.scope == partOfCommit {
+		return mayBeRefusal{err}
+	} else if err != nil {
 		return err
 	}
 	return repo.copyTo(ctx, into)
@@ -91,24 +96,16 @@ func isLocal(remote string) bool {
 // talk runs a git command that reaches the remote. Questions from parallel
 // fetches would garble each other, so git gets the terminal, and gets it
 // alone, only once it has failed without.
-func (s *systemBackend) talk(ctx context.Context, cmd Command, stdin string) ([]byte, error) {
-	if s.withToken {
-		// The empty value drops the user's helpers, which would save the token.
-		const key = "credential.https://github.com.helper="
-		cmd.Args = append([]string{"-c", key, "-c", key + tokenHelper}, cmd.Args...)
-	}
+func (s *systemBackend) talk(ctx context.Context, cmd Command, stdin string) (out []byte, err error) {
 	if !s.mustAsk {
-		out, err := s.run(ctx, s.unattended(ctx, cmd), stdin)
+		out, err = s.run(ctx, s.unattended(ctx, cmd), stdin)
 		if s.mustAsk = s.client.Interactive && diag.CodeOf(err) == diag.AccessDenied; !s.mustAsk {
 			return out, err
 		}
 	}
-	s.client.terminal.Lock()
-	defer s.client.terminal.Unlock()
-	s.client.Progress.Pause()
-	defer s.client.Progress.Resume()
 	cmd.Interactive = true
-	return s.run(ctx, cmd, stdin)
+	s.client.onTerminal(func() { out, err = s.run(ctx, cmd, stdin) })
+	return out, err
 }
 
 // unattended keeps cmd from waiting on a person, or on a silent server. The
@@ -117,12 +114,12 @@ func (s *systemBackend) unattended(ctx context.Context, cmd Command) Command {
 	if isLocal(s.resolved) {
 		return cmd
 	}
-	cmd.Idle = max(s.client.idleTimeout(), shortestIdle)
+	cmd.Idle = s.client.processIdleTimeout()
 	cmd.Env = append(slices.Clip(cmd.Env), "GIT_TRACE_PACKET=2", "GIT_TRACE_BARE=0")
 	if s.client.Interactive {
 		cmd.Env = append(cmd.Env, "GIT_ASKPASS=") // a dialog must wait for the run that has no time-out
 	}
-	if !s.client.settings(ctx).choosesSSH() {
+	if s.client.settings(ctx).sshCommand() == "" {
 		cmd.Env = append(cmd.Env, "GIT_SSH_COMMAND=ssh -o BatchMode=yes")
 	}
 	return cmd
@@ -130,49 +127,76 @@ func (s *systemBackend) unattended(ctx context.Context, cmd Command) Command {
 
 func (s *systemBackend) run(ctx context.Context, cmd Command, stdin string) (out []byte, err error) {
 	err = retry(ctx, func() error {
-		cmd.Stdin = strings.NewReader(stdin)
-		out, err = cmd.Run(ctx)
-		if exit, ok := errors.AsType[*ExitError](err); ok {
-			return s.explain(exit)
+		for {
+			var stderr stderrTail
+			cmd.Stdin = strings.NewReader(stdin)
+			out, err = s.withLogin(cmd).run(ctx, &stderr)
+			exit, failed := errors.AsType[*ExitError](err)
+			if failed {
+				err = classifyExit(s.remote, exit, isLocal(s.resolved))
+			}
+			switch {
+			case s.auth == nil:
+			case err == nil:
+				s.auth.accepted(ctx)
+				s.noteRedirect(stderr.String())
+			case isTransient(err, throttled):
+				s.upFront = s.auth.identify(ctx) || s.auth.current.header != ""
+			case failed && !cmd.Interactive && s.nextLogin(ctx, exit, diag.CodeOf(err)):
+				continue
+			}
+			return err
 		}
-		return err
 	})
 	return out, err
 }
 
-// explain classifies git's error by what the user or the caller can do next.
-func (s *systemBackend) explain(exit *ExitError) error {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(exit.Stderr), p) })
+// nextLogin moves on to another login, if that may get past git's failure.
+// Git has asked the credential helpers itself, but each git process would
+// prompt anew, so the prompt is left to the authenticator.
+func (s *systemBackend) nextLogin(ctx context.Context, exit *ExitError, code diag.Code) bool {
+	source := s.auth.current.source
+	if source == fromToken && (code == diag.AccessDenied || code == diag.RepoNotFound) {
+		return s.auth.refused(ctx, &statusError{words: exit.lines()})
 	}
-	denied := !isLocal(s.resolved) &&
-		says("authentication failed", "could not read username", "could not read password", "permission denied", "host key verification", "error: 401", "error: 403")
-	missing := says("' not found", "repository not found", "does not appear to be a git repository", "could not be found", "repository not exported")
-	switch {
-	case (denied || missing) && s.withToken:
-		return errUnsupported
-	case denied:
-		return diag.New(diag.AccessDenied, "%s refused access: it needs a login, or does not exist", s.remote).WithDetails(exit.lines()...).
-			WithHint("check the address; if it is private, set up a git credential helper or ssh key so that `git ls-remote` works for it")
-	case missing:
-		return diag.New(diag.RepoNotFound, "no git repository was found at %s", s.remote).WithDetails(exit.lines()...).
-			WithHint("check the address, and that you have access to it")
-	case says("no space left"):
-		return diskError{exit}
-	case says("attempting to allocate"):
-		return diag.New(diag.Limit, "the download holds an object that is over the limit of 128 MiB in memory")
-	case says("not our ref", "unadvertised object", "repository corruption"):
-		// A server that lacks an object hangs up too, but has said why.
-	case says("error: 429", "error: 408", "error: 50", "connection reset", "early eof", "unexpected disconnect", "transfer closed"):
-		return transientError{error: exit}
-	case says("could not resolve", "connection refused", "failed to connect", "unreachable", "no route", "timed out", "too slow", "certificate", "is this a git repository"):
-		return exit
-	}
-	return mayBeRefusal{exit}
+	wantsLogin := slices.ContainsFunc(exit.lines(), func(line string) bool {
+		// A proxy or a client certificate may want a password too.
+		return strings.Contains(line, s.auth.url.Host) && saysAny(line, "authentication failed", "could not read username", "could not read password")
+	})
+	return wantsLogin && (source == fromGit || s.client.Interactive) && s.auth.refused(ctx, &statusError{words: exit.lines()})
 }
 
-// A mayBeRefusal is an error from git of no known kind. It matches errRefused
-// so that a broader request is tried, but keeps git's own message.
-type mayBeRefusal struct{ error }
+// withLogin gives git the login that is in use, unless git finds it by itself.
+func (s *systemBackend) withLogin(cmd Command) Command {
+	if s.auth == nil {
+		return cmd
+	}
+	l, u := s.auth.current, s.auth.url
+	section := "http." + baseURL(u)
+	if s.upFront || s.http.redirectWouldLeak() {
+		// Git sends its extra headers wherever a redirect leads.
+		cmd.Args = append([]string{"-c", section + ".followRedirects=false"}, cmd.Args...)
+	}
+	switch {
+	case l.source == fromHeader:
+	case s.upFront && l.header != "":
+		cmd.Args = append([]string{"--config-env=" + section + ".extraHeader=SKILLPM_GIT_HEADER"}, cmd.Args...)
+		cmd.Env = append(slices.Clip(cmd.Env), "SKILLPM_GIT_HEADER=Authorization: "+l.header)
+	case (l.source == fromToken || l.source == fromGit) && l.user+l.password != "":
+		// The empty value drops the user's helpers, which would save a token.
+		key := "credential." + u.Scheme + "://" + u.Host + ".helper="
+		cmd.Args = append([]string{"-c", key, "-c", key + loginHelper}, cmd.Args...)
+		cmd.Env = append(slices.Clip(cmd.Env), "SKILLPM_GIT_USER="+l.user, "SKILLPM_GIT_PASSWORD="+l.password)
+	}
+	return cmd
+}
 
-func (mayBeRefusal) Is(target error) bool { return target == errRefused }
+func (s *systemBackend) noteRedirect(stderr string) {
+	for line := range strings.Lines(stderr) {
+		if address, ok := strings.CutPrefix(strings.TrimSpace(line), "warning: redirecting to "); ok {
+			if to, ok := parseHTTP(address); ok {
+				s.redirected(s.auth.url, to)
+			}
+		}
+	}
+}

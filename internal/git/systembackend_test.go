@@ -36,8 +36,8 @@ done`)
 	t.Setenv("LOG", log)
 	t.Setenv("GH_TOKEN", "secret")
 	t.Setenv("GIT_ASKPASS", "")
-	s := &systemBackend{client: client, remote: "https://github.com/a/r", resolved: "https://github.com/a/r", withToken: true}
-	must(s.refs(t.Context()))
+	backends := client.backends(t.Context(), client.Open("https://github.com/a/r"))
+	must(backends[len(backends)-1].refs(t.Context()))
 	if got := string(must(os.ReadFile(log))); strings.Count(got, "secret") != 1 || !strings.Contains(got, "https://github.com/a/r gets secret") {
 		t.Errorf("arguments and passwords:\n%s", got)
 	}
@@ -60,26 +60,5 @@ func TestLastWords(t *testing.T) {
 	got := Redact(w.String())
 	if !strings.HasPrefix(got, "remote: line 94\n") || !strings.HasSuffix(got, "line 99\ncut\nfatal: no https://host/r") {
 		t.Errorf("got:\n%s", got)
-	}
-}
-
-func TestSettings(t *testing.T) {
-	newClient(t)
-	rewrites := settings{{"url", "short:", "insteadof", "https://"}, {"url", "long:", "insteadof", "https://host/"}}
-	if got := rewrites.rewrite("https://host/r"); got != "long:r" {
-		t.Errorf("rewritten to %s", got)
-	}
-	for c, want := range map[setting]bool{
-		{"user", "", "name", "Me"}:                        true,
-		{"http", "", "postbuffer", "1"}:                   true,
-		{"http", "http://other/", "extraheader", "A: b"}:  true,
-		{"http", "http://HOST/", "extraheader", "A: b"}:   false,
-		{"http", "http://*.example", "proxy", "http://p"}: false,
-		{"http", "", "proxy", "http://p"}:                 false,
-		{"protocol", "http", "allow", "never"}:            false,
-	} {
-		if _, got := (settings{c}).plainHTTP("http://host/r"); got != want {
-			t.Errorf("with %v, the fast path is %v", c, got)
-		}
 	}
 }

@@ -31,7 +31,7 @@ func newTempRepo(scratch string, digits int) (tempRepo, error) {
 		config += "[extensions]\nobjectformat = sha256\n"
 	}
 	return tempRepo(dir), errors.Join(
-		os.Mkdir(filepath.Join(dir, "objects"), 0o700),
+		os.MkdirAll(filepath.Join(dir, "objects", "pack"), 0o700), // a fetch over dumb HTTP does not make it
 		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
 		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
 		os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600),

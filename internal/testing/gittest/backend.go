@@ -37,6 +37,10 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, b Behaviour, b
 	if rest, ok := strings.CutPrefix(r.URL.Path, movedPrefix+"/"); ok {
 		r.URL.Path = "/" + rest
 	}
+	if b.Dumb {
+		http.FileServer(http.Dir(s.Root)).ServeHTTP(w, r)
+		return
+	}
 	if b.V0 {
 		r.Header.Del("Git-Protocol")
 	}
@@ -47,9 +51,11 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, b Behaviour, b
 		return
 	}
 	if id := refusedWant(&Repo{Dir: dir}, b, body); id != "" {
-		line := "ERR upload-pack: not our ref " + id
-		w.Header().Set("Content-Type", "application/x-git-upload-pack-result")
-		fmt.Fprintf(w, "%04x%s", len(line)+4, line)
+		refuse(w, b.Refusal, "upload-pack: not our ref "+id)
+		return
+	}
+	if b.Throttle && r.Header.Get("Authorization") == "" && wantLine.Match(body) {
+		refuse(w, ErrLine, "GitHub is temporarily limiting some unauthenticated downloads to protect the stability of the platform. Please retry later or authenticate.")
 		return
 	}
 	backend := s.backend(b, r.Header.Get("Git-Protocol"))

@@ -12,6 +12,13 @@ type Behaviour struct {
 	RefuseBlobs   bool // a want of a blob is an error
 	NeedHandshake bool // a POST is refused until its repository has had a handshake since the last Reset
 
+	Refusal      Refusal // the form that RefuseTrees and RefuseBlobs take
+	Dumb         bool    // the repositories are served as static files
+	OnlyGit      bool    // skillpm's built-in client gets a web page
+	Throttle     bool    // a fetch without a login gets GitHub's throttling error; other requests need no login
+	SingleSignOn bool    // a request with the right login gets a 403 with instructions
+	Negotiate    bool    // a 401 also offers Kerberos
+
 	User, Password string // if User is set, requests need this basic login
 
 	Redirect       Redirect
@@ -23,6 +30,19 @@ type Behaviour struct {
 	FaultCount int // how many answers suffer the fault; all if zero
 	RetryAfter int // seconds; sent with TooManyRequests and Unavailable unless zero
 }
+
+// A Refusal is a way to turn down a want.
+type Refusal int
+
+// The refusals.
+const (
+	ErrLine    Refusal = iota // the protocol's own
+	BadGateway                // status 502
+	HangUp                    // the connection drops
+	CutAnswer                 // the answer ends after the line "packfile"
+	WebPage                   // a web page with status 200
+	Forbidden                 // status 403
+)
 
 // A Redirect says where requests are sent on to, after any login.
 type Redirect int

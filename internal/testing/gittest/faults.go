@@ -23,8 +23,7 @@ func (s *Server) spoil(w http.ResponseWriter, r *http.Request, b Behaviour) {
 	case Stall:
 		s.stall(r)
 	case HTML:
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		fmt.Fprintln(w, "<!DOCTYPE html>\n<title>Sign in</title>\n<p>Sign in to use this network.")
+		webPage(w)
 	default:
 		status := http.StatusServiceUnavailable
 		if b.Fault == TooManyRequests {
@@ -64,4 +63,28 @@ func (s *Server) stall(r *http.Request) {
 	case <-s.closing:
 	}
 	panic(http.ErrAbortHandler)
+}
+
+func webPage(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	fmt.Fprintln(w, "<!DOCTYPE html>\n<title>Sign in</title>\n<p>Sign in to use this network.")
+}
+
+// refuse turns down a fetch. Only an ErrLine gives the reason.
+func refuse(w http.ResponseWriter, how Refusal, reason string) {
+	w.Header().Set("Content-Type", "application/x-git-upload-pack-result")
+	switch how {
+	case ErrLine:
+		fmt.Fprintf(w, "%04xERR %s", len("0000ERR ")+len(reason), reason)
+	case BadGateway:
+		w.WriteHeader(http.StatusBadGateway)
+	case HangUp:
+		panic(http.ErrAbortHandler)
+	case CutAnswer:
+		fmt.Fprint(w, "000dpackfile\n")
+	case WebPage:
+		webPage(w)
+	case Forbidden:
+		w.WriteHeader(http.StatusForbidden)
+	}
 }

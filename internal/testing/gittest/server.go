@@ -19,9 +19,10 @@ type Server struct {
 	URL  string // with no slash at its end
 	Root string // the repository at URL/a/b is Root/a/b.git
 
-	git         string
-	main, other *httptest.Server
-	closing     chan struct{}
+	git           string
+	main, other   *httptest.Server
+	closing       chan struct{}
+	secure, proxy *httptest.Server // nil until StartProxy
 
 	mu         sync.Mutex
 	behaviour  Behaviour
@@ -41,8 +42,12 @@ type Traffic struct {
 type Request struct {
 	Method, Path  string
 	Authorization string
+	UserAgent     string
 	OtherHost     bool // it reached the target of ToOtherHost
 }
+
+// IsBuiltIn reports whether a User-Agent is that of skillpm itself, and not of git.
+func IsBuiltIn(userAgent string) bool { return strings.Contains(userAgent, "skillpm") }
 
 // NewServer starts a server for the repositories below root.
 func NewServer(root string) (*Server, error) {
@@ -62,6 +67,10 @@ func (s *Server) Close() {
 	close(s.closing)
 	s.main.Close()
 	s.other.Close()
+	if s.proxy != nil {
+		s.proxy.Close()
+		s.secure.Close()
+	}
 }
 
 // Repo returns the repository at URL/name, which the first call creates.
@@ -110,7 +119,7 @@ func (s *Server) handler(otherHost bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		b := s.behaviour
-		s.traffic.Requests = append(s.traffic.Requests, Request{r.Method, r.URL.Path, r.Header.Get("Authorization"), otherHost})
+		s.traffic.Requests = append(s.traffic.Requests, Request{r.Method, r.URL.Path, r.Header.Get("Authorization"), r.UserAgent(), otherHost})
 		s.mu.Unlock()
 		w = &countingWriter{w, s}
 
@@ -121,12 +130,20 @@ func (s *Server) handler(otherHost bool) http.HandlerFunc {
 		}
 		time.Sleep(b.Delay)
 		moved := otherHost || strings.HasPrefix(r.URL.Path, movedPrefix+"/")
+		mayBeAnonymous := b.User == "" || otherHost || b.Throttle && r.Header.Get("Authorization") == ""
 		switch user, password, _ := r.BasicAuth(); {
 		case b.Fault != NoFault && !b.Fault.hitsPack() && s.takeFault(b):
 			s.spoil(w, r, b)
-		case b.User != "" && !otherHost && (user != b.User || password != b.Password):
+		case b.OnlyGit && IsBuiltIn(r.UserAgent()):
+			webPage(w)
+		case !mayBeAnonymous && (user != b.User || password != b.Password):
 			w.Header().Set("WWW-Authenticate", `Basic realm="gittest"`)
-			http.Error(w, "login needed", http.StatusUnauthorized)
+			if b.Negotiate {
+				w.Header().Add("WWW-Authenticate", "Negotiate")
+			}
+			http.Error(w, "Invalid username or token.", http.StatusUnauthorized)
+		case b.SingleSignOn:
+			http.Error(w, "The organization has enabled SAML SSO.\nVisit https://git.example/orgs/acme/sso to authorize your token.", http.StatusForbidden)
 		case b.Redirect != NoRedirect && !moved:
 			http.Redirect(w, r, s.redirectBase(b.Redirect)+r.URL.RequestURI(), cmp.Or(b.RedirectStatus, http.StatusMovedPermanently))
 		default:

@@ -38,6 +38,8 @@ func Params(dir string, vars ...string) testscript.Params {
 			"served":   counter("served", servedBytes),
 			"logins":   counter("logins", loginCount),
 			"leaked":   counter("leaked", leakCount),
+			"bygit":    counter("bygit", gitCount),
+			"proxy":    proxy,
 			"await":    await,
 
 			"skill":   writeSkill,

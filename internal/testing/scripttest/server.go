@@ -3,6 +3,9 @@ package scripttest
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,6 +36,14 @@ var faults = map[string]gittest.Fault{
 	"short-pack": gittest.ShortPack,
 }
 
+var refusals = map[string]gittest.Refusal{
+	"502":     gittest.BadGateway,
+	"403":     gittest.Forbidden,
+	"hang-up": gittest.HangUp,
+	"cut":     gittest.CutAnswer,
+	"html":    gittest.WebPage,
+}
+
 func applySetting(b *gittest.Behaviour, setting string) (err error) {
 	switch name, value, _ := strings.Cut(setting, "="); {
 	case setting == "no-filter":
@@ -47,6 +58,18 @@ func applySetting(b *gittest.Behaviour, setting string) (err error) {
 		b.RefuseBlobs = true
 	case setting == "handshake":
 		b.NeedHandshake = true
+	case name == "refusal" && refusals[value] != gittest.ErrLine:
+		b.Refusal = refusals[value]
+	case setting == "dumb":
+		b.Dumb = true
+	case setting == "only-git":
+		b.OnlyGit = true
+	case setting == "throttle":
+		b.Throttle = true
+	case setting == "sso":
+		b.SingleSignOn = true
+	case setting == "negotiate":
+		b.Negotiate = true
 	case setting == "redirect=path":
 		b.Redirect = gittest.ToOtherPath
 	case setting == "redirect=host":
@@ -72,6 +95,22 @@ func applySetting(b *gittest.Behaviour, setting string) (err error) {
 func reset(ts *testscript.TestScript, neg bool, args []string) {
 	need(ts, !neg && len(args) == 0, "reset")
 	stateOf(ts).server.Reset()
+}
+
+// proxy starts the server's proxy, and sets $PROXY and $CA_FILE.
+func proxy(ts *testscript.TestScript, neg bool, args []string) {
+	need(ts, !neg && len(args) == 0, "proxy")
+	url, authority, err := stateOf(ts).server.StartProxy()
+	ts.Check(err)
+	file := filepath.Join(ts.Getenv("HOME"), "ca.pem")
+	ts.Check(os.WriteFile(file, authority, 0o666))
+	ts.Setenv("PROXY", url)
+	ts.Setenv("CA_FILE", file)
+}
+
+// gitCount counts the requests that the git program made.
+func gitCount(t gittest.Traffic) int {
+	return len(slices.DeleteFunc(slices.Clone(t.Requests), func(r gittest.Request) bool { return gittest.IsBuiltIn(r.UserAgent) }))
 }
 
 func requestCount(t gittest.Traffic) int { return len(t.Requests) }
