@@ -25,6 +25,9 @@ func (t *Tree) refusal() error {
 				return diag.About(f.skill, diag.New(diag.Occupied, "the link to %s cannot go to %s: something that is not skillpm's is there",
 					t.show(path.Join(t.Dir, f.skill)), t.show(f.name())).WithHint("move it away, %s", orForce("it")))
 			}
+			if err := f.errUnwritable(); err != nil {
+				return err
+			}
 			switch a := f.decide(); {
 			case f.loadErr != nil && (f.want == nil || f.writes()):
 				return f.loadErr

@@ -75,6 +75,7 @@ func (t *Tree) Plan() (*Plan, error) {
 	}
 	for _, f := range t.skills.folders {
 		status := p.planFolder(f)
+		p.warnOfUnwritable(f)
 		// A receipt with no folder and no lock entry is not worth a mention.
 		if _, named := t.Skills[f.skill]; named || f.found.Exists() {
 			p.Skills = append(p.Skills, status)

@@ -95,7 +95,8 @@ func checkLint(p *Proposal, name string, built *resolve.Built) (warnings []error
 		needsApproval := f.Rule == lint.HiddenUnicode || f.Rule == lint.PipeToShell && slices.ContainsFunc(built.Triggers, func(t skill.Trigger) bool {
 			return t.Capability == skill.EncodedCommand && t.File == f.File && t.Line == f.Line
 		})
-		if !needsApproval && (f.Severity == lint.Error || f.Rule == lint.PipeToShell || f.Rule == lint.ByteOrderMark) {
+		// The plan warns of files that Windows cannot write, whatever the lint settings.
+		if !needsApproval && f.Rule != lint.UnsafePath && (f.Severity == lint.Error || f.Rule == lint.PipeToShell || f.Rule == lint.ByteOrderMark) {
 			warnings = append(warnings, diag.New(diag.Lint, "%s", text).For(name))
 		}
 	}

@@ -15,6 +15,9 @@ func (c *checker) checkLayout() {
 	}
 	misnamed := ""
 	for _, f := range c.files {
+		if err := skill.CheckWindowsPath(f.Path); err != nil && skill.CheckPath(f.Path) == nil {
+			c.add(UnsafePath, startOf(f.Path), "%v: rename it, or the skill cannot be installed there", err)
+		}
 		switch {
 		case f.Path == skill.FileName:
 		case strings.EqualFold(f.Path, skill.FileName):

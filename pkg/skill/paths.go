@@ -49,27 +49,17 @@ func CheckFolderName(name string) error {
 	if err := checkElement(name); err != nil {
 		return err
 	}
-	stem, _, _ := strings.Cut(strings.ToUpper(name), ".")
 	switch {
-	case strings.ContainsAny(name, `/<>:"|?*`):
-		return errors.New(`it holds one of / < > : " | ? *`)
+	case strings.Contains(name, "/"):
+		return errors.New("it holds a slash")
 	case strings.ContainsFunc(name, func(r rune) bool { return unicode.Is(unicode.Cf, r) }):
 		return errors.New("it holds an invisible character")
-	case strings.ContainsAny(name[:1], ".- ") || strings.ContainsAny(name[len(name)-1:], ". "):
-		return errors.New("it starts with a dot, hyphen or space, or ends with a dot or space")
-	case isWindowsDevice(stem):
-		return errors.New("it is the name of a device on Windows")
+	case strings.ContainsAny(name[:1], ".- "):
+		return errors.New("it starts with a dot, hyphen or space")
 	case strings.EqualFold(name, "INDEX.md"):
 		return errors.New("it is the name of the index")
 	}
-	return nil
-}
-
-func isWindowsDevice(stem string) bool {
-	if len(stem) == 4 && '0' <= stem[3] && stem[3] <= '9' {
-		return stem[:3] == "COM" || stem[:3] == "LPT"
-	}
-	return slices.Contains([]string{"CON", "PRN", "AUX", "NUL"}, stem)
+	return CheckWindowsPath(name)
 }
 
 // CheckPath reports why the slash-separated path may not be written below a
