@@ -1,6 +1,7 @@
 package install
 
 import (
+	"context"
 	"maps"
 	"path"
 	"slices"
@@ -11,10 +12,14 @@ import (
 )
 
 // findFormerDir finds the skills folder that was in use before "dir" changed.
-// A fresh clone has no state file, so there the agents' links have to show it.
-func (t *Tree) findFormerDir() {
+// A fresh clone has no state file, so there the agents' links or the old
+// folder's receipts have to show it.
+func (t *Tree) findFormerDir(ctx context.Context) {
 	if t.state.Dir == "" {
 		t.state.Dir = t.linkedSkillsDir()
+	}
+	if t.state.Dir == "" {
+		t.state.Dir = t.receiptedSkillsDir(ctx)
 	}
 	if p, err := t.root.Resolve(t.state.Dir); t.state.Dir != "" && err == nil && p != t.skills.path {
 		t.formerDir = p
@@ -25,10 +30,6 @@ func (t *Tree) findFormerDir() {
 // locked skills lead to, or "". A link that the user made to another folder
 // does not count: that folder has no generated index.
 func (t *Tree) linkedSkillsDir() string {
-	hasIndex := func(dir fstxn.Path) bool {
-		file, _ := t.root.ReadFile(t.root.Name(dir.Join(IndexFile)))
-		return isIndex(file.Data)
-	}
 	for _, agent := range t.Agents {
 		p, err := t.root.Resolve(agent.Folder)
 		if err != nil || !t.root.Exists(p) {
@@ -40,13 +41,59 @@ func (t *Tree) linkedSkillsDir() string {
 				continue
 			}
 			dir, ok := linkedDir(f)
-			movedByHand := ok && !t.root.Exists(dir.Join(name)) && hasIndex(t.skills.path)
-			if ok && (dir == t.skills.path || t.isInProject(dir) && (movedByHand || hasIndex(dir))) {
+			movedByHand := ok && !t.root.Exists(dir.Join(name)) && t.hasIndex(t.skills.path)
+			if ok && (dir == t.skills.path || t.isInProject(dir) && (movedByHand || t.hasIndex(dir))) {
 				return t.root.Name(dir)
 			}
 		}
 	}
 	return ""
+}
+
+// receiptedSkillsDir returns the name of the one folder that has a generated
+// index and a record of a locked skill, or "". It looks only if the skills
+// folder has no index yet, and only at the default folder and what git tracks.
+func (t *Tree) receiptedSkillsDir(ctx context.Context) string {
+	if !t.Vendor || t.Personal || t.hasIndex(t.skills.path) {
+		return ""
+	}
+	locked := slices.DeleteFunc(slices.Collect(maps.Keys(t.Skills)), func(name string) bool { return len(t.Skills[name].Previous) == 0 })
+	if len(locked) == 0 {
+		return ""
+	}
+	names := map[string]bool{manifest.DefaultDir: true}
+	tracked, _ := t.git.Tracked(ctx, ".") // if git fails, the old folder only stays behind
+	for file := range tracked {
+		if path.Base(file) == IndexFile {
+			names[path.Dir(file)] = true
+		}
+	}
+	var found []string
+	for name := range names {
+		dir, err := t.root.Resolve(name)
+		if err != nil || t.root.Name(dir) != name || !t.isInProject(dir) || !t.hasIndex(dir) {
+			continue
+		}
+		// The first release wrote no receipts, but listed its folders in .gitattributes.
+		d, err := t.readDirectory(name, dir)
+		if err == nil && slices.ContainsFunc(locked, func(skill string) bool { return d.hasReceipt(skill) || d.isListed(skill) }) {
+			found = append(found, name)
+		}
+	}
+	if len(found) > 1 {
+		slices.Sort(found)
+		t.warnings = append(t.warnings, diag.New(diag.Unmanaged, "%s each hold installed skills, so skillpm cannot tell which was the skills folder", diag.Abridge(found, 5)).
+			WithHint("delete the old skills folder yourself"))
+	}
+	if len(found) != 1 {
+		return ""
+	}
+	return found[0]
+}
+
+func (t *Tree) hasIndex(dir fstxn.Path) bool {
+	file, _ := t.root.ReadFile(t.root.Name(dir.Join(IndexFile)))
+	return isIndex(file.Data)
 }
 
 // isInProject reports whether dir belongs to this project, and not to another

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fstxn"
@@ -57,15 +58,16 @@ func (t *Tree) readPrivacy(ctx context.Context) (err error) {
 		t.private.unindexed = t.private.skills
 	}
 	t.private.withheld = map[fstxn.Path]bool{}
-	isLinked := map[string]bool{}
+	isLinked, unignored := map[string]bool{}, map[string][]string{}
 	for p, name := range links {
 		t.private.withheld[p] = !ignored[name]
 		isLinked[p.Base()] = isLinked[p.Base()] || ignored[name]
+		unignored[p.Base()] = append(unignored[p.Base()], t.root.Name(p))
 	}
 	for _, name := range t.private.skills {
 		if len(links) > 0 && !isLinked[name] {
 			t.warnings = append(t.warnings, diag.New(diag.Unmanaged, "git ignores your skill %s, so skillpm leaves it out of every link and index that would be committed", name).
-				WithHint("to have it linked, ignore %s too", path.Join(t.Agents[len(t.Agents)-1].Folder, name)))
+				WithHint("to have it linked, ignore %s too", strings.Join(slices.Sorted(slices.Values(unignored[name])), " and ")))
 		}
 	}
 	return nil

@@ -57,7 +57,7 @@ func Status(ctx context.Context, root *fstxn.Root, target Target, content Conten
 	if err != nil {
 		return nil, err
 	}
-	t.findFormerDir()
+	t.findFormerDir(ctx)
 	names := slices.Concat(slices.Collect(maps.Keys(target.Skills)), t.recorded(t.skills))
 	for _, read := range []func() error{
 		func() error { return t.clearForeign(t.skills) },

@@ -149,8 +149,16 @@ func (w *Workspace) parseSource(typed string) (manifest.Source, error) {
 		abs = filepath.Join(parent, filepath.Base(abs))
 	}
 	rel, err := filepath.Rel(w.Root, abs)
-	spec.Location = manifest.Location(".").Join(filepath.ToSlash(rel))
-	return spec, err
+	switch {
+	case err == nil:
+		spec.Location = manifest.Location(".").Join(filepath.ToSlash(rel))
+	case w.Personal && !strings.HasPrefix(abs, `\\`):
+		spec.Location = manifest.Location(filepath.ToSlash(abs)) // no other machine reads this manifest
+	default:
+		return spec, diag.New(diag.InvalidSource, "%s is on another drive than %s, so no relative path leads to it", abs, w.Root).
+			WithHint("%s records a local source by its relative path: copy it to drive %s, or add it from a git URL", manifest.FileName, filepath.VolumeName(w.Root))
+	}
+	return spec, nil
 }
 
 // fillRequest chooses the skills, and adds their entries to the request.

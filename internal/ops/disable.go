@@ -65,12 +65,23 @@ func (w *Workspace) checkHidden(m *manifest.Manifest, plan *install.Plan) (failu
 			if leadsTo(filepath.Join(w.Root, folder, name), installed, removed) {
 				failures = append(failures, diag.New(diag.Conflict, "%s would still load %s through %s, although it is disabled",
 					diag.Abridge(agents[folder], 3), name, w.FS.Show(path.Join(folder, name))).
-					WithHint("make %s a real folder apart from %s, with no link of your own to this skill; or run `skillpm remove %s`", w.FS.Show(folder), w.FS.Show(m.Dir), diag.Quote(name)).For(name))
+					WithHint("%s, or run `skillpm remove %s`", w.howToHide(m, folder, name), diag.Quote(name)).For(name))
 				break
 			}
 		}
 	}
 	return failures
+}
+
+// howToHide says how to stop the agents of a folder from reaching the named skill.
+func (w *Workspace) howToHide(m *manifest.Manifest, folder, name string) string {
+	switch {
+	case path.Clean(folder) == path.Clean(m.Dir):
+		return fmt.Sprintf(`set "dir" in %s to a folder that agents do not read`, manifest.FileName)
+	case paths.Real(filepath.Join(w.Root, folder)) == paths.Real(w.SkillsDir()):
+		return fmt.Sprintf("%s and %s are one folder, so replace the symlink between them with a real folder", w.FS.Show(folder), w.FS.Show(m.Dir))
+	}
+	return "delete your own link " + w.FS.Show(path.Join(folder, name))
 }
 
 // leadsTo reports whether link is target, or leads there through symlinks that stay.

@@ -24,6 +24,9 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
+// DefaultDir is the skills folder of a manifest that names none.
+const DefaultDir = "skills"
+
 // FileName is the manifest's name in a project's root.
 const FileName = "skills.json"
 
@@ -93,7 +96,7 @@ func Parse(data []byte) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := settings{Dir: "skills", Agents: []Agent{"agents", "claude"}, Link: Symlink, Vendor: true, Lint: Lint{MaxBodyTokens: 5000}}
+	s := settings{Dir: DefaultDir, Agents: []Agent{"agents", "claude"}, Link: Symlink, Vendor: true, Lint: Lint{MaxBodyTokens: 5000}}
 	if err := strictjson.Decode(doc, &doc.Root, FileName, &s); err != nil {
 		return nil, err
 	}
