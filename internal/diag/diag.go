@@ -58,6 +58,7 @@ const (
 	IgnoredFiles     Code = "ignored-files"
 	UnmatchedExclude Code = "unmatched-exclude"
 	Unmanaged        Code = "unmanaged"
+	FileModes        Code = "file-modes"
 	NoSymlinks       Code = "no-symlinks"
 )
 

@@ -3,6 +3,7 @@ package fstxn_test
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestSymlinksDenied(t *testing.T) {
@@ -22,4 +23,21 @@ func TestSymlinksDenied(t *testing.T) {
 
 	// verify goes by what the last install could do.
 	allowed.run("verify")
+}
+
+func TestFileLinksAreRepaired(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.run("add", p.source+"@^1", "-s", "alpha")
+	before := p.snapshot()
+	p = p.with(fileLinks, time.Now().UnixNano())
+	time.Sleep(50 * time.Millisecond) // file times come from a coarser clock
+
+	out, ok := p.try("verify")
+	if wantText(t, out, "stale     .claude/skills/alpha"); ok {
+		t.Error("verify passed")
+	}
+	p.run("install", "--locked")
+	p.run("verify")
+	wantSame(t, before, p.snapshot())
 }

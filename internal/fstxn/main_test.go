@@ -5,6 +5,9 @@ import (
 	"os"
 	"strconv"
 	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/skillpm/skillpm/internal/cli"
 	"github.com/skillpm/skillpm/internal/fstxn"
@@ -17,14 +20,21 @@ const (
 	killAt     = "TEST_KILL_AT"     // die before this step, counted from 1
 	pauseAt    = "TEST_PAUSE_AT"    // before this step, print a line and wait for the end of input
 	noSymlinks = "TEST_NO_SYMLINKS" // as for an ordinary Windows account
+	fileLinks  = "TEST_FILE_LINKS"  // symlinks from before this Unix time, in nanoseconds, do not open as folders
 )
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asSkillpm) == "" {
-		os.Exit(m.Run())
+		testscript.Main(m, map[string]func(){
+			"skillpm": func() { os.Exit(cli.Main(os.Args[1:])) },
+			"win":     func() { os.Exit(runAsOnWindows(os.Args[1:])) },
+		})
 	}
 	if os.Getenv(noSymlinks) != "" {
 		fstxn.DenySymlinks()
+	}
+	if nanos, err := strconv.ParseInt(os.Getenv(fileLinks), 10, 64); err == nil {
+		fstxn.BreakLinksBefore(time.Unix(0, nanos))
 	}
 	steps := 0
 	fstxn.BeforeStep(func() {

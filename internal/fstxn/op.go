@@ -41,7 +41,7 @@ func PutFile(p Path, file skill.File) Op { return Op{Path: p, kind: put, file: f
 // PutFolder creates a folder of files at p, where there must be nothing.
 func PutFolder(p Path, files skill.Files) Op { return Op{Path: p, kind: put, folder: files} }
 
-// PutLink creates a symlink at p, where there must be nothing.
+// PutLink creates a symlink to a folder at p, where there must be nothing.
 func PutLink(p Path, target string) Op { return Op{Path: p, kind: put, link: target} }
 
 // IsRemoval reports whether the op leaves nothing at its path.

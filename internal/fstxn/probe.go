@@ -35,8 +35,11 @@ func (r *Root) IsWritable() bool {
 	return r.fs.Mkdir(probe, 0o700) == nil && r.fs.Remove(probe) == nil
 }
 
-// symlink is a variable so that a test can deny symlinks, as Windows does.
-var symlink = (*os.Root).Symlink
+// These are variables so that a test can make symlinks behave as on Windows.
+var (
+	symlink      = makeFolderLink
+	isFolderLink = canOpenAsFolder
+)
 
 // CanSymlink reports whether the OS allows symlinks in the project. It is true
 // on a read-only disk, so that Commit reports the real problem.
@@ -45,8 +48,8 @@ func (r *Root) CanSymlink() bool {
 	if symlink(r.fs, "nowhere", probe) != nil {
 		return !r.IsWritable()
 	}
-	_ = r.fs.Remove(probe)
-	return true
+	// Wine reports success and creates nothing.
+	return r.fs.Remove(probe) == nil
 }
 
 // probePath returns an unused path, inside StateDir if that exists.

@@ -42,6 +42,10 @@ func (e Entry) Exists() bool { return e.Info != nil }
 // IsDir reports whether e is a real folder.
 func (e Entry) IsDir() bool { return e.Exists() && e.Info.IsDir() }
 
+// IsFolderLink reports whether e is a symlink that can be opened as a folder.
+// On Windows a link that was created for a file cannot, whatever it leads to.
+func (e Entry) IsFolderLink() bool { return e.Link != "" && isFolderLink(e.Info) }
+
 // IsRegular reports whether e is a regular file.
 func (e Entry) IsRegular() bool { return e.Exists() && e.Info.Mode().IsRegular() }
 

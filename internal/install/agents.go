@@ -190,7 +190,7 @@ func (t *Tree) classify(f *folder) error {
 		f.holds = nothing
 	case t.isOurLink(f):
 		f.holds = ourLink
-	case paths.Real(t.root.Abs(f.path())) == paths.Real(t.root.Abs(t.skills.path.Join(f.skill))):
+	case (f.found.Link == "" || f.found.IsFolderLink()) && paths.Real(t.root.Abs(f.path())) == paths.Real(t.root.Abs(t.skills.path.Join(f.skill))):
 		f.holds = usersLink
 	default:
 		f.holds = stranger
@@ -222,9 +222,9 @@ func (t *Tree) isOurLink(f *folder) bool {
 	return ok && (dir == t.skills.path || dir == t.formerDir)
 }
 
-// isLinked reports whether f is a real symlink to the skill.
+// isLinked reports whether f is a real symlink that opens as the skill's folder.
 func (t *Tree) isLinked(f *folder) bool {
-	return filepath.FromSlash(f.found.Link) == linkTarget(f.dir.path, t.skills.path.Join(f.skill))
+	return f.found.IsFolderLink() && filepath.FromSlash(f.found.Link) == linkTarget(f.dir.path, t.skills.path.Join(f.skill))
 }
 
 // chooseLinkMode falls back to copies if a link is needed and the OS denies it.
@@ -239,7 +239,7 @@ func (t *Tree) chooseLinkMode(folders []*folder) {
 		t.noSymlinks = t.state.NoSymlinks
 	case !t.root.CanSymlink():
 		if t.noSymlinks = true; !t.state.NoSymlinks {
-			t.warnings = append(t.warnings, diag.New(diag.NoSymlinks, "symlinks cannot be made here, so the agents' folders get copies"))
+			t.warnings = append(t.warnings, t.warningOfCopies())
 		}
 	}
 }

@@ -12,7 +12,8 @@ const exactBytes = "-text -ident -filter !working-tree-encoding -export-subst"
 
 // planGitFiles plans the marked blocks in d's .gitattributes and .gitignore.
 // The first keeps git from changing installed files. The second keeps them out
-// of git when skills are not vendored. Neither names a private skill.
+// of git when skills are not vendored. Neither names a private skill, and
+// neither depends on whether this machine can make symlinks.
 func (p *Plan) planGitFiles(d *directory) error {
 	t := p.tree
 	var attributes, ignored []string
@@ -23,7 +24,7 @@ func (p *Plan) planGitFiles(d *directory) error {
 		if t.private.has(f.skill) {
 			continue
 		}
-		if p.holdsFiles(f) {
+		if p.holdsFiles(f) && !p.isStandIn(f) {
 			line := attributeLine(f.skill, legacyAttributes)
 			if !d.attributes[line] || t.Receipts == AddReceipts {
 				line = attributeLine(f.skill, exactBytes)

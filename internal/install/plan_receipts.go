@@ -30,7 +30,7 @@ func (p *Plan) planReceipts(d *directory) {
 			}
 			continue
 		}
-		next := f.nextReceipt(f.isReplaced() || t.private.has(f.skill), t.Target)
+		next := f.nextReceipt(f.isReplaced() || p.isStandIn(f) || t.private.has(f.skill), t.Target)
 		if next != nil {
 			created = append(created, skill.NewFile(f.skill+receiptSuffix, next.receipt(), false))
 			ops = append(ops, f.receiptOps(next)...)

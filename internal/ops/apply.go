@@ -228,6 +228,12 @@ func (w *Workspace) warnOfGit(ctx context.Context, c *change, req *request, resu
 	if w.Personal {
 		return
 	}
+	installed := !req.DryRun && req.mode != modeLockOnly
+	if installed {
+		if err := c.plan.HideStandIns(ctx); err != nil {
+			w.ui.Warn(err)
+		}
+	}
 	dir, _ := paths.Below(w.Root, paths.Real(w.SkillsDir()))
 	if !c.manifest.Vendor {
 		if !req.DryRun && slices.ContainsFunc(result.Fixed, func(d install.Change) bool { return d.Path == path.Join(c.manifest.Dir, ".gitignore") }) {
@@ -244,7 +250,13 @@ func (w *Workspace) warnOfGit(ctx context.Context, c *change, req *request, resu
 			files = append(files, path.Join(dir, name, f.Path))
 		}
 	}
-	for _, warning := range policy.VendorWarnings(ctx, w.Root, files, !req.DryRun && req.mode != modeLockOnly) {
+	warnings := policy.VendorWarnings(ctx, w.Root, files, installed)
+	if installed {
+		var modes policy.Modes
+		modes.Executable, modes.Repaired = c.plan.Modes()
+		warnings = append(warnings, policy.ModeWarnings(ctx, w.Root, modes, w.FS.HasModes)...)
+	}
+	for _, warning := range warnings {
 		w.ui.Warn(warning)
 	}
 }

@@ -146,6 +146,19 @@ func (x Index) Has(file string) bool { return x[file] != "" }
 // turned off, git checks such a file out as text.
 func (x Index) IsSymlink(file string) bool { return x[file] == "120000" }
 
+// IsExecutable reports whether git has file with the executable bit.
+func (x Index) IsExecutable(file string) bool { return x[file] == "100755" }
+
+// TracksModes reports whether `git add` records the executable bits that files
+// have on disk. It is git's default unless core.fileMode says otherwise.
+func (d Dir) TracksModes(ctx context.Context) bool {
+	if d.top == "" {
+		return true
+	}
+	out, _ := d.run(ctx, "", "config", "--type=bool", "core.fileMode")
+	return string(bytes.TrimSpace(out)) != "false"
+}
+
 // Tracked lists the files that git tracks below the folder dir.
 func (d Dir) Tracked(ctx context.Context, dir string) (Index, error) {
 	if d.top == "" {

@@ -1,0 +1,55 @@
+package install
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/standin"
+	"github.com/skillpm/skillpm/pkg/manifest"
+)
+
+// isStandIn reports whether the plan leaves a copy in f that the manifest does
+// not ask for: one that takes the place of a link because the OS denies
+// symlinks, or that did so and stays for its edits. A stand-in belongs to this
+// machine, so no committed file may mention it.
+func (p *Plan) isStandIn(f *folder) bool {
+	d := f.dir
+	if d == p.tree.skills || d.link == manifest.Copy || d.path == p.tree.formerDir && d.link == "" {
+		return false
+	}
+	return f.keepsCopy() && (f.isWanted() || !d.isListed(f.skill))
+}
+
+// HideStandIns makes git see links where copies stand in for them, and stop
+// doing so where they no longer do. Call it after committing a [Tree.Plan].
+func (p *Plan) HideStandIns(ctx context.Context) error {
+	t := p.tree
+	var copies []standin.Copy
+	for _, d := range t.others {
+		for _, f := range d.folders {
+			// Without vendoring, the committed .gitignore covers links and copies alike.
+			if !t.Vendor || !p.isStandIn(f) {
+				continue
+			}
+			c := standin.Copy{Path: t.root.Name(f.path()), Receipt: t.root.Name(f.receiptPath())}
+			if f.role != unwanted && !t.private.has(f.skill) {
+				c.Target = filepath.ToSlash(linkTarget(d.path, t.skills.path.Join(f.skill)))
+			}
+			copies = append(copies, c)
+		}
+	}
+	return standin.Sync(ctx, t.root.Dir(), copies)
+}
+
+// warningOfCopies says that copies stand in for links, and what git will see.
+func (t *Tree) warningOfCopies() error {
+	warning := diag.New(diag.NoSymlinks, "symlinks cannot be made here, so the agents' folders get copies")
+	if !t.Vendor || t.Personal {
+		return warning
+	}
+	if _, ok := t.git.Top(); !ok {
+		return warning.WithHint("if you put this project in git, run `skillpm install` before the first commit, so that it holds links and not the copies")
+	}
+	return warning.WithDetails("commits will still hold links: skillpm stages them, and hides the copies from git with a sparse checkout")
+}
