@@ -21,8 +21,6 @@ const (
 	noGit      = "TEST_NO_GIT"
 )
 
-const windowsScripts = "../../testdata/windows"
-
 // TestMixedTeam runs the team scripts with this system's build, denied symlinks.
 func TestMixedTeam(t *testing.T) {
 	for name, vars := range map[string][]string{"git": nil, "no-git": {noGit + "=1"}} {
@@ -52,9 +50,10 @@ func TestWine(t *testing.T) {
 }
 
 func runScripts(t *testing.T, glob string, vars ...string) {
-	params := scripttest.Params("", vars...)
-	var err error
-	params.Files, err = filepath.Glob(filepath.Join(windowsScripts, glob+".txtar"))
+	top, err := filepath.Abs("../..")
+	check(t, err)
+	params := scripttest.Params("", append(vars, "TESTDATA="+filepath.Join(top, "testdata"))...)
+	params.Files, err = filepath.Glob(filepath.Join(top, "testdata", "windows", glob+".txtar"))
 	check(t, err)
 	testscript.Run(t, params)
 }

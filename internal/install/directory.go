@@ -36,7 +36,7 @@ func (t *Tree) readDirectory(name string, p fstxn.Path) (_ *directory, err error
 	d := &directory{name: name, path: p, entries: map[string]fs.DirEntry{}, attributes: map[string]bool{}}
 	entries, err := t.root.ReadDir(p)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(t.errTextLink(name), err)
 	}
 	for _, e := range entries {
 		if !strings.HasPrefix(e.Name(), ".") {

@@ -53,3 +53,14 @@ func (t *Tree) warningOfCopies() error {
 	}
 	return warning.WithDetails("commits will still hold links: skillpm stages them, and hides the copies from git with a sparse checkout")
 }
+
+// errTextLink returns an error if the folder of that name is the user's own
+// symlink, which git checked out as a text file. Copies cannot stand in for it.
+func (t *Tree) errTextLink(name string) error {
+	file, _ := t.root.ReadFile(name)
+	if len(file.Data) == 0 || !t.root.Exists(file.Path.Dir().Join(string(file.Data))) {
+		return nil
+	}
+	return diag.New(diag.Occupied, "%s is a symlink to %s that git checked out as a text file", t.show(name), file.Data).
+		WithHint("to make it a real folder for the whole team, run `git rm %s` and `skillpm install`, then commit", diag.Quote(t.show(name)))
+}
