@@ -190,10 +190,11 @@ func (r *Root) Exists(p Path) bool {
 // ReadDir lists the folder at p. A folder that does not exist is empty.
 func (r *Root) ReadDir(p Path) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(r.Abs(p))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	// Windows gives the same error for a file as for a path that does not exist.
+	switch isMissing := errors.Is(err, fs.ErrNotExist); {
+	case isMissing && !r.Exists(p):
 		return nil, nil
-	case errors.Is(err, syscall.ENOTDIR):
+	case isMissing, errors.Is(err, syscall.ENOTDIR):
 		return nil, diag.New(diag.Occupied, "%s is a file, and a folder must go there", r.ShowPath(p)).WithHint("move it away")
 	}
 	return entries, err

@@ -35,7 +35,8 @@ func ModeWarnings(ctx context.Context, root string, modes Modes, hasModes func()
 	// If git cannot answer, every file counts as new: recording a bit twice does no harm.
 	index, _ := repo.Tracked(ctx, ".")
 	wrong := slices.DeleteFunc(slices.Sorted(maps.Keys(modes.Executable)), func(file string) bool {
-		return index.IsExecutable(file) == modes.Executable[file] || !isBlind && !(index.Has(file) && slices.Contains(modes.Repaired, file))
+		wasCommittedWrong := index.Has(file) && slices.Contains(modes.Repaired, file)
+		return index.IsExecutable(file) == modes.Executable[file] || !isBlind && !wasCommittedWrong
 	})
 	if len(wrong) == 0 {
 		return nil
