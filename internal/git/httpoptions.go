@@ -72,7 +72,7 @@ func newHTTPOptions(applied settings, u *url.URL) httpOptions {
 	o.userAgent = take("useragent", "git/2.0 (skillpm)")
 	t := &o.transport
 	t.onlyHTTP1 = take("version", "") == "HTTP/1.1"
-	if t.proxy = take("proxy", proxyFromEnvironment(u.Scheme)); bypassesProxy(u.Hostname()) {
+	if t.proxy = take("proxy", proxyFromEnvironment(u)); bypassesProxy(u.Hostname()) {
 		t.proxy = ""
 	}
 	o.supported = isTrue(take("followredirects", "initial"))
@@ -96,17 +96,21 @@ func newHTTPOptions(applied settings, u *url.URL) httpOptions {
 	return o
 }
 
-// proxyFromEnvironment reads the variables that git does. Those exclude HTTP_PROXY.
-func proxyFromEnvironment(scheme string) string {
-	proxy := os.Getenv("http_proxy")
-	if scheme == "https" {
+// proxyFromEnvironment returns the proxy that the usual variables name for u.
+// As in net/http, they do not apply to this machine.
+func proxyFromEnvironment(u *url.URL) string {
+	if address, _ := netip.ParseAddr(u.Hostname()); address.IsLoopback() || u.Hostname() == "localhost" {
+		return ""
+	}
+	proxy := cmp.Or(os.Getenv("http_proxy"), os.Getenv("HTTP_PROXY"))
+	if u.Scheme == "https" {
 		proxy = cmp.Or(os.Getenv("https_proxy"), os.Getenv("HTTPS_PROXY"))
 	}
 	return cmp.Or(proxy, os.Getenv("all_proxy"), os.Getenv("ALL_PROXY"))
 }
 
 // bypassesProxy reports whether NO_PROXY lists host, its domain or its network.
-// net/http's own rules differ from git's: they never use a proxy for loopback.
+// As in git, that also switches off http.proxy.
 func bypassesProxy(host string) bool {
 	list := strings.ToLower(cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY")))
 	address, _ := netip.ParseAddr(host)
