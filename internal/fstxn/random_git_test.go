@@ -26,13 +26,13 @@ type team struct {
 	split bool
 }
 
-// git runs git in the user's clone, and reports whether it succeeded.
-func (u *user) git(args ...string) (output string, ok bool) {
+// git runs git in the user's clone, and returns its output. Git may refuse, as a user finds.
+func (u *user) git(args ...string) string {
 	cmd := exec.Command("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.invalid"}, args...)...)
 	cmd.Dir, cmd.Env = u.dir, u.env
-	out, err := cmd.CombinedOutput()
+	out, _ := cmd.CombinedOutput()
 	u.t.Logf("git %s\n%s", strings.Join(args, " "), out)
-	return string(out), err == nil
+	return string(out)
 }
 
 func (u *user) commit(paths ...string) {
@@ -46,7 +46,7 @@ func (u *user) commit(paths ...string) {
 // manifest and the patches, and leaves the other conflicts to skillpm.
 func (u *user) merge(args ...string) {
 	u.commit(".")
-	if out, _ := u.git(args...); !strings.Contains(out, "CONFLICT") {
+	if out := u.git(args...); !strings.Contains(out, "CONFLICT") {
 		return
 	}
 	side := u.pick("--ours", "--theirs")

@@ -36,8 +36,8 @@ func (u *user) edit() {
 	}
 	if text := fmt.Sprintf("<work %d>", len(*u.history)); u.tryAppend(name, text+"\n") {
 		u.t.Logf("write %s to %s", text, name)
-		real, _ := paths.Below(paths.Real(u.dir), paths.Real(u.path(name)))
-		u.written, *u.history = append(u.written, work{text, real}), append(*u.history, work{text, real})
+		file, _ := paths.Below(paths.Real(u.dir), paths.Real(u.path(name)))
+		u.written, *u.history = append(u.written, work{text, file}), append(*u.history, work{text, file})
 	}
 }
 

@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -97,7 +98,13 @@ func (t *Tree) readDirectories() error {
 		former = append(former, t.state.Dir)
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(former))) {
-		_ = add(name, "") // skillpm cleans up only where it can still write
+		// skillpm cleans up only where it can still write.
+		if add(name, "") != nil && t.Personal {
+			t.outOfReach = append(t.outOfReach, slices.DeleteFunc(slices.Clone(t.state.Links), func(link string) bool {
+				_, err := os.Lstat(filepath.Join(t.root.Dir(), link))
+				return path.Dir(link) != name || err != nil
+			})...)
+		}
 	}
 	return nil
 }

@@ -14,18 +14,21 @@ import (
 // A ChangeKind says how a path differs from what skillpm would put there.
 type ChangeKind string
 
-// The first three kinds are the user's work. Install fixes the others.
+// The first four kinds are the user's work. Install fixes the others.
 const (
 	Modified  ChangeKind = "modified"
 	Added     ChangeKind = "added"
 	InTheWay  ChangeKind = "in-the-way" // added where a file of the skill must go
+	Exposed   ChangeKind = "exposed"    // added, and ignored by the skill's old .gitignore but not by its new one
 	Missing   ChangeKind = "missing"
 	WrongMode ChangeKind = "mode"
 	LineEnds  ChangeKind = "line-ends"
 	Stale     ChangeKind = "stale" // from another version
 )
 
-func (k ChangeKind) isUserWork() bool { return k == Modified || k == Added || k == InTheWay }
+func (k ChangeKind) isUserWork() bool {
+	return k == Modified || k == Added || k == InTheWay || k == Exposed
+}
 
 // A Change is one path that differs.
 type Change struct {

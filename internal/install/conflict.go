@@ -79,6 +79,8 @@ func (t *Tree) errEdited(folders []*folder) error {
 	f := folders[0]
 	name := diag.Quote(f.skill)
 	switch {
+	case f.exposesFiles():
+		return err.WithHint("%s, %s", exposedHint, orForce("them"))
 	case f.dir.path == t.formerDir:
 		return err.WithHint("move the folder to %s, %s", t.show(t.Dir), orForce("it"))
 	case f.dir != t.skills:
@@ -90,6 +92,12 @@ func (t *Tree) errEdited(folders []*folder) error {
 		return err.WithHint("see them with `skillpm diff %s`, keep it as your own skill with `skillpm remove %[1]s --keep`, %s", name, orForce("them"))
 	}
 	return err.WithHint("see them with `skillpm diff %s`, keep them with `skillpm patch %[1]s`, %s", name, orForce("them"))
+}
+
+const exposedHint = "the new version's .gitignore no longer covers the exposed files; ignore them in your own .gitignore and list them under \"keep\" in skills.json"
+
+func (f *folder) exposesFiles() bool {
+	return slices.ContainsFunc(f.changes, func(c Change) bool { return c.Kind == Exposed })
 }
 
 // EditedCopyHint says what to do about [Plan.EditedCopies].
@@ -105,6 +113,8 @@ func (t *Tree) editsHint(f *folder) string {
 			f.changes[i].Path, diag.Quote(t.show(path.Join(f.name(), f.changes[i].Path))))
 	}
 	switch {
+	case f.exposesFiles():
+		return exposedHint + ", " + orReset
 	case f.dir != t.skills:
 		return EditedCopyHint
 	case !f.isWanted():

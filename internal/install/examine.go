@@ -3,14 +3,11 @@ package install
 import (
 	"context"
 	"crypto/sha256"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/paths"
-	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -45,6 +42,13 @@ func (t *Tree) examine(ctx context.Context, folders []*folder) error {
 	if err := parallel.Each(ctx, folders, t.compareOffline); err != nil {
 		return err
 	}
+	recovered, err := t.recoverRecords(ctx, folders)
+	if err == nil {
+		err = parallel.Each(ctx, recovered, t.compare)
+	}
+	if err != nil {
+		return err
+	}
 	if err := t.loadWanted(ctx, folders); err != nil {
 		return err
 	}
@@ -60,7 +64,7 @@ func (t *Tree) examine(ctx context.Context, folders []*folder) error {
 			return err
 		}
 	}
-	return nil
+	return parallel.Each(ctx, folders, t.findExposed)
 }
 
 // compareOffline finds the wanted version in the receipt or on the disk. For an
@@ -322,67 +326,4 @@ func (t *Tree) readStaged(ctx context.Context, folders []*folder) error {
 		}
 	}
 	return ctx.Err()
-}
-
-// findIgnored notes the added files that a skill's own .gitignore covers, such
-// as a .env. The skill expects them, so they are accepted unless git tracks them.
-func (t *Tree) findIgnored(ctx context.Context, folders []*folder) error {
-	for _, f := range folders {
-		if f.want == nil || !f.hasUnexplained() {
-			continue
-		}
-		rules, err := f.ignoreRules()
-		if err != nil {
-			return err
-		}
-		f.ignored = map[string]tracking{}
-		for _, c := range f.changes {
-			if c.Kind != Added || !rules.Match(c.Path, false) {
-				continue
-			}
-			if f.ignored[c.Path] = untracked; t.Personal && f.dir != t.skills {
-				continue // the folder is outside the project
-			}
-			isTracked, err := t.isTracked(ctx, f.dir, path.Join(f.skill, c.Path))
-			if err != nil {
-				return err
-			}
-			if isTracked {
-				f.ignored[c.Path] = tracked
-			}
-		}
-	}
-	return nil
-}
-
-// ignoreRules reads the .gitignore files that the skill ships, unless they are edited.
-func (f *folder) ignoreRules() (worktree.IgnoreRules, error) {
-	names := slices.DeleteFunc(f.found.Names(), func(name string) bool {
-		isShipped := f.disk[name].isIn(f.want, name) || f.base != nil && f.disk[name].isIn(f.base, name)
-		return path.Base(name) != ".gitignore" || !isShipped
-	})
-	slices.SortStableFunc(names, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
-	var rules worktree.IgnoreRules
-	for _, file := range f.diskFiles(names) {
-		text, err := file.Bytes()
-		if err != nil {
-			return nil, err
-		}
-		rules.Add(file.Path, text)
-	}
-	return rules, nil
-}
-
-// isTracked reports whether git tracks the file at name inside d. It asks git
-// once for each directory.
-func (t *Tree) isTracked(ctx context.Context, d *directory, name string) (bool, error) {
-	index, ok := t.tracked[d]
-	if !ok {
-		var err error
-		if index, err = t.git.Tracked(ctx, t.root.Name(d.path)); err != nil {
-			return false, err
-		}
-		t.tracked[d] = index
-	}
-	return index.Has(t.root.Name(d.path.Join(name))), nil
 }

@@ -183,7 +183,7 @@ func (f *folder) files() skill.Files {
 	}
 	added := map[string]bool{}
 	for _, c := range f.changes {
-		added[c.Path] = c.Kind == Added && c.Path != skill.FileName
+		added[c.Path] = (c.Kind == Added || c.Kind == Exposed) && c.Path != skill.FileName
 	}
 	return f.diskFiles(slices.DeleteFunc(f.found.Names(), func(name string) bool { return added[name] }))
 }

@@ -21,7 +21,12 @@ type Plan struct {
 	// should be. The plan fixes all of them but EditedCopies.
 	Drift        []Change
 	EditedCopies []Change
-	Warnings     []error
+	// OutOfReach lists personal links that skillpm made under another
+	// CLAUDE_CONFIG_DIR. It remembers them, but cannot change them.
+	OutOfReach []string
+	// Receipts names the folder of committed receipts, if the plan changes it.
+	Receipts string
+	Warnings []error
 
 	tree  *Tree
 	ops   []fstxn.Op
@@ -69,7 +74,7 @@ type SkillStatus struct {
 func (t *Tree) Plan() (*Plan, error) {
 	p := t.emptyPlan()
 	p.ops = slices.Clone(t.clearing)
-	p.state = state{Dir: t.Dir, Into: t.state.Into, NoSymlinks: t.noSymlinks, Skills: map[string]legacyRecord{}, Copies: map[string]legacyRecord{}}
+	p.state = state{Dir: t.Dir, Into: t.state.Into, Links: slices.Clone(t.outOfReach), NoSymlinks: t.noSymlinks, Skills: map[string]legacyRecord{}, Copies: map[string]legacyRecord{}}
 	if err := t.refusal(); err != nil && t.Mode != Inspect {
 		return nil, err
 	}
@@ -105,7 +110,7 @@ func (t *Tree) PlanSkills() *Plan {
 }
 
 func (t *Tree) emptyPlan() *Plan {
-	return &Plan{tree: t, state: t.state, Own: t.own, Unindexed: t.private.unindexed, Warnings: slices.Clone(t.warnings)}
+	return &Plan{tree: t, state: t.state, Own: t.own, Unindexed: t.private.unindexed, OutOfReach: t.outOfReach, Warnings: slices.Clone(t.warnings)}
 }
 
 // planFolder plans a folder that holds a skill's files, or did.

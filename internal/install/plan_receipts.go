@@ -1,6 +1,7 @@
 package install
 
 import (
+	"path"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fstxn"
@@ -60,7 +61,9 @@ func (p *Plan) planReceipts(d *directory) {
 		op.PruneTo = d.path
 		ops = append(ops, op)
 	}
-	p.upkeep = append(p.upkeep, ops...)
+	if p.upkeep = append(p.upkeep, ops...); len(ops) > 0 && t.Vendor && d == t.skills {
+		p.Receipts = t.show(path.Join(d.name, receiptsDir))
+	}
 }
 
 // isReplaced reports whether the plan puts a new version in the folder.

@@ -5,11 +5,13 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fstxn"
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -31,21 +33,29 @@ func (t *Tree) readPrivacy(ctx context.Context) (err error) {
 	if t.Personal {
 		return nil
 	}
-	documents := map[string]string{}
+	asked := map[string][]string{} // the skill is private if git ignores any of these
 	for _, name := range t.own {
 		// A skill that is being released may be ignored by the block that this plan rewrites.
 		if t.skills.folder(name) != nil && t.skills.isListed(name) {
 			continue
 		}
-		if documents[name] = t.root.Name(t.skills.path.Join(name)); t.skills.entries[name].IsDir() {
-			documents[name] += "/" + skill.FileName
+		if !t.skills.entries[name].IsDir() {
+			asked[name] = []string{t.root.Name(t.skills.path.Join(name))}
+		}
+		// The folder may be a symlink to one elsewhere in the repository.
+		target := paths.Real(t.root.Abs(t.skills.path.Join(name)))
+		if top, ok := t.git.Top(); ok && paths.Contains(top, target) {
+			rel, _ := filepath.Rel(t.root.Dir(), target)
+			asked[name] = append(asked[name], path.Join(filepath.ToSlash(rel), skill.FileName))
 		}
 	}
-	ignored, err := t.git.Ignored(ctx, slices.Collect(maps.Values(documents)))
+	ignored, err := t.git.Ignored(ctx, slices.Concat(slices.Collect(maps.Values(asked))...))
 	if err != nil {
 		return err
 	}
-	t.private.skills = slices.DeleteFunc(slices.Clone(t.own), func(name string) bool { return !ignored[documents[name]] })
+	t.private.skills = slices.DeleteFunc(slices.Clone(t.own), func(name string) bool {
+		return !slices.ContainsFunc(asked[name], func(file string) bool { return ignored[file] })
+	})
 	if len(t.private.skills) == 0 {
 		return nil
 	}

@@ -24,12 +24,13 @@ type Tree struct {
 	state     state
 	stateFile fstxn.File
 
-	skills    *directory
-	others    []*directory // agents' folders, then those that are no longer in use
-	formerDir fstxn.Path   // the skills folder before "dir" changed, or ""
-	own       []string     // the names of the user's own skills
-	private   privacy
-	index     indexFiles
+	skills     *directory
+	others     []*directory // agents' folders, then those that are no longer in use
+	formerDir  fstxn.Path   // the skills folder before "dir" changed, or ""
+	outOfReach []string     // personal links in a folder that the environment no longer names
+	own        []string     // the names of the user's own skills
+	private    privacy
+	index      indexFiles
 
 	noSymlinks bool       // agents get copies, because the OS denies symlinks
 	clearing   []fstxn.Op // removals that the rest of the Tree takes as done
@@ -113,7 +114,7 @@ func (t *Tree) readSkills(ctx context.Context, names []string) error {
 		if isOwn, err := t.hasBecomeOwn(ctx, f); err != nil {
 			return err
 		} else if isOwn {
-			f.base, f.known = nil, nil
+			f.base, f.known, f.Previous = nil, nil, nil
 		}
 	}
 	if err := t.examine(ctx, d.folders); err != nil {
@@ -124,19 +125,17 @@ func (t *Tree) readSkills(ctx context.Context, names []string) error {
 	return nil
 }
 
-// hasBecomeOwn reports whether git has put an own skill where an untracked
-// receipt still lies. That happens with "vendor": false, when a teammate runs
-// `remove --keep` and commits the files.
+// hasBecomeOwn reports whether git has brought in a teammate's `remove --keep`,
+// and left the receipt behind. With "vendor": false the receipt is untracked.
+// If the merge also updated the skill, the receipt has a conflict.
 func (t *Tree) hasBecomeOwn(ctx context.Context, f *folder) (bool, error) {
-	if f.base == nil || len(f.Previous) > 0 || !f.found.IsDir() || f.dir.isListed(f.skill) {
+	if f.base == nil || f.Entry != nil && len(f.Previous) > 0 || !f.found.IsDir() || f.dir.isListed(f.skill) {
 		return false, nil
 	}
-	hasSkill, err := t.isTracked(ctx, f.dir, path.Join(f.skill, skill.FileName))
-	if err != nil {
-		return false, err
-	}
-	hasReceipt, err := t.isTracked(ctx, f.dir, path.Join(receiptsDir, f.skill+receiptSuffix))
-	return hasSkill && !hasReceipt, err
+	index, err := t.trackedIn(ctx, f.dir)
+	document, receipt := t.root.Name(f.path().Join(skill.FileName)), t.root.Name(f.receiptPath())
+	isLeftBehind := index.IsUnmerged(receipt) || !index.Has(receipt) && len(f.Previous) == 0
+	return isLeftBehind && index.Has(document) && !index.IsUnmerged(document), err
 }
 
 // clear removes what is at the folder's path, and goes on as if nothing were there.

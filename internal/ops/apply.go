@@ -202,6 +202,9 @@ func (w *Workspace) approve(ctx context.Context, opts Options, approvals []polic
 func (w *Workspace) describe(c *change, req *request, result *Result) {
 	result.Applied, result.Written, result.Displaced = true, c.written, c.plan.Backups()
 	result.Fixed = slices.DeleteFunc(slices.Clone(c.plan.Drift), func(d install.Change) bool { return slices.Contains(c.plan.EditedCopies, d) })
+	if c.plan.Receipts != "" {
+		result.Fixed = append(result.Fixed, install.Change{Kind: install.Stale, Path: c.plan.Receipts})
+	}
 	statuses := c.plan.Skills
 	if req.mode == modeLockOnly {
 		for _, name := range w.skillNames(req, c.resolution) {

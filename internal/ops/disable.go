@@ -63,10 +63,16 @@ func (w *Workspace) checkHidden(m *manifest.Manifest, plan *install.Plan) (failu
 		installed := filepath.Join(paths.Real(w.SkillsDir()), name)
 		for _, folder := range slices.Sorted(maps.Keys(agents)) {
 			if leadsTo(filepath.Join(w.Root, folder, name), installed, removed) {
-				failures = append(failures, diag.New(diag.Conflict, "%s would still load %s through %s, although it is disabled",
+				failures = append(failures, diag.New(diag.Conflict, "%s would still load %s through %s, so disabling it has no effect",
 					diag.Abridge(agents[folder], 3), name, w.FS.Show(path.Join(folder, name))).
 					WithHint("%s, or run `skillpm remove %s`", w.howToHide(m, folder, name), diag.Quote(name)).For(name))
 				break
+			}
+		}
+		for _, link := range plan.OutOfReach {
+			if path.Base(link) == name {
+				failures = append(failures, diag.New(diag.Conflict, "claude would still load %s through %s, so disabling it has no effect", name, filepath.Join(w.Root, link)).
+					WithHint("set CLAUDE_CONFIG_DIR as it was when you added the skill, and run the command again").For(name))
 			}
 		}
 	}
@@ -81,7 +87,7 @@ func (w *Workspace) howToHide(m *manifest.Manifest, folder, name string) string 
 	case paths.Real(filepath.Join(w.Root, folder)) == paths.Real(w.SkillsDir()):
 		return fmt.Sprintf("%s and %s are one folder, so replace the symlink between them with a real folder", w.FS.Show(folder), w.FS.Show(m.Dir))
 	}
-	return "delete your own link " + w.FS.Show(path.Join(folder, name))
+	return "delete the link " + w.FS.Show(path.Join(folder, name))
 }
 
 // leadsTo reports whether link is target, or leads there through symlinks that stay.

@@ -64,17 +64,32 @@ func (d Dir) InheritedRules(ctx context.Context) (IgnoreRules, error) {
 			}
 		}
 	}
-	var above []string
-	for dir := paths.Real(d.path); dir != d.top && dir != filepath.Dir(dir); {
-		dir = filepath.Dir(dir)
-		above = append(above, dir)
-	}
-	for _, dir := range slices.Backward(above) {
-		if err := rules.readFile(filepath.Join(dir, ".gitignore"), dir); err != nil {
-			return nil, err
+	above, err := rulesAbove(paths.Real(d.path), d.top)
+	return append(rules, above...), err
+}
+
+// OuterRules returns the rules that reach d's repository from the .gitignore
+// files of a repository around it. They apply to absolute slash paths.
+func (d Dir) OuterRules() (IgnoreRules, error) {
+	if d.top != "" {
+		if outer, ok := Open(filepath.Dir(d.top)).Top(); ok {
+			return rulesAbove(d.top, outer)
 		}
 	}
-	return rules, nil
+	return nil, nil
+}
+
+// rulesAbove reads the .gitignore files in the folders above dir, as far up as top.
+func rulesAbove(dir, top string) (IgnoreRules, error) {
+	parent := filepath.Dir(dir)
+	if dir == top || dir == parent {
+		return nil, nil
+	}
+	rules, err := rulesAbove(parent, top)
+	if err == nil {
+		err = rules.readFile(filepath.Join(parent, ".gitignore"), parent)
+	}
+	return rules, err
 }
 
 // excludeFiles returns the paths of core.excludesFile and of info/exclude.

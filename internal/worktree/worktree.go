@@ -8,6 +8,7 @@ package worktree
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -137,7 +138,12 @@ func (d Dir) nestedRepository(dir string, known map[string]string) string {
 }
 
 // An Index says which files git tracks.
-type Index map[string]string // git's mode, by path
+type Index map[string]string // git's mode, or unmerged, by path
+
+const unmerged = "unmerged"
+
+// IsUnmerged reports whether file has a merge conflict.
+func (x Index) IsUnmerged(file string) bool { return x[file] == unmerged }
 
 // Has reports whether git tracks file.
 func (x Index) Has(file string) bool { return x[file] != "" }
@@ -170,8 +176,10 @@ func (d Dir) Tracked(ctx context.Context, dir string) (Index, error) {
 	}
 	index := Index{}
 	for _, line := range lines {
-		_, file, _ := strings.Cut(line, "\t")
-		index[file], _, _ = strings.Cut(line, " ")
+		entry, file, _ := strings.Cut(line, "\t") // the entry is "MODE ID STAGE"
+		if index[file], _, _ = strings.Cut(entry, " "); !strings.HasSuffix(entry, " 0") {
+			index[file] = unmerged
+		}
 	}
 	return index, nil
 }
@@ -179,15 +187,51 @@ func (d Dir) Tracked(ctx context.Context, dir string) (Index, error) {
 // Staged returns the content that git's index has for files. A file that is
 // untracked, or has a merge conflict, is left out.
 func (d Dir) Staged(ctx context.Context, files []string) (map[string][]byte, error) {
-	if d.top == "" || len(files) == 0 {
-		return nil, nil
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = ":./" + file
 	}
-	out, err := d.run(ctx, ":./"+strings.Join(files, "\n:./")+"\n", "cat-file", "--batch=%(objectsize)")
+	blobs, err := d.readBlobs(ctx, names)
 	if err != nil {
 		return nil, d.failed("for the files in its index", err)
 	}
-	contents, answers := map[string][]byte{}, bufio.NewReader(bytes.NewReader(out))
-	for _, file := range files {
+	contents := map[string][]byte{}
+	for i, blob := range blobs {
+		if blob != nil {
+			contents[files[i]] = blob
+		}
+	}
+	return contents, nil
+}
+
+// History returns up to limit committed versions of file, newest first.
+func (d Dir) History(ctx context.Context, file string, limit int) ([][]byte, error) {
+	if d.top == "" {
+		return nil, nil
+	}
+	out, err := d.run(ctx, "", "--literal-pathspecs", "rev-list", "--ignore-missing", "--max-count="+strconv.Itoa(limit), "HEAD", "--", file)
+	var names []string
+	for commit := range strings.FieldsSeq(string(out)) {
+		names = append(names, commit+":./"+file)
+	}
+	blobs, readErr := d.readBlobs(ctx, names)
+	if err = cmp.Or(err, readErr); err != nil {
+		return nil, d.failed("for the history of "+file, err)
+	}
+	return blobs, nil
+}
+
+// readBlobs returns the content of each object that git knows by one of names, or nil.
+func (d Dir) readBlobs(ctx context.Context, names []string) ([][]byte, error) {
+	if d.top == "" || len(names) == 0 {
+		return nil, nil
+	}
+	out, err := d.run(ctx, strings.Join(names, "\n")+"\n", "cat-file", "--batch=%(objectsize)")
+	if err != nil {
+		return nil, err
+	}
+	blobs, answers := make([][]byte, len(names)), bufio.NewReader(bytes.NewReader(out))
+	for i := range names {
 		header, _ := answers.ReadString('\n')
 		size, err := strconv.Atoi(strings.TrimSuffix(header, "\n"))
 		if err != nil {
@@ -195,11 +239,11 @@ func (d Dir) Staged(ctx context.Context, files []string) (map[string][]byte, err
 		}
 		data := make([]byte, size+1)
 		if _, err := io.ReadFull(answers, data); err != nil {
-			return nil, d.failed("for the files in its index", fmt.Errorf("its answer was cut short: %w", err))
+			return nil, fmt.Errorf("its answer was cut short: %w", err)
 		}
-		contents[file] = data[:size]
+		blobs[i] = data[:size]
 	}
-	return contents, nil
+	return blobs, nil
 }
 
 // Filtered returns those of files that git rewrites, other than in their line

@@ -14,30 +14,15 @@ import (
 )
 
 // visibleFiles lists, in order, the wanted files and symlinks below root that
-// git would commit. Outside a repository, or if git ignores all of root, it
-// applies the ignore rules itself, apart from those that cover all of root.
+// git would commit.
 func visibleFiles(ctx context.Context, root string, wanted func(name string) bool) ([]string, error) {
 	w := walk{root: root, wanted: wanted}
 	if err := fs.WalkDir(os.DirFS(root), ".", w.visit); err != nil {
 		return nil, err
 	}
-	asked := slices.Concat(w.files, w.repositories)
-	dir := worktree.Open(root)
-	ignored, err := dir.Ignored(ctx, asked)
+	isIgnored, err := w.ignoreTest(ctx)
 	if err != nil {
 		return nil, err
-	}
-	isIgnored := func(name string, _ bool) bool { return ignored[name] }
-	if len(asked) > 0 && (ignored == nil || len(ignored) == len(asked)) {
-		inherited, err := dir.InheritedRules(ctx)
-		if err != nil {
-			return nil, err
-		}
-		top := filepath.ToSlash(paths.Real(root))
-		inherited = inherited.Except(path.Join(top, skill.FileName))
-		isIgnored = func(name string, isDir bool) bool {
-			return inherited.Match(path.Join(top, name), isDir) || w.rules.Match(name, isDir)
-		}
 	}
 	names := slices.DeleteFunc(w.files, func(name string) bool { return isIgnored(name, false) })
 	// A nested repository has its own rules.
@@ -95,4 +80,36 @@ func (w *walk) readGitignore(dir string) error {
 	text, err := os.ReadFile(filepath.Join(w.root, name))
 	w.rules.Add(name, text)
 	return err
+}
+
+// ignoreTest returns a function that reports whether a path of the walk is
+// ignored. A rule that ignores all of root does not count, because the user named it.
+func (w *walk) ignoreTest(ctx context.Context) (func(name string, isDir bool) bool, error) {
+	dir, asked := worktree.Open(w.root), slices.Concat(w.files, w.repositories)
+	root := filepath.ToSlash(paths.Real(w.root))
+	document := path.Join(root, skill.FileName)
+	ignored, err := dir.Ignored(ctx, asked)
+	if err != nil {
+		return nil, err
+	}
+	// Git has no useful answer outside a repository, or if it ignores everything.
+	if ignored == nil || len(ignored) == len(asked) {
+		inherited, err := dir.InheritedRules(ctx)
+		inherited = inherited.Except(document)
+		return func(name string, isDir bool) bool {
+			return inherited.Match(path.Join(root, name), isDir) || w.rules.Match(name, isDir)
+		}, err
+	}
+
+	// The rules of a repository around this one also cover its untracked files.
+	outer, err := dir.OuterRules()
+	outer = outer.Except(document)
+	isCovered := func(name string) bool { return len(outer) > 0 && outer.Match(path.Join(root, name), false) }
+	var tracked worktree.Index
+	if err == nil && slices.ContainsFunc(w.files, isCovered) {
+		tracked, err = dir.Tracked(ctx, ".")
+	}
+	return func(name string, isDir bool) bool {
+		return ignored[name] || !isDir && isCovered(name) && !tracked.Has(name)
+	}, err
 }
