@@ -12,6 +12,7 @@ import (
 	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -19,6 +20,7 @@ func (s *session) addCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "add",
 		Usage:     "add skills to the project, lock them and install them",
+		Aliases:   []string{"a"},
 		ArgsUsage: "SOURCE...",
 		Description: `A source is owner/repo on GitHub, any git URL, a folder's web page, or ./folder.
 Follow it with //PATH for one folder, @RANGE for releases, or #REF for a branch,
@@ -35,37 +37,54 @@ tag or commit. With none, you get what the default branch has.
 
 func addFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "add the skill `NAME`; may be repeated"},
+		&cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "add the skill `NAME`, or several names; '*' is --all"},
 		switchFlag("all", "add every skill that can be installed"),
 		&cli.StringFlag{Name: "as", Usage: "install the one skill under another `NAME`"},
 		switchFlag("list", "show the source's skills, and add nothing", "l"),
 		switchFlag("strict", "refuse a skill that has a lint error"),
 		switchFlag("with-linked", "also add the skills that these ones link to"),
+		&cli.StringSliceFlag{Name: "exclude", Usage: "leave out the files that match `GLOB`; may be repeated"},
 		agentFlag(),
+		switchFlag("copy", "give agents copies instead of links, from now on"),
+		// This flag of `npx skills` asks for the search that skillpm always does.
+		&cli.BoolFlag{Name: "full-depth", Hidden: true},
 	}
 }
 
 func (s *session) add(c *cli.Context) error {
 	agents, err := agentsOf(c)
-	if err = cmp.Or(err, wantArgs(c, 1, -1), exclusive(c, "skill", "all"), exclusive(c, "as", "all")); err != nil {
+	names, all := c.StringSlice("skill"), c.Bool("all")
+	if slices.Contains(names, "*") {
+		names, all = nil, true
+	} else {
+		err = cmp.Or(err, exclusive(c, "skill", "all"))
+	}
+	if err = cmp.Or(err, wantArgs(c, 1, -1), exclusive(c, "as", "all")); err != nil {
 		return err
+	}
+	exclude, err := manifest.ParseGlobs(c.StringSlice("exclude"))
+	if err != nil {
+		return usagef(c, "--exclude: %v", err)
 	}
 	if err := skill.CheckFolderName(c.String("as")); err != nil && c.IsSet("as") {
 		return usagef(c, "%q cannot be a skill's name: %v", c.String("as"), err)
 	}
-	if slices.Contains(c.StringSlice("skill"), "") {
+	if slices.Contains(names, "") {
 		return usagef(c, "--skill needs a name, and got an empty one")
 	}
 	if c.Bool("list") {
 		return s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) error {
-			skills, err := ops.Offered(c.Context, w, c.Args().Slice())
+			skills, err := ops.Offered(c.Context, w, c.Args().Slice(), names)
 			s.printOffered(c, skills)
 			return err
 		})
 	}
 	req := ops.AddOptions{
-		Options: changeOptions(c), Sources: c.Args().Slice(), Skills: c.StringSlice("skill"), All: c.Bool("all"),
+		Options: changeOptions(c), Sources: c.Args().Slice(), Skills: names, All: all, AllByDefault: c.Bool("yes"), Exclude: exclude,
 		As: c.String("as"), Strict: c.Bool("strict"), WithLinked: c.Bool("with-linked"), Agents: agents,
+	}
+	if c.Bool("copy") {
+		req.Link = manifest.Copy
 	}
 	return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
 		result, err := ops.Add(c.Context, w, req)

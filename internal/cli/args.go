@@ -55,6 +55,10 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 				return nil, diag.New(diag.Usage, "unknown format %q: this command prints text, or json", value).WithHint("%s", helpHint())
 			case hasValue:
 				flags = append(flags, spelled+"="+value)
+				// As in `npx skills`, names run on to the next flag or source.
+				for ; (spelled == "--skill" || spelled == "--agent") && i+1 < len(args) && isName(args[i+1]); i++ {
+					flags = append(flags, spelled+"="+args[i+1])
+				}
 			default:
 				flags = append(flags, spelled)
 			}
@@ -81,6 +85,11 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 		return nil, nil
 	}
 	return slices.Concat(path, flags, []string{"--"}, operands), nil
+}
+
+// isName reports whether word is neither a flag nor meant as a source.
+func isName(word string) bool {
+	return word != "" && word[0] != '-' && !strings.ContainsAny(word, `/\:.~@#`)
 }
 
 // asksForJSON reports whether args has --json. It runs before parsing, so that

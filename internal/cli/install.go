@@ -10,6 +10,7 @@ func (s *session) installCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "install",
 		Usage:     "make the skills on disk match the manifest and the lock",
+		Aliases:   []string{"i"},
 		ArgsUsage: "[SOURCE...]",
 		Description: `Keeps every pin that still fits skills.json, and resolves only the rest. Your
 own skills and your edits are left alone. With a source, it is the same as add.

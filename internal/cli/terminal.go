@@ -19,9 +19,10 @@ import (
 type terminal struct {
 	*printer
 	*progress
+	mayAsk bool
 }
 
-func (s *session) ui() ops.UI { return terminal{s.out, s.out.progress} }
+func (s *session) ui() terminal { return terminal{s.out, s.out.progress, true} }
 
 func (t terminal) Warn(err error) {
 	t.problem(span{yellow, "warning: "}, err)
@@ -39,9 +40,9 @@ func (t terminal) Hintf(format string, args ...any) {
 	t.later(func() { t.printer.Hintf(format, args...) })
 }
 
-// Prompter requires a terminal on stdin and stderr, and no --json.
+// Prompter requires a terminal on stdin and stderr, and neither --json nor --yes.
 func (t terminal) Prompter() ops.Prompter {
-	if t.stderr.width == 0 || t.json || !term.IsTerminal(int(os.Stdin.Fd())) {
+	if !t.mayAsk || t.stderr.width == 0 || t.json || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return nil
 	}
 	return t

@@ -24,7 +24,9 @@ func (s *session) withWorkspaceAt(c *cli.Context, dir string, access ops.Access,
 	if access == ops.Write && c.Bool("dry-run") {
 		access = ops.Read
 	}
-	opts := ops.Config{Dir: dir, Personal: s.global, Offline: c.Bool("offline"), UI: s.ui()}
+	ui := s.ui()
+	ui.mayAsk = !c.Bool("yes")
+	opts := ops.Config{Dir: dir, Personal: s.global, Offline: c.Bool("offline"), UI: ui}
 	w, err := ops.Open(c.Context, opts, access)
 	if err != nil {
 		return err
@@ -41,6 +43,7 @@ func changeFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
 		switchFlag("accept", "approve code that runs by itself, hidden Unicode and moved tags"),
 		switchFlag("force", "move whatever is in the way to .skillpm/backup"),
+		switchFlag("yes", "ask nothing, and add every skill if none is named; it approves nothing", "y"),
 		offlineFlag(),
 		dryRunFlag(),
 	)

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
@@ -23,10 +21,14 @@ type AddOptions struct {
 	Options
 	Sources []string // as the user typed them
 	Agents  []manifest.Agent
+	Link    manifest.LinkMode // if set, becomes the project's
 
 	Skills []string // by name
 	All    bool     // every skill that can be installed
 	As     string   // another name for the one skill
+	// AllByDefault sets All if no skill is named, for a user who asked not to be asked.
+	AllByDefault bool
+	Exclude      manifest.Globs // if set, replaces that of each skill
 
 	Strict     bool // refuse a skill that has a lint error
 	WithLinked bool // also add the siblings that the skills link to
@@ -59,7 +61,7 @@ func Add(ctx context.Context, w *Workspace, opts AddOptions) (*Result, error) {
 		return nil, err
 	}
 	req := newRequest(opts.Options, modeAdd)
-	req.strict, req.agents, req.canSkip = opts.Strict, w.withAgents(opts.Agents), isSkillsFault
+	req.strict, req.agents, req.link, req.canSkip = opts.Strict, w.withAgents(opts.Agents), opts.Link, isSkillsFault
 	a := &addition{Workspace: w, opts: opts, req: req, taken: map[string]string{}, entries: map[*resolve.Browser][]resolve.ManifestEntry{}}
 	for _, name := range slices.Concat(w.Manifest.Names(), w.lock.Names()) {
 		a.taken[skill.Fold(name)] = name
@@ -87,78 +89,33 @@ func isSkillsFault(err error) bool {
 }
 
 // Offered lists the skills of each source, including broken ones and those
-// that share a name.
-func Offered(ctx context.Context, w *Workspace, sources []string) ([]source.Skill, error) {
+// that share a name. If skills are named, it lists only those.
+func Offered(ctx context.Context, w *Workspace, sources, names []string) ([]source.Skill, error) {
 	browsers, err := w.browse(ctx, resolve.New(w.fetcher), sources)
 	if err != nil {
 		return nil, err
 	}
 	var skills []source.Skill
+	var missing error
 	for _, b := range browsers {
 		listing, err := b.List(ctx)
 		if err != nil {
 			return nil, err
 		}
+		if only := slices.DeleteFunc(append(slices.Clone(names), b.Spec.Skill), func(name string) bool { return name == "" }); len(only) > 0 {
+			missing = listing.NotFound(only[0])
+			listing.NearMisses = nil
+			listing.Skills = slices.DeleteFunc(slices.Clone(listing.Skills), func(s source.Skill) bool { return !slices.ContainsFunc(only, s.IsNamed) })
+		}
 		w.warnOfNearMisses(listing)
 		w.warnOfBroken(listing)
 		skills = append(skills, listing.Skills...)
 	}
+	if len(skills) == 0 {
+		return nil, missing
+	}
 	slices.SortStableFunc(skills, func(a, b source.Skill) int { return strings.Compare(a.Label(), b.Label()) })
 	return skills, nil
-}
-
-// browse opens every source at once.
-func (w *Workspace) browse(ctx context.Context, r *resolve.Resolver, typed []string) ([]*resolve.Browser, error) {
-	specs := make([]manifest.Source, len(typed))
-	for i := range typed {
-		var err error
-		if specs[i], err = w.parseSource(typed[i]); err != nil {
-			return nil, w.hintForSource(typed, i, err)
-		}
-	}
-	browsers, errs := make([]*resolve.Browser, len(typed)), make([]error, len(typed))
-	var all sync.WaitGroup
-	for i, spec := range specs {
-		all.Go(func() { browsers[i], errs[i] = r.Browse(ctx, spec) })
-	}
-	all.Wait()
-	for i, err := range errs {
-		if err != nil {
-			return nil, w.hintForSource(typed, i, err)
-		}
-	}
-	return browsers, nil
-}
-
-// parseSource reads a source from the command line. A path there is relative
-// to where the user is, and is recorded relative to the manifest.
-func (w *Workspace) parseSource(typed string) (manifest.Source, error) {
-	spec, err := manifest.ParseSource(typed)
-	if err != nil {
-		return spec, diag.New(diag.InvalidSource, "%w", err).WithHint("see the forms of a source in `skillpm add --help`")
-	}
-	if !spec.Location.IsLocal() {
-		return spec, nil
-	}
-	abs := spec.Location.Abs(w.dir)
-	if filepath.Base(abs) == skill.FileName {
-		abs = filepath.Dir(abs)
-	}
-	// If the user named a symlink, the manifest names it too.
-	if parent, err := filepath.EvalSymlinks(filepath.Dir(abs)); err == nil {
-		abs = filepath.Join(parent, filepath.Base(abs))
-	}
-	rel, err := filepath.Rel(w.Root, abs)
-	switch {
-	case err == nil:
-		spec.Location = manifest.Location(".").Join(filepath.ToSlash(rel))
-	case w.Personal && !strings.HasPrefix(abs, `\\`):
-		spec.Location = manifest.Location(filepath.ToSlash(abs)) // no other machine reads this manifest
-	default:
-		return spec, diag.New(diag.InvalidSource, "%s is on another drive than %s, so no relative path leads to it", abs, w.Root).
-			WithHint("%s records a local source by its relative path: copy it to drive %s, or add it from a git URL", manifest.FileName, filepath.VolumeName(w.Root))
-	}
-	return spec, nil
 }
 
 // fillRequest chooses the skills, and adds their entries to the request.
@@ -261,6 +218,7 @@ func (a *addition) chooseUnnamed(ctx context.Context, b *resolve.Browser) ([]sou
 	}
 	skills, ties := listing.Distinct()
 	a.warnOfNearMisses(listing)
+	a.opts.All = a.opts.All || a.opts.AllByDefault && len(skills)+len(ties) > 1
 	switch tied := slices.Sorted(maps.Keys(ties)); {
 	case a.opts.All:
 		for _, name := range tied {
@@ -292,6 +250,9 @@ func (a *addition) addToManifest(ctx context.Context, b *resolve.Browser, choice
 		want, isWanted := a.wanted(e.Name)
 		if !isWanted || b.Spec.Version+b.Spec.Ref != "" {
 			want.Source, a.entries[b] = e.Spec, append(a.entries[b], e)
+		}
+		if len(a.opts.Exclude) > 0 {
+			want.Exclude = a.opts.Exclude
 		}
 		a.req.set(e.Name, want)
 		a.req.intents[e.Name], a.taken[skill.Fold(e.Name)] = install.Add, e.Name

@@ -155,8 +155,6 @@ func hintForName(ctx context.Context, b *resolve.Browser, name string, err error
 	switch {
 	case !ok || failure.Code != diag.SkillNotFound:
 		return err
-	case name == "*":
-		return failure.WithHint("to take every skill, pass --all")
 	case strings.Contains(name, ","):
 		return failure.WithHint("pass -s once for each skill")
 	case name == b.Spec.Skill && b.HasRef(ctx, name):

@@ -42,6 +42,7 @@ type request struct {
 
 	edits    map[string]*manifest.Entry // to the manifest's skills; nil removes one
 	agents   []manifest.Agent           // if set, replaces the manifest's
+	link     manifest.LinkMode          // if set, replaces the manifest's
 	intents  map[string]install.Intent
 	saved    map[string]skill.Files // edits that a new patch includes
 	imported map[string]*npx.Match
@@ -91,6 +92,9 @@ func (w *Workspace) editedManifest(req *request) *manifest.Manifest {
 	m := w.Manifest.Clone()
 	if req.agents != nil {
 		m.SetAgents(req.agents)
+	}
+	if req.link != "" {
+		m.SetLink(req.link)
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.edits)) {
 		if e := req.edits[name]; e != nil {

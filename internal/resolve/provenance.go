@@ -50,7 +50,7 @@ func (v *verifier) checkPath(ctx context.Context, c *candidate) Fault {
 		}
 	case req.spec.Page != "":
 		_, found.Path, err = stat(ctx, req)
-	case goesBy(c.upstream, c.Name) && (v.depth == Quick || req.kind == sibling && path.Dir(req.from) == path.Dir(c.Path)):
+	case c.upstream.IsNamed(c.Name) && (v.depth == Quick || req.kind == sibling && path.Dir(req.from) == path.Dir(c.Path)):
 		return Fault{}
 	case v.depth == Full || req.spec.Skill != "":
 		found, err = v.findByName(ctx, cmp.Or(req.spec.Skill, req.name), c)
@@ -77,26 +77,22 @@ func (v *verifier) findByName(ctx context.Context, name string, c *candidate) (s
 		return source.Skill{}, err
 	}
 	historian, hasHistory := v.src.(source.Historian)
-	if found, _ := listing.Pick(name); found.Path == c.Path || !goesBy(c.upstream, name) || !hasHistory {
+	if found, _ := listing.Pick(name); found.Path == c.Path || !c.upstream.IsNamed(name) || !hasHistory {
 		return found, nil
 	}
-	namesakes := slices.DeleteFunc(slices.Clone(listing.Skills), func(s source.Skill) bool { return !goesBy(s, name) })
+	sameName := slices.DeleteFunc(slices.Clone(listing.Skills), func(s source.Skill) bool { return !s.IsNamed(name) })
 	history, err := historian.History(ctx, c.revision(), true)
 	for _, id := range history {
 		then, err := v.src.Open(ctx, id)
 		if err != nil {
 			return source.Skill{}, err
 		}
-		listing.Skills = slices.DeleteFunc(slices.Clone(namesakes), func(s source.Skill) bool { return !then.Has(s.Path) })
+		listing.Skills = slices.DeleteFunc(slices.Clone(sameName), func(s source.Skill) bool { return !then.Has(s.Path) })
 		if found, _ := listing.Pick(name); found.Path == c.Path {
 			return found, nil
 		}
 	}
 	return source.Skill{}, err
-}
-
-func goesBy(s source.Skill, name string) bool {
-	return strings.EqualFold(s.Doc.Name, name) || strings.EqualFold(s.Folder, name)
 }
 
 // checkVersion checks pin's version and tag against its revision.

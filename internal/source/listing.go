@@ -56,6 +56,11 @@ func (s Skill) Name() string {
 // Label returns a name by which the skill can be picked.
 func (s Skill) Label() string { return cmp.Or(s.Name(), s.Folder) }
 
+// IsNamed reports whether name is the skill's, in its frontmatter or as its folder.
+func (s Skill) IsNamed(name string) bool {
+	return strings.EqualFold(s.Doc.Name, name) || strings.EqualFold(s.Folder, name)
+}
+
 // compareRank orders skills of one name: those outside hidden folders first,
 // then shallower ones.
 func compareRank(a, b Skill) int {

@@ -22,7 +22,10 @@ func splitAuthority(text string) (head, rest string, err error) {
 	case strings.Contains(first, "::") && !strings.Contains(first, "["):
 		return "", "", errors.New("git's remote helpers, such as ext::, are not allowed")
 	case isURL && len(scheme) == colon:
-		return splitURL(strings.ToLower(scheme), after)
+		if scheme = strings.ToLower(scheme); scheme == "git+ssh" || scheme == "ssh+git" {
+			scheme = "ssh" // git takes these for the same
+		}
+		return splitURL(scheme, after)
 	case colon > 0:
 		return splitSCP(text[:colon], text[colon+1:])
 	case strings.Contains(first, ".") && first != text:

@@ -52,6 +52,14 @@ func (m *Manifest) SetAgents(agents []Agent) {
 	}
 }
 
+// SetLink sets how skills get into agents' folders.
+func (m *Manifest) SetLink(mode LinkMode) {
+	if m.Link != mode {
+		m.Link = mode
+		m.put(&m.doc.Root, 1, "link", oneLine(string(mode)))
+	}
+}
+
 // Delete removes an entry, if there is one.
 func (m *Manifest) Delete(name string) {
 	if _, ok := m.Skills[name]; !ok {

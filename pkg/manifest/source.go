@@ -17,7 +17,7 @@ import (
 //	LOCATION [//PATH] [@SKILL] [@RANGE | #REF]
 //
 // where a LOCATION of owner/repo may also be followed by /PATH. The address
-// of a folder's page on GitHub or GitLab is a Source too.
+// of a folder's web page on a git host is a Source too.
 type Source struct {
 	Location Location
 	Path     string // the skill's folder; "." is the root, and "" is to find it by name

@@ -51,6 +51,17 @@ var sources = map[string]Source{
 	"github.com/a/r/blob/main/SKILL.md":              {Location: "https://github.com/a/r", Page: "main/SKILL.md"},
 	"https://git.example/g/s/r/-/tree/main/x":        {Location: "https://git.example/g/s/r", Page: "main/x"},
 	"https://gitlab.com/g/s/r/tree/main/x":           {Location: "https://gitlab.com/g/s/r", Page: "main/x"},
+
+	"git+ssh://git@git.example/t/r.git":                                        {Location: "ssh://git@git.example/t/r.git"},
+	"https://git.example/o/r/src/branch/a/b/x":                                 {Location: "https://git.example/o/r", Page: "a/b/x"},
+	"https://git.example/sub/o/r/src/commit/abc1234/x":                         {Location: "https://git.example/sub/o/r", Page: "abc1234/x"},
+	"https://git.example/o/r/raw/tag/v1/x/SKILL.md":                            {Location: "https://git.example/o/r", Page: "v1/x/SKILL.md"},
+	"https://git.example/o/r/src/x":                                            {Location: "https://git.example/o/r/src/x"},
+	"https://bitbucket.org/w/r/src/main/x/":                                    {Location: "https://bitbucket.org/w/r", Page: "main/x"},
+	"https://dev.azure.com/o/p/_git/r?path=%2Fs%2Fx&version=GBa/b&_a=contents": {Location: "https://dev.azure.com/o/p/_git/r", Path: "s/x", Ref: "a/b"},
+	"https://dev.azure.com/o/p/_git/r?path=/x/SKILL.md":                        {Location: "https://dev.azure.com/o/p/_git/r", Path: "x"},
+	"https://git.example/projects/KEY/repos/r/browse/x?at=refs%2Ftags%2Fv1":    {Location: "https://git.example/scm/key/r.git", Path: "x", Ref: "v1"},
+	"https://git.example/users/me/repos/r/browse":                              {Location: "https://git.example/scm/~me/r.git"},
 }
 
 func TestParseSource(t *testing.T) {
