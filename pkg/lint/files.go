@@ -18,6 +18,9 @@ func (c *checker) checkLayout() {
 		if err := skill.CheckWindowsPath(f.Path); err != nil && skill.CheckPath(f.Path) == nil {
 			c.add(UnsafePath, startOf(f.Path), "%v: rename it, or the skill cannot be installed there", err)
 		}
+		if _, ok := f.LFSPointer(); ok {
+			c.add(LFSPointer, startOf(f.Path), "this is a Git LFS pointer, not the file that it stands for: run `git lfs pull`, or `skillpm update` for an installed skill")
+		}
 		switch {
 		case f.Path == skill.FileName:
 		case strings.EqualFold(f.Path, skill.FileName):

@@ -103,6 +103,7 @@ var cases = []struct {
 	{beside("run.sh", "#!/bin/sh\n"), "script-not-executable run.sh:1:1", "chmod"},
 	{tree{"SKILL.md": valid + "`bash s/run.sh`", "s/run.sh": "#!/bin/sh\n", "lib.rs": "#![no_std]"}, "", ""},
 	{tree{"SKILL.md": valid + "`bash s/run.sh` or `./s/run.sh`", "s/run.sh": "#!/bin/sh\n"}, "script-not-executable s/run.sh:1:1", ""},
+	{beside("logo.png", "version https://git-lfs.github.com/spec/v1\noid sha256:"+strings.Repeat("a", 64)+"\nsize 5\n"), "lfs-pointer logo.png:1:1", "git lfs pull"},
 	{beside("tests/bad/SKILL.md", ""), "nested-skill tests/bad/SKILL.md:1:1", "OpenCode"},
 	{beside("a.txt", "x\U000E0068\U000E0069"), "hidden-unicode a.txt:1:2", `"hi"`},
 	{body("```\n!`echo hi`\n```\nand !`date`"), "inline-shell 6:1, inline-shell 8:5", "echo hi"},

@@ -42,6 +42,7 @@ const (
 	LinkOutside         Rule = "link-outside"
 	ScriptNotExecutable Rule = "script-not-executable"
 	NestedSkill         Rule = "nested-skill"
+	LFSPointer          Rule = "lfs-pointer"
 	DuplicateName       Rule = "duplicate-name"
 	HiddenUnicode       Rule = "hidden-unicode"
 	InlineShell         Rule = "inline-shell"
@@ -88,6 +89,7 @@ var rules = []RuleInfo{
 	{LinkOutside, Warning, "A link leaves the skill's folder"},
 	{ScriptNotExecutable, Warning, "A script has a shebang and no executable bit"},
 	{NestedSkill, Warning, "There is a SKILL.md below the skill's own"},
+	{LFSPointer, Warning, "A file is a Git LFS pointer"},
 	{DuplicateName, Error, "Two skills have one name"},
 	{HiddenUnicode, Error, "Text is invisible, or is shown out of order"},
 	{InlineShell, Warning, "A command runs as the skill loads"},
@@ -125,6 +127,9 @@ type Config struct {
 	Severities    map[Rule]Severity // in place of the defaults
 	Allow         []Rule            // waived, whatever their severity
 }
+
+// IsOff reports whether rule is waived or turned off.
+func (cfg Config) IsOff(rule Rule) bool { return cfg.severity(rule) == Off }
 
 func (cfg Config) severity(rule Rule) Severity {
 	switch set, isSet := cfg.Severities[rule]; {
