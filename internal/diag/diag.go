@@ -36,6 +36,7 @@ const (
 	NotFound       Code = "not-found" // a section or file of a skill
 	NoVersion      Code = "no-matching-version"
 	ContentGone    Code = "content-gone"
+	MissingFiles   Code = "missing-files" // also a warning, for files that are left out
 	Offline        Code = "offline"
 	HashMismatch   Code = "hash-mismatch"
 	Limit          Code = "limit"
@@ -54,7 +55,6 @@ const (
 	// These are only for warnings.
 	Warning          Code = "warning" // none of the other kinds
 	Lint             Code = "lint"
-	MissingFiles     Code = "missing-files"
 	IgnoredFiles     Code = "ignored-files"
 	UnmatchedExclude Code = "unmatched-exclude"
 	Unmanaged        Code = "unmanaged"

@@ -5,6 +5,9 @@
 // HTTP(S) or over the user's ssh, and takes one request for a locked install.
 // For anything else, or when that fails, the system's git fetches. Both fill
 // the same temporary store, which lasts as long as the Client.
+//
+// Files in Git LFS come through a built-in client of its batch API, whichever
+// back end fetched their pointers.
 package git
 
 import (
@@ -111,7 +114,7 @@ func (c *Client) backends(ctx context.Context, r *Repo) []backend {
 		return nil
 	case isHTTP:
 		remote := newHTTPRemote(c, config, u, resolved != r.remote)
-		system.http, system.auth = remote, remote.home.auth
+		system.http, system.auth, r.lfs.http = remote, remote.home.auth, remote
 		if config.allows(u.Scheme) && remote.home.options.supported && u.RawQuery == "" {
 			r.conn = &httpConnection{remote: remote, base: baseURL(u), redirected: r.noteRedirect}
 			return []backend{&builtinBackend{conn: r.conn, mayGuess: true}, system}

@@ -41,9 +41,12 @@ func (s settings) rewrite(remote string) string {
 }
 
 // get returns the last value of a key that has no subsection, or "".
-func (s settings) get(section, key string) string {
+func (s settings) get(section, key string) string { return s.getIn(section, "", key) }
+
+// getIn returns the last value of a key in a subsection, or "".
+func (s settings) getIn(section, subsection, key string) string {
 	for _, c := range slices.Backward(s) {
-		if c.section == section && c.subsection == "" && c.key == key {
+		if c.section == section && c.subsection == subsection && c.key == key {
 			return c.value
 		}
 	}

@@ -30,8 +30,10 @@ type httpRemote struct {
 	client *Client
 	config settings
 	http   *http.Client
-	home   *site            // the repository's own
+	home   *site            // the repository's own; nil if that is not on HTTP
 	sites  map[string]*site // by origin
+
+	siteHeaders map[string]http.Header // of the request being sent, by origin
 }
 
 // A site is one scheme, host and port. Its login and its extra headers are
@@ -45,24 +47,45 @@ type httpRequest struct {
 	method, url string
 	header      http.Header
 	body        []byte
+	// siteHeader holds headers that a server has handed out for url. They do not
+	// follow a redirect to another site. A login among them replaces the user's.
+	siteHeader http.Header
 }
 
 // newHTTPRemote returns the remote for the repository at u. rewritten says
 // whether an insteadOf setting produced u.
 func newHTTPRemote(c *Client, config settings, u *url.URL, rewritten bool) *httpRemote {
-	h := &httpRemote{client: c, config: config}
+	h := newHomelessRemote(c, config)
 	options := newHTTPOptions(config.httpFor(u), u)
 	h.home = &site{options, newAuthenticator(c, u, options, rewritten)}
-	h.sites = map[string]*site{origin(u): h.home}
+	h.sites[origin(u)] = h.home
+	return h
+}
+
+// newHomelessRemote returns a remote for addresses that the user has not given.
+func newHomelessRemote(c *Client, config settings) *httpRemote {
+	h := &httpRemote{client: c, config: config, sites: map[string]*site{}}
 	jar, _ := cookiejar.New(nil)
 	h.http = &http.Client{Transport: h, Jar: jar, CheckRedirect: checkRedirect}
 	return h
 }
 
+// clone returns a remote with the same logins and cookies, for another goroutine.
+func (h *httpRemote) clone() *httpRemote {
+	other := newHomelessRemote(h.client, h.config)
+	other.http.Jar = h.http.Jar
+	for key, s := range h.sites {
+		auth := *s.auth
+		other.sites[key] = &site{s.options, &auth}
+	}
+	return other
+}
+
 func (h *httpRemote) siteOf(u *url.URL) *site {
 	key := origin(u)
 	if h.sites[key] == nil {
-		u := &url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimSuffix(u.Path, refsPath)}
+		repository, _, _ := strings.Cut(strings.TrimSuffix(u.Path, refsPath), lfsPath+"/")
+		u := &url.URL{Scheme: u.Scheme, Host: u.Host, Path: repository}
 		// A header that names no URL is meant for the addresses that the user gives.
 		options := newHTTPOptions(slices.DeleteFunc(h.config.httpFor(u), func(c setting) bool {
 			return c.key == "extraheader" && c.subsection == ""
@@ -91,7 +114,9 @@ func (h *httpRemote) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	req = req.Clone(req.Context())
 	req.Header.Set("User-Agent", s.options.userAgent)
+	req.Header.Del("Referer") // a download's address may hold a token
 	maps.Copy(req.Header, s.options.header)
+	maps.Copy(req.Header, h.siteHeaders[origin(req.URL)])
 	req.Host = cmp.Or(s.options.header.Get("Host"), req.Host)
 	if login := s.auth.current.header; login != "" && req.Header.Get("Authorization") == "" {
 		req.Header.Set("Authorization", login)
@@ -121,6 +146,8 @@ func (h *httpRemote) do(ctx context.Context, req httpRequest, read func(*http.Re
 			status, _ := errors.AsType[*statusError](err)
 			transient, again := errors.AsType[transientError](err)
 			switch {
+			case req.siteHeader.Get("Authorization") != "":
+				// The user's login was not sent, so the answer says nothing about it.
 			case err == nil:
 				from.auth.accepted(ctx)
 			case again:
@@ -161,6 +188,7 @@ func (h *httpRemote) attempt(ctx context.Context, r httpRequest, read func(*http
 		return nil, err
 	}
 	maps.Copy(req.Header, r.header)
+	h.siteHeaders = map[string]http.Header{origin(req.URL): r.siteHeader}
 	resp, err := h.http.Do(req)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), explainSend(err))
@@ -168,7 +196,11 @@ func (h *httpRemote) attempt(ctx context.Context, r httpRequest, read func(*http
 	defer resp.Body.Close()
 	from = h.siteOf(resp.Request.URL)
 	if resp.StatusCode != http.StatusOK {
-		return from, readStatus(resp, from.auth.current)
+		sent := from.auth.current
+		if given := r.siteHeader.Get("Authorization"); given != "" {
+			sent = login{header: given}
+		}
+		return from, readStatus(resp, sent)
 	}
 	resp.Body = &watchedReader{resp.Body, func(n int) {
 		watchdog.Reset(idle)

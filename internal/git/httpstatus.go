@@ -7,6 +7,7 @@ import (
 	"html"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,7 @@ type statusError struct {
 	code       int
 	words      []string // the server's own explanation
 	challenges []string // from WWW-Authenticate
+	location   *url.URL // where a redirect that was not followed leads
 }
 
 func (e *statusError) Error() string {
@@ -46,10 +48,21 @@ func (e *statusError) hidesRepository() bool {
 	return e.code == http.StatusForbidden || e.code == http.StatusNotFound
 }
 
+func (e *statusError) isDenial() bool {
+	return e.code == http.StatusUnauthorized || e.code == http.StatusForbidden
+}
+
+func (e *statusError) isAbsence() bool {
+	return e.code == http.StatusNotFound || e.code == http.StatusGone
+}
+
 // readStatus returns the error for an answer other than 200. sent is the login
 // of the request, which some servers repeat in their answer.
 func readStatus(resp *http.Response, sent login) error {
 	e := &statusError{code: resp.StatusCode, challenges: resp.Header.Values("WWW-Authenticate")}
+	if resp.StatusCode/100 == 3 {
+		e.location, _ = resp.Location()
+	}
 	var words stderrTail
 	fmt.Fprintln(&words, sent.redact(resp.Header.Get("X-GitHub-Edge-Message")+"\n"+readWords(resp)))
 	e.words = strings.FieldsFunc(Redact(words.String()), func(r rune) bool { return r == '\n' })

@@ -40,12 +40,14 @@ type Repo struct {
 	backends   []backend
 	conn       connection // of the built-in back end, if there is one
 	abandoned  error      // why the built-in back end was given up
+	location   *url.URL   // where redirects have led, if anywhere
 	moved      bool       // the user has been told of a new address
 	broken     error      // why the remote cannot be reached, once that is known
 	refs       *Refs
 	asked      map[ID]bool // commits that have arrived with their trees, or that the remote lacks
 	history    []filter    // with which all history has been fetched
 	unfiltered bool        // files have come that were not asked for
+	lfs        lfsState
 }
 
 // A fallback says what follows if a request is refused.
@@ -100,9 +102,10 @@ func (r *Repo) explain(err error) error {
 	return r.broken
 }
 
-// noteRedirect warns, once, if a redirect shows that the repository has a new
-// path. Many hosts redirect only to add ".git" or to switch to HTTPS.
+// noteRedirect records where a redirect leads. It warns, once, if the repository
+// has a new path. Many hosts redirect only to add ".git" or to switch to HTTPS.
 func (r *Repo) noteRedirect(from, to *url.URL) {
+	r.location = to
 	name := func(u *url.URL) string { return strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), ".git") }
 	if r.moved || r.client.Warn == nil || strings.EqualFold(name(from), name(to)) {
 		return

@@ -31,13 +31,48 @@ type sshConnection struct {
 const sshFailed = 255
 
 func (c *sshConnection) handshake(ctx context.Context) (_ *advertisement, err error) {
-	if c.program == nil {
-		if c.program, err = newSSHProgram(ctx, c.client, c.address); err != nil {
-			return nil, err
-		}
+	if err := c.findProgram(ctx); err != nil {
+		return nil, err
 	}
 	err = retry(ctx, func() error { return c.connect(ctx) })
 	return c.server, err
+}
+
+func (c *sshConnection) findProgram(ctx context.Context) (err error) {
+	if c.program == nil {
+		c.program, err = newSSHProgram(ctx, c.client, c.address)
+	}
+	return err
+}
+
+// run runs a command line on the server, over the open connection if ssh can
+// share it, and returns its short output.
+func (c *sshConnection) run(ctx context.Context, line string) ([]byte, error) {
+	err := c.findProgram(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var out shortOutput
+	cmd := c.program.remoteCommand(line, c.client.Interactive && !c.program.isShared())
+	cmd.Stdout = &out
+	if cmd.Interactive {
+		c.client.onTerminal(func() { _, err = cmd.Run(ctx) })
+	} else {
+		cmd.Idle = c.client.processIdleTimeout()
+		_, err = cmd.Run(ctx)
+	}
+	return out, err
+}
+
+// shortOutput collects a command's output, and fails past 64 KiB.
+type shortOutput []byte
+
+func (o *shortOutput) Write(p []byte) (int, error) {
+	if len(*o)+len(p) > 64<<10 {
+		return 0, errors.New("the server's answer is over the limit of 64 KiB")
+	}
+	*o = append(*o, p...)
+	return len(p), nil
 }
 
 // connect opens a session. It takes the terminal if that is free. Otherwise it

@@ -24,6 +24,8 @@ type Behaviour struct {
 	Redirect       Redirect
 	RedirectStatus int // 301 if zero
 
+	LFS LFSMode
+
 	Delay time.Duration // before each answer
 
 	Fault      Fault

@@ -130,7 +130,8 @@ func (s *Server) handler(otherHost bool) http.HandlerFunc {
 		}
 		time.Sleep(b.Delay)
 		moved := otherHost || strings.HasPrefix(r.URL.Path, movedPrefix+"/")
-		mayBeAnonymous := b.User == "" || otherHost || b.Throttle && r.Header.Get("Authorization") == ""
+		mayBeAnonymous := b.User == "" || otherHost || b.Throttle && r.Header.Get("Authorization") == "" ||
+			IsLFS(r.URL.Path) && r.Header.Get("Authorization") == LFSToken
 		switch user, password, _ := r.BasicAuth(); {
 		case b.Fault != NoFault && !b.Fault.hitsPack() && s.takeFault(b):
 			s.spoil(w, r, b)
@@ -146,6 +147,8 @@ func (s *Server) handler(otherHost bool) http.HandlerFunc {
 			http.Error(w, "The organization has enabled SAML SSO.\nVisit https://git.example/orgs/acme/sso to authorize your token.", http.StatusForbidden)
 		case b.Redirect != NoRedirect && !moved:
 			http.Redirect(w, r, s.redirectBase(b.Redirect)+r.URL.RequestURI(), cmp.Or(b.RedirectStatus, http.StatusMovedPermanently))
+		case IsLFS(r.URL.Path):
+			s.serveLFS(w, r, b.LFS, body, otherHost)
 		default:
 			s.serveGit(w, r, b, body)
 		}

@@ -3,6 +3,7 @@ package scripttest
 import (
 	"flag"
 	"fmt"
+	"os"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -54,4 +55,14 @@ func upstream(ts *testscript.TestScript, neg bool, args []string) {
 	ts.Check(err)
 	fmt.Fprintln(ts.Stdout(), out)
 	ts.Setenv("OUT", out)
+}
+
+// storeInLFS moves files into a repository's Git LFS store, and leaves pointers.
+func storeInLFS(ts *testscript.TestScript, neg bool, args []string) {
+	need(ts, !neg && len(args) >= 2, "lfs REPO FILE...")
+	for _, name := range args[1:] {
+		pointer, err := repoOf(ts, args[0]).StoreInLFS([]byte(ts.ReadFile(name)))
+		ts.Check(err)
+		ts.Check(os.WriteFile(ts.MkAbs(name), []byte(pointer), 0o666))
+	}
 }

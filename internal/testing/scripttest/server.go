@@ -44,6 +44,16 @@ var refusals = map[string]gittest.Refusal{
 	"html":    gittest.WebPage,
 }
 
+var lfsModes = map[string]gittest.LFSMode{
+	"other-host":  gittest.LFSOtherHost,
+	"redirect":    gittest.LFSRedirect,
+	"http":        gittest.LFSPlainHTTP,
+	"damaged":     gittest.LFSDamaged,
+	"oversized":   gittest.LFSOversized,
+	"quota":       gittest.LFSOverQuota,
+	"stale-token": gittest.LFSStaleToken,
+}
+
 func applySetting(b *gittest.Behaviour, setting string) (err error) {
 	switch name, value, _ := strings.Cut(setting, "="); {
 	case setting == "no-filter":
@@ -76,6 +86,8 @@ func applySetting(b *gittest.Behaviour, setting string) (err error) {
 		b.Redirect = gittest.ToOtherHost
 	case name == "redirect-status":
 		b.RedirectStatus, err = strconv.Atoi(value)
+	case name == "lfs" && lfsModes[value] != gittest.LFSPlain:
+		b.LFS = lfsModes[value]
 	case name == "login":
 		b.User, b.Password, _ = strings.Cut(value, ":")
 	case name == "delay":
@@ -111,6 +123,10 @@ func proxy(ts *testscript.TestScript, neg bool, args []string) {
 // gitCount counts the requests that the git program made.
 func gitCount(t gittest.Traffic) int {
 	return len(slices.DeleteFunc(slices.Clone(t.Requests), func(r gittest.Request) bool { return gittest.IsBuiltIn(r.UserAgent) }))
+}
+
+func lfsCount(t gittest.Traffic) int {
+	return len(slices.DeleteFunc(slices.Clone(t.Requests), func(r gittest.Request) bool { return !gittest.IsLFS(r.Path) }))
 }
 
 func requestCount(t gittest.Traffic) int { return len(t.Requests) }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skillpm/skillpm/internal/testing/gittest"
 )
 
 // SSHName is the name under which scripts expect SSH on their PATH.
@@ -22,12 +24,18 @@ const SSHName = "localssh"
 //	--stock       the server speaks v0 with git's default settings, as on Debian
 //	--share       ControlPath works, as in OpenSSH
 //	--passphrase  each login asks on the terminal
+//	--lfs         git-lfs-authenticate answers with $SERVER and a token
 func SSH() {
 	if err := runSSH(os.Args[1:]); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", SSHName, err)
+		if errors.Is(err, errNoCommand) {
+			os.Exit(127)
+		}
 		os.Exit(255)
 	}
 }
+
+var errNoCommand = errors.New("command not found")
 
 func runSSH(args []string) error {
 	if slices.Contains(args, "-G") {
@@ -60,6 +68,14 @@ func runSSH(args []string) error {
 	_, err = fmt.Fprintln(log, line)
 	if err := errors.Join(err, log.Close()); err != nil {
 		return err
+	}
+	if _, rest, ok := strings.Cut(line, "git-lfs-authenticate "); ok {
+		if !slices.Contains(args, "--lfs") {
+			return errNoCommand
+		}
+		repo := strings.Trim(strings.TrimSuffix(rest, " download"), "'/")
+		fmt.Printf(`{"href": "%s/%s/info/lfs", "header": {"Authorization": %q}, "expires_in": 600}`, os.Getenv("SERVER"), repo, gittest.LFSToken)
+		return nil
 	}
 	_, quoted, ok := strings.Cut(line, "git-upload-pack ")
 	if !ok {
