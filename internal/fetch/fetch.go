@@ -91,7 +91,7 @@ func (f *Fetcher) Base(ctx context.Context, pin lockfile.Pin) (base skill.Files,
 
 // Download gets what the sources have for the pins at the given indexes, and
 // passes each to done, in parallel. It goes by revision and path alone, and
-// verifies nothing.
+// verifies nothing. A pin's hash only decides whether Git LFS pointers are kept.
 func (f *Fetcher) Download(ctx context.Context, pins []lockfile.Pin, indexes []int, done func(int, source.Content)) {
 	f.download(ctx, pins, indexes, ignoreContentIDs, done)
 }
@@ -107,7 +107,9 @@ func (f *Fetcher) download(ctx context.Context, pins []lockfile.Pin, indexes []i
 	source.ForEach(indexes, func(i int) source.Source { return f.Sources.Of(pins[i].Entry) }, func(src source.Source, group []int) {
 		requests := make([]source.Request, len(group))
 		for n, i := range group {
-			if requests[n] = (source.Request{Revision: source.ID(pins[i].Commit), Path: pins[i].Path, Exclude: pins[i].Exclude}); t == trustContentIDs {
+			isLocked := func(files skill.Files) bool { return f.isBase(pins[i], files) }
+			requests[n] = source.Request{Revision: source.ID(pins[i].Commit), Path: pins[i].Path, Exclude: pins[i].Exclude, IsLocked: isLocked}
+			if t == trustContentIDs {
 				requests[n].ContentID = source.ID(pins[i].Tree)
 			}
 		}
@@ -117,9 +119,29 @@ func (f *Fetcher) download(ctx context.Context, pins []lockfile.Pin, indexes []i
 			if !src.Versioned() && got.Err == nil {
 				got.Files, got.Err = f.undoCheckout(pins[group[n]], got.Files)
 			}
+			if !src.Versioned() && got.Err == nil {
+				got.Err = f.checkPulled(pins[group[n]], got.Files)
+			}
 			done(group[n], got)
 		})
 	})
+}
+
+// isBase reports whether a source's files are the ones that pin locks.
+func (f *Fetcher) isBase(pin lockfile.Pin, files skill.Files) bool {
+	_, err := f.VerifyBase(pin, source.Content{Files: files})
+	return err == nil
+}
+
+// checkPulled refuses a local skill that holds Git LFS pointers, unless pin locks them.
+func (f *Fetcher) checkPulled(pin lockfile.Pin, files skill.Files) error {
+	pointers := files.LFSPointers()
+	if len(pointers) == 0 || f.isBase(pin, files) {
+		return nil
+	}
+	folder := pin.Source.Join(pin.Path)
+	return diag.New(diag.InvalidSkill, "%s holds Git LFS pointers that `git lfs pull` has not replaced: %s", folder, diag.Abridge(pointers, 10)).
+		WithHint("run `git lfs pull` in that folder, or write the entry in %s with %s", manifest.FileName, source.ExcludeSetting(pointers))
 }
 
 // undoCheckout reverses what a git checkout may have done to a local skill:
@@ -135,7 +157,7 @@ func (f *Fetcher) undoCheckout(pin lockfile.Pin, files skill.Files) (skill.Files
 		return files, nil
 	}
 	restored, err := lineends.Restore(files, pin.CRLF)
-	if _, differs := f.VerifyBase(pin, source.Content{Files: restored, Err: err}); differs == nil {
+	if err == nil && f.isBase(pin, restored) {
 		return restored, nil
 	}
 	return files, err

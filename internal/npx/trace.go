@@ -133,7 +133,7 @@ func (s *search) atTip(ctx context.Context, e Entry) (place gitsource.Place, mat
 		}
 		place.Path = found.Path
 	}
-	err = s.hashAll(ctx, []gitsource.Place{place})
+	err = s.hashAll(ctx, e, []gitsource.Place{place})
 	return place, s.matches(e, place), err
 }
 
@@ -167,7 +167,7 @@ func (s *search) inHistory(ctx context.Context, e Entry, known string) ([]gitsou
 	// Most installs are recent, so the versions are fetched a few at first, then more and more.
 	for done := 0; done < len(places); {
 		batch := s.nextBatch(places[done:], max(4, len(s.hashes)))
-		if err := s.hashAll(ctx, batch); err != nil {
+		if err := s.hashAll(ctx, e, batch); err != nil {
 			return nil, err
 		}
 		done += len(batch)
@@ -214,7 +214,10 @@ func (s *search) matches(e Entry, p gitsource.Place) bool {
 	return e.Hash != "" && s.hashes[treeOf(p)] == e.Hash
 }
 
-func (s *search) hashAll(ctx context.Context, places []gitsource.Place) error {
+// hashAll hashes each place that is new. The other tool may have installed Git
+// LFS pointers or the real files, so if no place has e's content with its
+// pointers, they are hashed again with the files.
+func (s *search) hashAll(ctx context.Context, e Entry, places []gitsource.Place) error {
 	if s.hashes == nil {
 		s.hashes = map[source.ID]string{}
 	}
@@ -227,6 +230,14 @@ func (s *search) hashAll(ctx context.Context, places []gitsource.Place) error {
 	contents, err := s.repo.RegularFiles(ctx, fresh)
 	for i := 0; err == nil && i < len(fresh); i++ {
 		s.hashes[treeOf(fresh[i])], err = hash(contents[i])
+	}
+	if err != nil || e.Hash == "" || slices.ContainsFunc(places, func(p gitsource.Place) bool { return s.matches(e, p) }) {
+		return err
+	}
+	for i, files := range s.repo.WithLFSFiles(ctx, fresh, contents) {
+		if files != nil && err == nil {
+			s.hashes[treeOf(fresh[i])], err = hash(files)
+		}
 	}
 	return err
 }

@@ -159,6 +159,10 @@ func (w *Workspace) planInstall(ctx context.Context, req *request, next *resolut
 		warnings = append(warnings, err)
 	}
 
+	if req.mode == modeInstall || req.mode == modeLocked {
+		warnings = append(warnings, pointerWarnings(ctx, next.manifest, next.Skills, plan.Skills)...)
+	}
+
 	edited := diag.New(diag.LocalEdits, "the installed skills do not match the lock")
 	for _, s := range plan.Skills {
 		if len(s.Left) > 0 {

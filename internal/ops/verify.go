@@ -32,6 +32,10 @@ func Verify(ctx context.Context, w *Workspace, remote bool) ([]Verified, error) 
 		return nil, err
 	}
 
+	for _, warning := range pointerWarnings(ctx, w.Manifest, w.lock.Skills, plan.Skills) {
+		w.ui.Warn(warning)
+	}
+
 	p := problems{err: diag.New(diag.CheckFailed, "the project does not match its lock"), bySkill: map[string][]string{}}
 	for _, name := range w.lock.Names() {
 		p.bySkill[name] = []string{}

@@ -38,6 +38,7 @@ type RebasedPatch struct {
 // build makes the entries for the chosen versions. It fetches the files of
 // each skill that the lock does not already have as the manifest wants it.
 func (r *Resolver) build(ctx context.Context, m *manifest.Manifest, chosen map[string]*candidate) (*Result, error) {
+	r.unpinPointers(ctx, chosen)
 	names := slices.Sorted(maps.Keys(chosen))
 	pins, errs := make([]lockfile.Pin, len(names)), make([]error, len(names))
 	var missing []int
@@ -111,6 +112,10 @@ func (r *Resolver) pinToFetch(c *candidate, want manifest.Entry) lockfile.Pin {
 	for _, old := range r.locked[c.Name] {
 		if !c.src.Versioned() && !old.src.Versioned() && old.IsAt(c.Source, c.Path) {
 			pin = old.Pin
+		}
+		// A skill that must keep its content also keeps any Git LFS pointers.
+		if policy := r.Policy[c.Name]; (policy == SameContent || policy == SameContentLatest) && !c.locked && c.Tree != "" && c.Tree == old.Tree {
+			pin.Hash, pin.Patch = old.Hash, old.Patch
 		}
 	}
 	pin.Exclude = want.Exclude

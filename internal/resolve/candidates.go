@@ -53,8 +53,9 @@ type candidate struct {
 	rebuild bool  // the locked entry must be made again from its files
 	fault   Fault // what VerifyRemote found wrong with the locked entry
 
-	needs func() ([]need, error) // nil until the solver asks
-	built *Built
+	needs    func() ([]need, error) // nil until the solver asks
+	built    *Built
+	unpinned *candidate // the same revision, if the locked entry pins Git LFS pointers
 }
 
 func (c *candidate) revision() source.ID { return source.ID(c.Commit) }
@@ -233,8 +234,11 @@ func (r *Resolver) intern(req requirement, e lockfile.Entry, found source.Skill)
 		if code == diag.Failed {
 			code = diag.InvalidSkill
 		}
-		return nil, diag.New(code, "no agent could load %s: %w", path.Join(found.Path, skill.FileName), found.Err).
-			WithHint("ask its author to fix it; `skillpm lint` shows how")
+		hint := "ask its author to fix it; `skillpm lint` shows how"
+		if cause, ok := errors.AsType[*diag.Error](found.Err); ok {
+			hint = cmp.Or(cause.Hint, hint)
+		}
+		return nil, diag.New(code, "no agent could load %s: %w", path.Join(found.Path, skill.FileName), found.Err).WithHint("%s", hint)
 	}
 	e.Source = req.src.Location()
 	pin := lockfile.Pin{Name: req.name, Entry: e}

@@ -2,6 +2,8 @@ package source
 
 import (
 	"errors"
+	"strconv"
+	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -48,3 +50,19 @@ func UnsafePath(cause error) error {
 type BadLink string
 
 func (b BadLink) Error() string { return string(b) }
+
+// ExcludeSetting returns the "exclude" of a manifest's entry that leaves out
+// the named files, for a hint. It names at most ten.
+func ExcludeSetting(names []string) string {
+	var globs []string
+	for _, name := range names[:min(len(names), 10)] {
+		// A question mark matches each character that a glob treats specially.
+		globs = append(globs, strconv.Quote(strings.Map(func(r rune) rune {
+			if strings.ContainsRune(`*[]{}\`, r) {
+				return '?'
+			}
+			return r
+		}, name)))
+	}
+	return `"exclude": [` + strings.Join(globs, ", ") + "]"
+}

@@ -122,7 +122,7 @@ type Snapshot interface {
 	List(ctx context.Context) (Listing, error)
 
 	// ContentID returns an ID for the files of the skill at path. Equal IDs
-	// mean equal files. It is empty if the source has no such ID.
+	// mean equal files, with those in Git LFS compared by their pointers. It is empty if the source has no such ID.
 	ContentID(ctx context.Context, path string) (ID, error)
 	// Same reports whether the skill at path is known to have the same files
 	// in other, apart from excluded ones. It does not download them.
@@ -137,6 +137,9 @@ type Request struct {
 	// ContentID, if set, is trusted to be that of Path at Revision. That may
 	// save a request, and is safe because the caller verifies the hash.
 	ContentID ID
+	// IsLocked, if set, reports whether files are the ones that a lock pins. If
+	// it accepts Git LFS pointers, the source does not replace them.
+	IsLocked func(files skill.Files) bool
 }
 
 // Content is a skill's files as its source has them, less the excluded ones.

@@ -1,9 +1,10 @@
 package gitsource
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"io"
+	"path"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -15,7 +16,7 @@ import (
 )
 
 // Fetch implements [source.Source]. It takes one request if every skill has a
-// ContentID and excludes nothing.
+// ContentID, excludes nothing, and has no files in Git LFS.
 func (r *Repo) Fetch(ctx context.Context, requests []source.Request) []source.Content {
 	requests = slices.Clone(requests)
 	contents := make([]source.Content, len(requests))
@@ -46,7 +47,54 @@ func (r *Repo) Fetch(ctx context.Context, requests []source.Request) []source.Co
 			contents[i].Err = fetchErr // why the file never came
 		}
 	}
+	r.fetchLFSFiles(ctx, requests, contents)
 	return contents
+}
+
+// fetchLFSFiles replaces the Git LFS pointers in contents, unless a lock pins them.
+func (r *Repo) fetchLFSFiles(ctx context.Context, requests []source.Request, contents []source.Content) {
+	var indexes []int
+	var commits []git.ID
+	for i, req := range requests {
+		if c := contents[i]; c.Err == nil && len(c.Files.LFSPointers()) > 0 && (req.IsLocked == nil || !req.IsLocked(c.Files)) {
+			indexes, commits = append(indexes, i), append(commits, git.ID(req.Revision))
+		}
+	}
+	if len(indexes) == 0 {
+		return
+	}
+	// A skill that was fetched by its tree lacks the attributes of the folders above it.
+	_ = r.git.FetchCommits(ctx, commits...) // newCheckout meets any error again
+	var checkouts []*checkout
+	for _, i := range indexes {
+		checkouts = append(checkouts, r.newCheckout(ctx, requests[i], contents[i].Files))
+	}
+	r.findPointers(ctx, checkouts)
+	r.replacePointers(ctx, checkouts)
+	for n, i := range indexes {
+		if err := checkouts[n].err; err != nil {
+			contents[i] = source.Content{Err: err}
+		}
+		for _, name := range checkouts[n].plain {
+			contents[i].Warnings = append(contents[i].Warnings, name+" is a Git LFS pointer, but no .gitattributes gives it filter=lfs, so it is installed as it is")
+		}
+	}
+}
+
+// newCheckout returns the checkout that changes a request's files in place.
+func (r *Repo) newCheckout(ctx context.Context, req source.Request, files skill.Files) *checkout {
+	s, err := r.At(ctx, req.Revision)
+	if diag.CodeOf(err) == diag.ContentGone {
+		return &checkout{files: files}
+	}
+	var l layout
+	if err == nil {
+		l, err = s.layOut(ctx, req.Path, req.Exclude)
+	}
+	if err != nil {
+		return &checkout{err: err}
+	}
+	return &checkout{snapshot: s, files: files, pathOf: func(name string) string { return cmp.Or(l.origins[name], path.Join(req.Path, name)) }}
 }
 
 // fetchFolders gets each skill's tree by its id, if the server allows that.
@@ -93,7 +141,7 @@ func (r *Repo) layOutRequest(ctx context.Context, req source.Request) (layout, e
 		if err != nil {
 			return layout{}, err
 		}
-		return r.layOut(ctx, git.ID(req.Revision), treePath{t}, req.Exclude)
+		return r.layOut(ctx, git.ID(req.Revision), treePath{{tree: t}}, req.Exclude)
 	}
 	s, err := r.At(ctx, req.Revision)
 	if err != nil {
@@ -112,9 +160,6 @@ func (r *Repo) content(l layout) source.Content {
 		if err != nil {
 			return source.Content{Err: err}
 		}
-		if isLFSPointer(f) {
-			c.Warnings = append(c.Warnings, f.Path+" is a Git LFS pointer, not the file that it stands for")
-		}
 		c.Files = append(c.Files, f)
 	}
 	c.Files.Sort()
@@ -129,13 +174,4 @@ func (r *Repo) file(name string, e git.Entry) (skill.File, error) {
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(blob, 0, blob.Size())), nil }
 	return skill.File{Path: name, Executable: e.Mode == filemode.Executable, Size: blob.Size(), Open: open}, nil
-}
-
-func isLFSPointer(f skill.File) bool {
-	const shortest, longest = 60, 1024
-	if f.Size < shortest || f.Size > longest {
-		return false
-	}
-	data, _ := f.Bytes()
-	return bytes.HasPrefix(data, []byte("version https://git-lfs.github.com/spec/"))
 }

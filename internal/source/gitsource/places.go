@@ -3,6 +3,7 @@ package gitsource
 import (
 	"context"
 	"path"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
@@ -17,7 +18,8 @@ type Place struct {
 }
 
 // RegularFiles returns the regular files at each place, in one request. It does
-// not follow symlinks. A place with far too many files for a skill gets none.
+// not follow symlinks or Git LFS pointers. A place with far too many files for a
+// skill gets none.
 func (r *Repo) RegularFiles(ctx context.Context, places []Place) ([]skill.Files, error) {
 	entries := make([][]git.Entry, len(places))
 	var blobs, commits []git.ID
@@ -43,6 +45,25 @@ func (r *Repo) RegularFiles(ctx context.Context, places []Place) ([]skill.Files,
 		}
 	}
 	return contents, nil
+}
+
+// WithLFSFiles takes what RegularFiles returned for places, and returns it with
+// the Git LFS pointers replaced. A place gets nil if it has no file in Git LFS,
+// or one that cannot be fetched.
+func (r *Repo) WithLFSFiles(ctx context.Context, places []Place, contents []skill.Files) []skill.Files {
+	checkouts := make([]*checkout, len(places))
+	for i, p := range places {
+		checkouts[i] = p.Snapshot.checkoutAt(p.Path, slices.Clone(contents[i]))
+	}
+	r.findPointers(ctx, checkouts)
+	r.replacePointers(ctx, checkouts)
+	replaced := make([]skill.Files, len(places))
+	for i, c := range checkouts {
+		if c.err == nil && len(c.pointers) > 0 {
+			replaced[i] = c.files
+		}
+	}
+	return replaced
 }
 
 func regularEntries(t *tree, dir string) []git.Entry {

@@ -1,12 +1,12 @@
 package gitsource
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -123,19 +123,11 @@ func (s *Snapshot) Skill(ctx context.Context, dir string) (source.Skill, error) 
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.read(dir, blob)
-}
-
-func (s *Snapshot) read(dir string, blob git.ID) (source.Skill, error) {
-	if found, ok := s.skills[dir]; ok {
-		return found, nil
-	}
-	file, err := s.repo.file(skill.FileName, git.Entry{ID: blob})
+	skills, err := s.readAll(ctx, []git.Entry{{Name: dir, ID: blob}})
 	if err != nil {
 		return source.Skill{}, err
 	}
-	s.skills[dir] = source.NewSkill(dir, s.repo.name, file)
-	return s.skills[dir], nil
+	return skills[0], nil
 }
 
 // List finds every skill, at any depth.
@@ -170,27 +162,58 @@ func (s *Snapshot) List(ctx context.Context) (source.Listing, error) {
 
 // readAll parses fetched SKILL.md files. Its limits bound the memory and the time.
 func (s *Snapshot) readAll(ctx context.Context, documents []git.Entry) ([]source.Skill, error) {
-	var skills []source.Skill
-	var total, frontmatter int64
-	for _, doc := range documents {
-		blob, err := s.repo.git.Blob(doc.ID)
+	errTooLarge := &skill.LimitError{What: s.repo.String(), Limit: "128 MiB of SKILL.md files, or 16 MiB of their frontmatter"}
+	checkouts := make([]*checkout, len(documents))
+	for i, doc := range documents {
+		file, err := s.repo.file(skill.FileName, doc)
 		if err != nil {
 			return nil, err
 		}
-		found, err := s.read(doc.Name, doc.ID)
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+		checkouts[i] = s.checkoutAt(doc.Name, skill.Files{file})
+	}
+	s.repo.findPointers(ctx, checkouts)
+	var total, frontmatter int64
+	for _, c := range checkouts {
+		if size := c.files[0].Size; size <= skill.MaxDocumentSize {
+			total += size
+		}
+	}
+	if total > maxListingSize {
+		return nil, errTooLarge
+	}
+	s.repo.replacePointers(ctx, checkouts)
+
+	var skills []source.Skill
+	for i, doc := range documents {
+		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if blob.Size() <= skill.MaxDocumentSize {
-			total += blob.Size()
-			frontmatter += min(blob.Size()-int64(len(found.Doc.Body)), skill.MaxFrontmatterSize)
+		found, file := s.parse(doc.Name, checkouts[i]), checkouts[i].files[0]
+		if file.Size <= skill.MaxDocumentSize && checkouts[i].err == nil {
+			frontmatter += min(file.Size-int64(len(found.Doc.Body)), skill.MaxFrontmatterSize)
 		}
-		if total > maxListingSize || frontmatter > maxListingFrontmatter {
-			return nil, &skill.LimitError{What: s.repo.String(), Limit: "128 MiB of SKILL.md files, or 16 MiB of their frontmatter"}
+		if frontmatter > maxListingFrontmatter {
+			return nil, errTooLarge
 		}
 		skills = append(skills, found)
 	}
 	return skills, nil
+}
+
+// parse returns the skill at dir, whose SKILL.md is the one file of c.
+func (s *Snapshot) parse(dir string, c *checkout) source.Skill {
+	if c.err != nil {
+		return source.Skill{Path: dir, Folder: source.FolderName(dir, s.repo.name), Doc: &skill.Document{}, Err: c.err}
+	}
+	if _, ok := s.skills[dir]; !ok {
+		s.skills[dir] = source.NewSkill(dir, s.repo.name, c.files[0])
+	}
+	return s.skills[dir]
+}
+
+// checkoutAt returns the checkout of regular files from the folder dir.
+func (s *Snapshot) checkoutAt(dir string, files skill.Files) *checkout {
+	return &checkout{snapshot: s, files: files, pathOf: func(name string) string { return path.Join(dir, name) }}
 }
 
 // ContentID returns the id of the skill's tree. It is empty if a symlink leaves
@@ -210,10 +233,11 @@ func (s *Snapshot) Same(ctx context.Context, dir string, other source.Snapshot, 
 	return errA == nil && errB == nil && slices.Equal(a.files, b.files)
 }
 
-// Matches implements [source.Matcher]. It fetches only symlinks.
+// Matches implements [source.Matcher]. It fetches only symlinks. It never
+// confirms a Git LFS pointer, which may stand for another file.
 func (s *Snapshot) Matches(ctx context.Context, dir string, exclude manifest.Globs, files skill.Files) bool {
 	l, err := s.layOut(ctx, dir, exclude)
-	if err != nil || len(l.files) != len(files) || files.CheckLimits() != nil {
+	if err != nil || len(l.files) != len(files) || files.CheckLimits() != nil || len(files.LFSPointers()) > 0 {
 		return false
 	}
 	return !slices.ContainsFunc(l.files, func(e git.Entry) bool {
