@@ -1,10 +1,8 @@
 package gitsource
 
 import (
-	"cmp"
 	"context"
 	"io"
-	"path"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -63,11 +61,15 @@ func (r *Repo) fetchLFSFiles(ctx context.Context, requests []source.Request, con
 	if len(indexes) == 0 {
 		return
 	}
-	// A skill that was fetched by its tree lacks the attributes of the folders above it.
-	_ = r.git.FetchCommits(ctx, commits...) // newCheckout meets any error again
+	// A skill that was fetched by its tree lacks the commit's .lfsconfig.
+	_ = r.git.FetchCommits(ctx, commits...) // At meets any error again
 	var checkouts []*checkout
 	for _, i := range indexes {
-		checkouts = append(checkouts, r.newCheckout(ctx, requests[i], contents[i].Files))
+		c := &checkout{files: contents[i].Files}
+		if s, err := r.At(ctx, requests[i].Revision); diag.CodeOf(err) != diag.ContentGone {
+			c.snapshot, c.err = s, err
+		}
+		checkouts = append(checkouts, c)
 	}
 	r.findPointers(ctx, checkouts)
 	r.replacePointers(ctx, checkouts)
@@ -75,26 +77,7 @@ func (r *Repo) fetchLFSFiles(ctx context.Context, requests []source.Request, con
 		if err := checkouts[n].err; err != nil {
 			contents[i] = source.Content{Err: err}
 		}
-		for _, name := range checkouts[n].plain {
-			contents[i].Warnings = append(contents[i].Warnings, name+" is a Git LFS pointer, but no .gitattributes gives it filter=lfs, so it is installed as it is")
-		}
 	}
-}
-
-// newCheckout returns the checkout that changes a request's files in place.
-func (r *Repo) newCheckout(ctx context.Context, req source.Request, files skill.Files) *checkout {
-	s, err := r.At(ctx, req.Revision)
-	if diag.CodeOf(err) == diag.ContentGone {
-		return &checkout{files: files}
-	}
-	var l layout
-	if err == nil {
-		l, err = s.layOut(ctx, req.Path, req.Exclude)
-	}
-	if err != nil {
-		return &checkout{err: err}
-	}
-	return &checkout{snapshot: s, files: files, pathOf: func(name string) string { return cmp.Or(l.origins[name], path.Join(req.Path, name)) }}
 }
 
 // fetchFolders gets each skill's tree by its id, if the server allows that.
@@ -141,7 +124,7 @@ func (r *Repo) layOutRequest(ctx context.Context, req source.Request) (layout, e
 		if err != nil {
 			return layout{}, err
 		}
-		return r.layOut(ctx, git.ID(req.Revision), treePath{{tree: t}}, req.Exclude)
+		return r.layOut(ctx, git.ID(req.Revision), treePath{t}, req.Exclude)
 	}
 	s, err := r.At(ctx, req.Revision)
 	if err != nil {

@@ -53,7 +53,7 @@ func (r *Repo) RegularFiles(ctx context.Context, places []Place) ([]skill.Files,
 func (r *Repo) WithLFSFiles(ctx context.Context, places []Place, contents []skill.Files) []skill.Files {
 	checkouts := make([]*checkout, len(places))
 	for i, p := range places {
-		checkouts[i] = p.Snapshot.checkoutAt(p.Path, slices.Clone(contents[i]))
+		checkouts[i] = &checkout{snapshot: p.Snapshot, files: slices.Clone(contents[i])}
 	}
 	r.findPointers(ctx, checkouts)
 	r.replacePointers(ctx, checkouts)

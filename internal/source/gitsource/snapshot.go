@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"path"
 	"slices"
 	"sync"
 	"time"
@@ -169,7 +168,7 @@ func (s *Snapshot) readAll(ctx context.Context, documents []git.Entry) ([]source
 		if err != nil {
 			return nil, err
 		}
-		checkouts[i] = s.checkoutAt(doc.Name, skill.Files{file})
+		checkouts[i] = &checkout{snapshot: s, files: skill.Files{file}}
 	}
 	s.repo.findPointers(ctx, checkouts)
 	var total, frontmatter int64
@@ -209,11 +208,6 @@ func (s *Snapshot) parse(dir string, c *checkout) source.Skill {
 		s.skills[dir] = source.NewSkill(dir, s.repo.name, c.files[0])
 	}
 	return s.skills[dir]
-}
-
-// checkoutAt returns the checkout of regular files from the folder dir.
-func (s *Snapshot) checkoutAt(dir string, files skill.Files) *checkout {
-	return &checkout{snapshot: s, files: files, pathOf: func(name string) string { return path.Join(dir, name) }}
 }
 
 // ContentID returns the id of the skill's tree. It is empty if a symlink leaves

@@ -32,31 +32,16 @@ func (t *tree) entry(name string) (git.Entry, bool) {
 }
 
 // A treePath is a folder and its parents, starting at the root.
-type treePath []namedTree
+type treePath []*tree
 
-type namedTree struct {
-	*tree
-	name string // "" for the root
-}
+func (t treePath) last() *tree { return t[len(t)-1] }
 
-func (t treePath) last() *tree { return t[len(t)-1].tree }
-
-func (t treePath) down(name string) treePath {
-	return append(slices.Clip(t), namedTree{t.last().subtrees[name], name})
-}
-
-// join returns the path of the folder's entry called name.
-func (t treePath) join(name string) string {
-	for _, folder := range slices.Backward(t[1:]) {
-		name = folder.name + "/" + name
-	}
-	return name
-}
+func (t treePath) down(name string) treePath { return append(slices.Clip(t), t.last().subtrees[name]) }
 
 // pathTo returns the treePath of the folder at dir, or nil. It does not follow
 // symlinks.
 func (t *tree) pathTo(dir string) treePath {
-	at := treePath{{tree: t}}
+	at := treePath{t}
 	if dir == "." {
 		return at
 	}

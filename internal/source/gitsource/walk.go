@@ -21,8 +21,7 @@ import (
 // A layout maps a skill's paths to git blobs, with symlinks resolved inside the
 // repository.
 type layout struct {
-	files      []git.Entry       // each named by its path in the skill
-	origins    map[string]string // each file's real path from the root; empty if the skill has no symlinks
+	files      []git.Entry // each named by its path in the skill
 	submodules []string
 	excluded   []string
 	tree       git.ID // "" if a symlink leaves the folder
@@ -39,7 +38,7 @@ type walker struct {
 
 // layOut walks the skill at the end of base. It fetches only symlinks.
 func (r *Repo) layOut(ctx context.Context, commit git.ID, base treePath, exclude manifest.Globs) (layout, error) {
-	w := walker{repo: r, commit: commit, base: base, exclude: exclude, layout: layout{tree: base.last().id, origins: map[string]string{}}}
+	w := walker{repo: r, commit: commit, base: base, exclude: exclude, layout: layout{tree: base.last().id}}
 	if err := ctx.Err(); err != nil {
 		return layout{}, err
 	}
@@ -114,9 +113,6 @@ func (w *walker) add(ctx context.Context, at treePath, e git.Entry, name string,
 		w.submodules = append(w.submodules, name)
 	case e.Mode != filemode.Dir:
 		w.files = append(w.files, git.Entry{Name: name, Mode: e.Mode, ID: e.ID})
-		if w.base.last().links {
-			w.origins[name] = at.join(e.Name)
-		}
 	case len(open) > skill.MaxDepth:
 		return &skill.LimitError{What: name, Limit: "32 folders deep"}
 	default:
