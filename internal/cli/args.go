@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/text/suggest"
+	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
 // normalize reorders args as the command, its flags under their main names, and
@@ -89,7 +90,7 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 
 // isName reports whether word is neither a flag nor meant as a source.
 func isName(word string) bool {
-	return word != "" && word[0] != '-' && !strings.ContainsAny(word, `/\:.~@#`)
+	return word != "" && word[0] != '-' && !strings.ContainsAny(word, `/\:.~@#`) || slices.Contains(manifest.AgentNames(), word)
 }
 
 // asksForJSON reports whether args has --json. It runs before parsing, so that

@@ -78,9 +78,7 @@ func flagValues(cmd *cli.Command, flag cli.Flag) []string {
 	var values []string
 	switch flag.Names()[0] {
 	case "agent":
-		for _, t := range manifest.Targets() {
-			values = append(values, string(t.Agent))
-		}
+		values = manifest.AgentNames()
 	case "format":
 		values = map[string][]string{"index": plainly(indexFormats), "lint": plainly(lintFormats), "update": plainly(updateFormats)}[cmd.Name]
 	}

@@ -18,10 +18,16 @@ func (s *session) listCommand() *cli.Command {
 holds, plus what its body costs when it is used.
 
    skillpm list
-   skillpm list --json`,
+   skillpm list --json
+   skillpm list --agents`,
+		Flags: []cli.Flag{switchFlag("agents", "show the agents that skillpm knows, and their folders")},
 		Action: func(c *cli.Context) error {
 			if err := wantArgs(c, 0, 0); err != nil {
 				return err
+			}
+			if c.Bool("agents") {
+				s.printAgents()
+				return nil
 			}
 			return s.withWorkspace(c, ops.Read, func(w *ops.Workspace) error {
 				items, usage, err := ops.List(c.Context, w)
@@ -56,8 +62,12 @@ func (s *session) printList(items []ops.Listed, usage ops.TokenUsage) {
 		if item.Source != "" {
 			source = string(item.Source.Short())
 		}
+		state := string(item.State)
+		if len(item.Agents) > 0 && item.State != ops.Disabled {
+			state += " (only " + join(item.Agents) + ")"
+		}
 		tokens := number(item.Tokens.Metadata) + " + " + number(item.Tokens.Body)
-		rows = append(rows, []string{item.Name, cmp.Or(version, "-"), source, tokens, string(item.State), join(item.RequiredBy)})
+		rows = append(rows, []string{item.Name, cmp.Or(version, "-"), source, tokens, state, join(item.RequiredBy)})
 	}
 	s.out.Table(header, rows)
 	s.out.Linef("")

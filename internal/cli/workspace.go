@@ -6,10 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/paths"
-	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
 // This file holds the code that every command on a project shares.
@@ -53,24 +51,6 @@ func offlineFlag() cli.Flag { return switchFlag("offline", "use only the cache a
 
 func changeOptions(c *cli.Context) ops.Options {
 	return ops.Options{DryRun: c.Bool("dry-run"), Force: c.Bool("force"), Accept: c.Bool("accept")}
-}
-
-func agentFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "agent", Aliases: []string{"a"}, Usage: "link skills for the agent `NAME`; may be repeated"}
-}
-
-func agentsOf(c *cli.Context) ([]manifest.Agent, error) {
-	var agents, known []manifest.Agent
-	for _, t := range manifest.Targets() {
-		known = append(known, t.Agent)
-	}
-	for _, name := range c.StringSlice("agent") {
-		if _, err := manifest.Agent(name).Target(); err != nil {
-			return nil, diag.New(diag.Usage, "%w", err).WithHint("choose from %s", join(known))
-		}
-		agents = append(agents, manifest.Agent(name))
-	}
-	return agents, nil
 }
 
 // skillNames returns the arguments, each a skill's name or the path of its

@@ -74,20 +74,30 @@ func (t *Tree) readAgents(ctx context.Context) error {
 
 // readDirectories fills in t.others. Two names that lead to one folder count once.
 func (t *Tree) readDirectories() error {
-	add := func(name string, link manifest.LinkMode) error {
+	add := func(name string) (*directory, error) {
 		p, err := t.resolveOutsideSkills(name, t.own)
-		if err != nil || p == t.skills.path || t.directory(p) != nil {
-			return err
+		if err != nil || p == t.skills.path {
+			return nil, err
+		}
+		if d := t.directory(p); d != nil {
+			return d, nil
 		}
 		d, err := t.readDirectory(name, p)
 		if err == nil {
-			d.link, t.others = link, append(t.others, d)
+			t.others = append(t.others, d)
 		}
-		return err
+		return d, err
 	}
 	for _, agent := range t.Agents {
-		if err := add(agent.Folder, agent.Link); err != nil {
+		d, err := add(agent.Folder)
+		if err != nil {
 			return err
+		} else if d == nil {
+			continue // the skills folder serves this agent
+		}
+		// Copies suit every agent that shares the folder, and links may not.
+		if d.agents = append(d.agents, agent); d.link != manifest.Copy {
+			d.link = agent.Link
 		}
 	}
 	var former []string
@@ -99,7 +109,7 @@ func (t *Tree) readDirectories() error {
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(former))) {
 		// skillpm cleans up only where it can still write.
-		if add(name, "") != nil && t.Personal {
+		if _, err := add(name); err != nil && t.Personal {
 			t.outOfReach = append(t.outOfReach, slices.DeleteFunc(slices.Clone(t.state.Links), func(link string) bool {
 				_, err := os.Lstat(filepath.Join(t.root.Dir(), link))
 				return path.Dir(link) != name || err != nil
@@ -155,7 +165,12 @@ func (t *Tree) addFolders(d *directory, visible map[string]bool) {
 	for _, link := range t.state.Links {
 		remembered[link] = true
 	}
-	isWanted := func(name string) bool { return d.link != "" && visible[name] && !t.private.withholds(d, name) }
+	isWanted := func(name string) bool {
+		return d.serves(t.Skills[name]) && visible[name] && !t.private.withholds(d, name)
+	}
+	isForOthers := func(name string) bool {
+		return d.link != "" && t.Skills[name].Folders != nil && !d.serves(t.Skills[name])
+	}
 
 	names := t.recorded(d)
 	for name := range visible {
@@ -165,7 +180,7 @@ func (t *Tree) addFolders(d *directory, visible map[string]bool) {
 	}
 	// A link may be the user's if the folder is not an agent's, or the skill is private.
 	for name, e := range d.entries {
-		if !e.IsDir() && skill.CheckFolderName(name) == nil && (d.link != "" && !visible[name] || remembered[path.Join(d.name, name)]) {
+		if !e.IsDir() && skill.CheckFolderName(name) == nil && (d.link != "" && !visible[name] || isForOthers(name) || remembered[path.Join(d.name, name)]) {
 			names = append(names, name)
 		}
 	}
@@ -176,7 +191,7 @@ func (t *Tree) addFolders(d *directory, visible map[string]bool) {
 		}
 		if isWanted(name) {
 			f.role = linked
-		} else if f.Intent == Incidental && (f.Disabled || d.path == t.formerDir) {
+		} else if f.Intent == Incidental && (f.Disabled || isForOthers(name) || d.path == t.formerDir) {
 			f.Intent = Sync // success would be false if this copy stayed
 		}
 		d.folders = append(d.folders, f)

@@ -20,7 +20,8 @@ type directory struct {
 	name string
 	path fstxn.Path
 	// link says how an agent's folder gets its skills. It is "" for the others.
-	link manifest.LinkMode
+	link   manifest.LinkMode
+	agents []Agent // those whose folders lead here
 
 	entries  map[string]fs.DirEntry
 	receipts *fstxn.Snapshot
@@ -58,6 +59,13 @@ func (t *Tree) readDirectory(name string, p fstxn.Path) (_ *directory, err error
 		d.attributes[strings.TrimSpace(line)] = true
 	}
 	return d, cmp.Or(errs[:]...)
+}
+
+// serves reports whether d is the folder of an agent that the skill is meant for.
+func (d *directory) serves(s Wanted) bool {
+	return slices.ContainsFunc(d.agents, func(a Agent) bool {
+		return s.Folders == nil && !a.OnRequest || slices.Contains(s.Folders, a.Folder)
+	})
 }
 
 // isListed reports whether the marked block of .gitattributes names the folder.

@@ -50,6 +50,8 @@ type Layout struct {
 type Agent struct {
 	Folder string
 	Link   manifest.LinkMode
+	// OnRequest is set if the folder gets only the skills whose Folders name it.
+	OnRequest bool
 }
 
 // A Target is the project as it should be.
@@ -75,6 +77,9 @@ type Wanted struct {
 	Intent   Intent
 	Keep     manifest.Globs // files that the skill writes for itself
 	Disabled bool
+	// Folders names the agents' folders that get the skill. If it is nil, all
+	// do that are not OnRequest.
+	Folders []string
 	// Saved holds edited files that Entry's patch now includes. They are no
 	// longer edits, and may be overwritten.
 	Saved skill.Files

@@ -21,8 +21,8 @@ type Plan struct {
 	// should be. The plan fixes all of them but EditedCopies.
 	Drift        []Change
 	EditedCopies []Change
-	// OutOfReach lists personal links that skillpm made under another
-	// CLAUDE_CONFIG_DIR. It remembers them, but cannot change them.
+	// OutOfReach lists personal links in a folder that an environment variable
+	// has since moved. skillpm remembers them, but cannot change them.
 	OutOfReach []string
 	// Receipts names the folder of committed receipts, if the plan changes it.
 	Receipts string

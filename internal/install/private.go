@@ -103,6 +103,9 @@ func (t *Tree) committedIndexFiles() []string {
 func (t *Tree) privateLinks() map[fstxn.Path]string {
 	links := map[fstxn.Path]string{}
 	for _, agent := range t.Agents {
+		if agent.OnRequest {
+			continue
+		}
 		dir, err := t.root.Resolve(agent.Folder)
 		if err != nil || dir == t.skills.path {
 			continue // readAgents reports the error

@@ -56,7 +56,10 @@ type addition struct {
 
 // Add puts skills in the manifest, locks them and installs them. Named skills
 // are all or nothing. With All, those that cannot be installed are skipped.
-func Add(ctx context.Context, w *Workspace, opts AddOptions) (*Result, error) {
+func Add(ctx context.Context, w *Workspace, opts AddOptions) (_ *Result, err error) {
+	if opts.Agents, err = w.resolveAgents(opts.Agents); err != nil {
+		return nil, err
+	}
 	if err := w.loadLock(ctx, mayCreate); err != nil {
 		return nil, err
 	}
@@ -253,6 +256,9 @@ func (a *addition) addToManifest(ctx context.Context, b *resolve.Browser, choice
 		}
 		if len(a.opts.Exclude) > 0 {
 			want.Exclude = a.opts.Exclude
+		}
+		if want.Agents != nil {
+			want.Agents = manifest.MergeAgents(want.Agents, a.opts.Agents)
 		}
 		a.req.set(e.Name, want)
 		a.req.intents[e.Name], a.taken[skill.Fold(e.Name)] = install.Add, e.Name

@@ -71,6 +71,9 @@ func (w *Workspace) apply(ctx context.Context, req *request) (*Result, error) {
 		return result, err
 	}
 	if !req.DryRun {
+		if err := w.RecordAgents(); err != nil {
+			return result, err
+		}
 		if result.Backup, err = c.plan.Commit(ctx); err != nil {
 			return result, err
 		}
@@ -145,7 +148,7 @@ func (w *Workspace) planInstall(ctx context.Context, req *request, next *resolut
 	default:
 		target.Receipts = install.RepairReceipts
 	}
-	plan, docs, err := w.plan(ctx, target, next.manifest)
+	plan, docs, err := w.plan(ctx, target, next.manifest, next.Lock())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -156,6 +159,10 @@ func (w *Workspace) planInstall(ctx context.Context, req *request, next *resolut
 		if slices.Contains(req.mustHide, err.Skills[0]) {
 			return nil, nil, err
 		}
+		warnings = append(warnings, err)
+	}
+	broken, loose := w.checkLimits(next.manifest, next.Lock(), plan)
+	for _, err := range slices.Concat(broken, loose, w.outsideWarnings(next.manifest)) {
 		warnings = append(warnings, err)
 	}
 

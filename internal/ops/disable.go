@@ -58,11 +58,15 @@ func (w *Workspace) checkHidden(m *manifest.Manifest, plan *install.Plan) (failu
 	if len(disabled) == 0 {
 		return nil
 	}
-	removed, agents := plan.Removals(), w.agentsByFolder()
+	removed, agents := plan.Removals(), w.agentsByFolder(m)
 	for _, name := range disabled {
 		installed := filepath.Join(paths.Real(w.SkillsDir()), name)
 		for _, folder := range slices.Sorted(maps.Keys(agents)) {
-			if leadsTo(filepath.Join(w.Root, folder, name), installed, removed) {
+			link := filepath.Join(w.Root, folder, name)
+			_, missing := os.Stat(link)
+			// A linked folder outside the project may hold another checkout's copy of the skill.
+			isElsewhere := missing == nil && w.LeadsOutside(folder) && slices.Contains(w.agentFolders(m.AllAgents()), folder)
+			if isElsewhere || leadsTo(link, installed, removed) {
 				failures = append(failures, diag.New(diag.Conflict, "%s would still load %s through %s, so disabling it has no effect",
 					diag.Abridge(agents[folder], 3), name, w.FS.Show(path.Join(folder, name))).
 					WithHint("%s, or run `skillpm remove %s`", w.howToHide(m, folder, name), diag.Quote(name)).For(name))
@@ -71,8 +75,8 @@ func (w *Workspace) checkHidden(m *manifest.Manifest, plan *install.Plan) (failu
 		}
 		for _, link := range plan.OutOfReach {
 			if path.Base(link) == name {
-				failures = append(failures, diag.New(diag.Conflict, "claude would still load %s through %s, so disabling it has no effect", name, filepath.Join(w.Root, link)).
-					WithHint("set CLAUDE_CONFIG_DIR as it was when you added the skill, and run the command again").For(name))
+				failures = append(failures, diag.New(diag.Conflict, "an agent would still load %s through %s, so disabling it has no effect", name, filepath.Join(w.Root, link)).
+					WithHint("set the variable that moves that folder, such as CLAUDE_CONFIG_DIR, as it was when you added the skill, and run the command again").For(name))
 			}
 		}
 	}
@@ -82,6 +86,8 @@ func (w *Workspace) checkHidden(m *manifest.Manifest, plan *install.Plan) (failu
 // howToHide says how to stop the agents of a folder from reaching the named skill.
 func (w *Workspace) howToHide(m *manifest.Manifest, folder, name string) string {
 	switch {
+	case w.LeadsOutside(folder):
+		return fmt.Sprintf("%s leads outside the project, so replace that symlink with a real folder", folder)
 	case path.Clean(folder) == path.Clean(m.Dir):
 		return fmt.Sprintf(`set "dir" in %s to a folder that agents do not read`, manifest.FileName)
 	case paths.Real(filepath.Join(w.Root, folder)) == paths.Real(w.SkillsDir()):

@@ -14,6 +14,7 @@ import (
 	"github.com/skillpm/skillpm/internal/npx"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
 // Import takes over the named entries of `npx skills`, or all of them. It pins
@@ -39,7 +40,7 @@ func Import(ctx context.Context, w *Workspace, names []string, opts Options) (*R
 		m.Entry, m.Err = npx.Parse(name, w.lock.Foreign[name])
 		m.Name, matches = name, append(matches, m)
 	}
-	npx.Trace(ctx, w.fetcher.Sources, w.Root, filepath.Join(w.Root, w.AgentFolder(npx.InstallDir)), matches)
+	npx.Trace(ctx, w.fetcher.Sources, w.Root, filepath.Join(w.Root, w.AgentFolder(manifest.SharedAgent)), matches)
 
 	req := newRequest(opts, modeAdd)
 	req.imported, req.canSkip = map[string]*npx.Match{}, func(error) bool { return true }

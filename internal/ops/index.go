@@ -35,7 +35,15 @@ func WriteIndex(ctx context.Context, w *Workspace, dryRun bool) ([]install.Chang
 	if err != nil {
 		return nil, err
 	}
-	entries, err := w.readIndexEntries(append(w.Disabled(), plan.Unindexed...))
+	skip := append(w.Disabled(), plan.Unindexed...)
+	if hasLimits(w.Manifest) {
+		lock, err := w.Lock(ctx)
+		if err != nil {
+			return nil, err
+		}
+		skip = append(skip, limitedSkills(w.Manifest, lock)...)
+	}
+	entries, err := w.readIndexEntries(skip)
 	if err == nil {
 		err = setIndex(plan, entries, w.Manifest)
 	}
@@ -50,8 +58,8 @@ func WriteIndex(ctx context.Context, w *Workspace, dryRun bool) ([]install.Chang
 }
 
 // planIndex plans the index of the skills as the plan leaves them. docs holds
-// the SKILL.md of each of plan.Skills.
-func (w *Workspace) planIndex(plan *install.Plan, docs []*skill.Document, m *manifest.Manifest, mode install.Mode) error {
+// the SKILL.md of each of plan.Skills. The limited skills are left out.
+func (w *Workspace) planIndex(plan *install.Plan, docs []*skill.Document, m *manifest.Manifest, limited []string, mode install.Mode) error {
 	var entries []catalog.Entry
 	notOwn := slices.Clone(plan.Unindexed)
 	for i, s := range plan.Skills {
@@ -59,7 +67,7 @@ func (w *Workspace) planIndex(plan *install.Plan, docs []*skill.Document, m *man
 			notOwn = append(notOwn, s.Name)
 		}
 		switch {
-		case s.Outcome == install.Released, s.Outcome == install.Removed, m.Skills[s.Name].Disabled:
+		case s.Outcome == install.Released, s.Outcome == install.Removed, m.Skills[s.Name].Disabled, slices.Contains(limited, s.Name):
 		case docs[i] != nil && docs[i].Description != "":
 			entries = append(entries, catalog.NewEntry(s.Name, docs[i], path.Join(m.Dir, s.Name, skill.FileName)))
 		case mode == install.Inspect:

@@ -2,13 +2,16 @@ package ops
 
 import (
 	"context"
-	"slices"
 
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
 // Init starts a manifest, or adds agents to the one that is there.
 func Init(ctx context.Context, w *Workspace, agents []manifest.Agent, opts Options) (*Result, error) {
+	agents, err := w.resolveAgents(agents)
+	if err != nil {
+		return nil, err
+	}
 	if err := w.loadLock(ctx, mayCreate); err != nil {
 		return nil, err
 	}
@@ -21,20 +24,6 @@ func Init(ctx context.Context, w *Workspace, agents []manifest.Agent, opts Optio
 		w.suggestIndexBlock()
 	}
 	return result, err
-}
-
-// withAgents returns the manifest's agents with more added, or nil if there are
-// no more. In a new project they replace the defaults.
-func (w *Workspace) withAgents(more []manifest.Agent) (all []manifest.Agent) {
-	if w.HasManifest() && len(more) > 0 {
-		all = slices.Clone(w.Manifest.Agents)
-	}
-	for _, agent := range more {
-		if !slices.Contains(all, agent) {
-			all = append(all, agent)
-		}
-	}
-	return all
 }
 
 // suggestIndexBlock tells a new project how to show the index to its agents.

@@ -46,6 +46,7 @@ type Listed struct {
 	State        State              `json:"state"`
 	Capabilities []skill.Capability `json:"capabilities,omitempty"`
 	RequiredBy   []string           `json:"requiredBy,omitempty"`
+	Agents       []manifest.Agent   `json:"agents,omitempty"` // set if only these agents get it
 }
 
 // TokenUsage is what the skills that agents see cost in their context.
@@ -65,7 +66,7 @@ func List(ctx context.Context, w *Workspace) ([]Listed, TokenUsage, error) {
 		w.ui.Warn(errInterrupted())
 	}
 	// A problem outside the skills folder must not keep the skills from being listed.
-	plan, _, planErr := w.plan(ctx, w.lockedTarget(), w.Manifest)
+	plan, _, planErr := w.plan(ctx, w.lockedTarget(), w.Manifest, lock)
 	if planErr != nil {
 		tree, err := w.skillsStatus(ctx, lock.Names())
 		if err != nil {
@@ -93,6 +94,11 @@ func List(ctx context.Context, w *Workspace) ([]Listed, TokenUsage, error) {
 			}
 		} else if len(s.Found) > 0 {
 			skills[s.Name] = &Listed{Name: s.Name, State: NotLocked}
+		}
+	}
+	for name, a := range audiences(w.Manifest, lock) {
+		if item := skills[name]; item != nil && a.limited {
+			item.Agents = a.agents
 		}
 	}
 	usage, err := w.countTokens(ctx, skills)

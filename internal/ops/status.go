@@ -17,16 +17,7 @@ import (
 )
 
 func (w *Workspace) layout(m *manifest.Manifest) install.Layout {
-	layout := install.Layout{Dir: m.Dir, Into: m.Index.Into, Vendor: m.Vendor, Personal: w.Personal}
-	for _, name := range m.Agents {
-		t, _ := name.Target() // the manifest has only known agents
-		agent := install.Agent{Folder: w.AgentFolder(t.Folder), Link: m.Link}
-		if t.NeedsCopy {
-			agent.Link = manifest.Copy
-		}
-		layout.Agents = append(layout.Agents, agent)
-	}
-	return layout
+	return install.Layout{Dir: m.Dir, Agents: w.linkedAgents(m), Into: m.Index.Into, Vendor: m.Vendor, Personal: w.Personal}
 }
 
 // skillNames lists the skills that a request involves, before or after it.
@@ -47,9 +38,11 @@ func (w *Workspace) target(req *request, next *resolution) install.Target {
 	if req.mode == modeInstall || req.mode == modeLocked {
 		t.Default = install.Sync
 	}
+	audiences := audiences(next.manifest, next.Lock())
 	for _, name := range w.skillNames(req, next) {
 		want := next.manifest.Skills[name]
 		s := install.Wanted{Previous: w.lock.Entries(name), Intent: cmp.Or(req.intents[name], t.Default), Keep: want.Keep, Disabled: want.Disabled, Saved: req.saved[name]}
+		s.Folders = w.agentFolders(audiences[name].agents)
 		e, isLocked := next.Skills[name]
 		switch {
 		case isLocked:
@@ -92,7 +85,7 @@ func (w *Workspace) skillsStatus(ctx context.Context, names []string) (*install.
 
 // plan reads the disk and plans everything but the records. It also returns
 // the parsed SKILL.md of each of the plan's skills, or nil.
-func (w *Workspace) plan(ctx context.Context, target install.Target, m *manifest.Manifest) (*install.Plan, []*skill.Document, error) {
+func (w *Workspace) plan(ctx context.Context, target install.Target, m *manifest.Manifest, lock *lockfile.Lock) (*install.Plan, []*skill.Document, error) {
 	tree, err := install.Status(ctx, w.FS, target, content{w.fetcher})
 	if err != nil {
 		return nil, nil, err
@@ -103,7 +96,7 @@ func (w *Workspace) plan(ctx context.Context, target install.Target, m *manifest
 	}
 	docs := make([]*skill.Document, len(plan.Skills))
 	parallel.For(ctx, len(docs), func(i int) { docs[i], _ = plan.Skills[i].Files.Document() })
-	return plan, docs, cmp.Or(ctx.Err(), w.planIndex(plan, docs, m, target.Mode))
+	return plan, docs, cmp.Or(ctx.Err(), w.planIndex(plan, docs, m, limitedSkills(m, lock), target.Mode))
 }
 
 // checkClaims checks each verified skill against its lock entry. It skips the

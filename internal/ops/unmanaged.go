@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"io/fs"
 	"maps"
 	"os"
@@ -12,18 +11,30 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// agentsByFolder returns the agents that read each folder, whether or not the
-// manifest names them. The folders are relative to the project.
-func (w *Workspace) agentsByFolder() map[string][]string {
-	agents := map[string][]string{}
+// agentsByFolder returns the agents that read each folder: m's agents first,
+// then any other known agent whose folder exists. The folders are relative to
+// the project.
+func (w *Workspace) agentsByFolder(m *manifest.Manifest) map[string][]string {
+	agents, named := map[string][]string{}, m.AllAgents()
+	for _, agent := range named {
+		for _, folder := range w.FoldersReadBy(agent) {
+			agents[folder] = append(agents[folder], string(agent))
+		}
+	}
 	for _, t := range manifest.Targets() {
-		for _, folder := range distinct([]string{t.Folder, cmp.Or(t.Own, t.Folder)}) {
-			agents[w.AgentFolder(folder)] = append(agents[w.AgentFolder(folder)], string(t.Agent))
+		if slices.Contains(named, t.Agent) || !w.Personal && !project.IsAgentsOnly(t.Folder) {
+			continue
+		}
+		for _, folder := range w.FoldersReadBy(t.Agent) {
+			if _, err := os.Lstat(filepath.Join(w.Root, folder)); err == nil || folder == m.Dir {
+				agents[folder] = append(agents[folder], string(t.Agent))
+			}
 		}
 	}
 	return agents
@@ -33,7 +44,7 @@ func (w *Workspace) agentsByFolder() map[string][]string {
 // that are neither links to the skills folder nor copies from it.
 func (w *Workspace) warnOfUnmanaged() {
 	var unmanaged []string
-	for _, folder := range slices.Sorted(maps.Keys(w.agentsByFolder())) {
+	for _, folder := range slices.Sorted(maps.Keys(w.agentsByFolder(w.Manifest))) {
 		dir := filepath.Join(w.Root, folder)
 		files, _ := fs.Glob(os.DirFS(dir), "[^.]*/"+skill.FileName) // only a bad pattern is an error
 		copies := sync.OnceValue(func() []string { return install.Recorded(w.FS, folder) })

@@ -95,7 +95,7 @@ func Open(ctx context.Context, config Config, access Access) (_ *Workspace, err 
 	store := cache.New()
 	store.Dir = cmp.Or(config.CacheDir, store.Dir)
 	w.git = &git.Client{Scratch: store.Scratch, Offline: config.Offline, Interactive: w.ui.Prompter() != nil, Progress: w.ui, Warn: w.ui.Warn}
-	w.fetcher = &fetch.Fetcher{Cache: store, ReadPatch: w.readPatch, HasModes: w.FS.HasModes, Warn: w.ui.Warn}
+	w.fetcher = &fetch.Fetcher{Cache: store, ReadPatch: w.readPatch, HasModes: func() bool { return w.FS.HasModes() }, Warn: w.ui.Warn}
 	if err := w.start(ctx, access); err != nil {
 		w.Close()
 		return nil, err

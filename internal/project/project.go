@@ -2,7 +2,7 @@
 package project
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -13,7 +13,6 @@ import (
 	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/lint"
-	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
@@ -26,6 +25,8 @@ type Project struct {
 
 	Manifest     *manifest.Manifest // the defaults, if there is no file
 	ManifestFile fstxn.File
+
+	allowed []manifest.Agent // those whose personal folders FS may write to
 }
 
 // Find returns the project around the absolute path dir. Its root is the nearest
@@ -50,47 +51,8 @@ func Find(dir string) (*Project, error) {
 	return &Project{Root: fs.Dir(), FS: fs}, nil
 }
 
-// FindPersonal is Find for the user's personal skills. They live in the config
-// folder, and are linked into agents' folders in the home folder.
-func FindPersonal() (*Project, error) {
-	config, configErr := os.UserConfigDir()
-	home, homeErr := os.UserHomeDir()
-	if err := errors.Join(configErr, homeErr); err != nil {
-		return nil, fmt.Errorf("cannot find your personal skills: %w", err)
-	}
-	dir := filepath.Join(config, "skillpm")
-	// The manifest and the lock may be symlinks into the user's dotfiles.
-	writable := []string{filepath.Join(dir, manifest.FileName), filepath.Join(dir, lockfile.FileName)}
-	for _, t := range manifest.Targets() {
-		writable = append(writable, filepath.Join(home, t.Folder), personalFolder(t.Folder))
-	}
-	fs, err := fstxn.Open(dir, slices.Compact(slices.Sorted(slices.Values(writable)))...)
-	if err != nil {
-		return nil, err
-	}
-	return &Project{Root: fs.Dir(), FS: fs, Personal: true}, nil
-}
-
-// personalFolder returns the absolute path of an agent's folder for personal skills.
-func personalFolder(folder string) string {
-	if dir := os.Getenv("CLAUDE_CONFIG_DIR"); dir != "" && folder == ".claude/skills" {
-		abs, _ := filepath.Abs(dir) // it fails only if there is no current folder
-		return filepath.Join(abs, "skills")
-	}
-	home, _ := os.UserHomeDir() // FindPersonal has checked it
-	return filepath.Join(home, folder)
-}
-
-// AgentFolder returns where an agent's folder is for this project, relative to Root.
-func (p *Project) AgentFolder(folder string) string {
-	if !p.Personal {
-		return folder
-	}
-	rel, _ := filepath.Rel(p.Root, personalFolder(folder))
-	return filepath.ToSlash(rel)
-}
-
-// ReadManifest sets Manifest and ManifestFile.
+// ReadManifest sets Manifest and ManifestFile, and allows the manifest's agents.
+// See AllowAgents.
 func (p *Project) ReadManifest() (err error) {
 	if p.ManifestFile, err = p.FS.ReadFile(manifest.FileName); err != nil {
 		return err
@@ -99,10 +61,19 @@ func (p *Project) ReadManifest() (err error) {
 		return nil
 	}
 	if p.Manifest, err = manifest.Parse(p.ManifestFile.Data); err == nil {
-		err = checkLintRules(p.Manifest)
+		err = cmp.Or(checkLintRules(p.Manifest), p.checkAgents())
 	}
 	if err != nil {
 		return diag.New(diag.InvalidManifest, "%s: %w", p.FS.Show(manifest.FileName), err).WithHint("fix the file, then run the command again")
+	}
+	return p.AllowAgents(p.Manifest.AllAgents())
+}
+
+func (p *Project) checkAgents() error {
+	for _, agent := range p.Manifest.AllAgents() {
+		if err := p.CheckAgent(agent); err != nil {
+			return err
+		}
 	}
 	return nil
 }

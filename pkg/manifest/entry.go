@@ -18,6 +18,7 @@ type Entry struct {
 	Keep     Globs    // files that the skill writes for itself
 	Patch    string   // a file of local changes, relative to the project
 	Disabled bool
+	Agents   []Agent // if set, the agents that get the skill, in place of the project's
 }
 
 type entryJSON struct {
@@ -30,6 +31,7 @@ type entryJSON struct {
 	Keep     Globs    `json:"keep,omitempty"`
 	Patch    string   `json:"patch,omitempty"`
 	Disabled bool     `json:"disabled,omitempty"`
+	Agents   []Agent  `json:"agents,omitempty" mistaken:"agent targets"`
 }
 
 func (j entryJSON) entry(name string) (Entry, error) {
@@ -55,8 +57,11 @@ func (j entryJSON) entry(name string) (Entry, error) {
 			return Entry{}, err
 		}
 	}
-	err = cmp.Or(s.checkSelector(), j.Exclude.clean(), j.Keep.clean())
-	return Entry{s, j.Allow, j.Exclude, j.Keep, j.Patch, j.Disabled}, err
+	if j.Agents != nil && len(j.Agents) == 0 {
+		return Entry{}, errors.New(`"agents" is empty; to hide the skill from every agent, set "disabled": true`)
+	}
+	err = cmp.Or(s.checkSelector(), j.Exclude.clean(), j.Keep.clean(), cleanAgents(j.Agents))
+	return Entry{s, j.Allow, j.Exclude, j.Keep, j.Patch, j.Disabled, j.Agents}, err
 }
 
 // Globs are patterns for slash-separated paths, read as in .gitignore: one

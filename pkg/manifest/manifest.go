@@ -3,7 +3,7 @@
 //
 // The file is one JSON object. Its "skills" member maps each installed name
 // to a [Source] as a string, or to an object with the keys source, path,
-// version, ref, allow, exclude, keep, patch and disabled. The other members,
+// version, ref, allow, exclude, keep, patch, disabled and agents. The other members,
 // all optional, are $schema, dir, agents, link, vendor, index and lint. An
 // unknown or repeated key is an error. An edit leaves the rest of the file as
 // it was typed.
@@ -96,7 +96,7 @@ func Parse(data []byte) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := settings{Dir: DefaultDir, Agents: []Agent{"agents", "claude"}, Link: Symlink, Vendor: true, Lint: Lint{MaxBodyTokens: 5000}}
+	s := settings{Dir: DefaultDir, Agents: DefaultAgents(), Link: Symlink, Vendor: true, Lint: Lint{MaxBodyTokens: 5000}}
 	if err := strictjson.Decode(doc, &doc.Root, FileName, &s); err != nil {
 		return nil, err
 	}
@@ -112,10 +112,8 @@ func (s *settings) clean() (key string, err error) {
 	if s.Dir, err = projectPath(s.Dir); err != nil {
 		return "dir", err
 	}
-	for _, agent := range s.Agents {
-		if _, err := agent.Target(); err != nil {
-			return "agents", err
-		}
+	if err := cleanAgents(s.Agents); err != nil {
+		return "agents", err
 	}
 	for i, file := range s.Index.Into {
 		if s.Index.Into[i], err = projectPath(file); err != nil {

@@ -61,7 +61,7 @@ func TestParseRefusesManifest(t *testing.T) {
 		{`./tools/skills/`, `../skills`, `line 8: "dir"`},
 		{`./tools/skills/`, `.git/hooks`, `line 8: "dir"`},
 		{`./tools/skills/`, `.`, `line 8: "dir"`},
-		{`[]`, `["claude-code"]`, `the nearest known agent is "claude"`},
+		{`[]`, `["cluade"]`, `the nearest known agent is "claude"`},
 		{`[]`, `null`, `"agents" must be a list`},
 		{`"agents": []`, `"link": "hard"`, `must be "symlink" or "copy"`},
 		{`"agents": []`, `"index": {"into": ["/etc/motd"]}`, "it is absolute"},

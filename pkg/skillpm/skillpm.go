@@ -17,6 +17,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/ops"
+	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -90,6 +91,8 @@ type AddOptions struct {
 	All bool
 	// As installs the one skill under another name.
 	As string
+	// Agents are added to the project's agents, as with --agent.
+	Agents []manifest.Agent
 }
 
 // Add puts skills in the manifest, locks them and installs them.
@@ -101,7 +104,7 @@ func (p *Project) Add(ctx context.Context, opts AddOptions) (*Result, error) {
 		return nil, newError(diag.New(diag.Usage, "All cannot be used with Skills or As"))
 	}
 	return p.change(ctx, opts.Options, func(w *ops.Workspace) (*ops.Result, error) {
-		return ops.Add(ctx, w, ops.AddOptions{Options: ops.Options(opts.Options), Sources: []string{opts.Source}, Skills: opts.Skills, All: opts.All, As: opts.As})
+		return ops.Add(ctx, w, ops.AddOptions{Options: ops.Options(opts.Options), Sources: []string{opts.Source}, Skills: opts.Skills, All: opts.All, As: opts.As, Agents: opts.Agents})
 	})
 }
 
