@@ -16,10 +16,10 @@ import (
 // It returns "" for an agent that CheckAgent refuses.
 func (p *Project) AgentFolder(agent manifest.Agent) string {
 	t, _ := agent.Target()
-	if p.Personal && !(agent.IsFolder() && t.Folder != "") {
-		return p.fromRoot(t.Personal)
+	if isRelative := agent.IsFolder() && t.Folder != ""; isRelative || !p.Personal {
+		return t.Folder
 	}
-	return t.Folder
+	return p.fromRoot(t.Personal)
 }
 
 // FoldersReadBy lists the folders that an agent loads skills from, relative to Root.

@@ -81,15 +81,15 @@ func (g Globs) Match(name string) bool {
 	})
 }
 
-// clean checks the manifest's patterns, and turns their backslashes into
-// slashes. Match does not do that itself, because a lock from an earlier release
-// may hold a backslash, and its hash covers the files that were matched then.
 // ParseGlobs checks patterns as a user types them, and makes them canonical.
 func ParseGlobs(patterns []string) (Globs, error) {
 	g := Globs(slices.Clone(patterns))
 	return g, g.clean()
 }
 
+// clean checks the manifest's patterns, and turns their backslashes into
+// slashes. Match does not do that itself, because a lock from an earlier release
+// may hold a backslash, and its hash covers the files that were matched then.
 func (g Globs) clean() error {
 	for i, typed := range g {
 		pattern := strings.NewReplacer(`\\`, "/", `\`, "/").Replace(typed)
