@@ -257,6 +257,8 @@ func (a *addition) addToManifest(ctx context.Context, b *resolve.Browser, choice
 		if len(a.opts.Exclude) > 0 {
 			want.Exclude = a.opts.Exclude
 		}
+		// An agent that the user names must end up seeing the skill.
+		want.Disabled = want.Disabled && len(a.opts.Agents) == 0
 		if want.Agents != nil {
 			want.Agents = manifest.MergeAgents(want.Agents, a.opts.Agents)
 		}
