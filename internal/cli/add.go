@@ -2,16 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/ops"
-	"github.com/skillpm/skillpm/internal/parallel"
-	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -38,7 +34,8 @@ tag or commit. With none, you get what the default branch has.
 func addFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "add the skill `NAME`, or several names; '*' is --all"},
-		switchFlag("all", "add every skill that can be installed"),
+		&cli.StringSliceFlag{Name: "plugin", Usage: "add the skills of the plugin `NAME`; may be repeated"},
+		switchFlag("all", "add every skill that the source offers"),
 		&cli.StringFlag{Name: "as", Usage: "install the one skill under another `NAME`"},
 		switchFlag("list", "show the source's skills, and add nothing", "l"),
 		switchFlag("strict", "refuse a skill that has a lint error"),
@@ -72,16 +69,16 @@ func (s *session) add(c *cli.Context) error {
 	if slices.Contains(names, "") {
 		return usagef(c, "--skill needs a name, and got an empty one")
 	}
-	if c.Bool("list") {
-		return s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) error {
-			skills, err := ops.Offered(c.Context, w, c.Args().Slice(), names)
-			s.printOffered(c, skills)
-			return err
-		})
-	}
 	req := ops.AddOptions{
 		Options: changeOptions(c), Sources: c.Args().Slice(), Skills: names, All: all, AllByDefault: c.Bool("yes"), Exclude: exclude,
-		As: c.String("as"), Strict: c.Bool("strict"), WithLinked: c.Bool("with-linked"), Agents: agents,
+		As: c.String("as"), Strict: c.Bool("strict"), WithLinked: c.Bool("with-linked"), Agents: agents, Plugins: c.StringSlice("plugin"),
+	}
+	if c.Bool("list") {
+		return s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) error {
+			offering, err := ops.Offered(c.Context, w, req)
+			s.printOffered(c, offering)
+			return err
+		})
 	}
 	if c.Bool("copy") {
 		req.Link = manifest.Copy
@@ -89,45 +86,8 @@ func (s *session) add(c *cli.Context) error {
 	return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
 		result, err := ops.Add(c.Context, w, req)
 		if choice, ok := errors.AsType[*ops.ChoiceError](err); ok {
-			s.printOffered(c, choice.Skills)
+			s.printOffered(c, choice.Offering)
 		}
 		return result, err
 	})
 }
-
-type offeredItem struct {
-	Name        string       `json:"name"`
-	Path        string       `json:"path"`
-	Description string       `json:"description"`
-	Tokens      skill.Tokens `json:"tokens"`
-	Problem     string       `json:"problem,omitempty"`
-}
-
-func offeredItems(ctx context.Context, skills []source.Skill) []offeredItem {
-	items := make([]offeredItem, len(skills))
-	parallel.For(ctx, len(skills), func(i int) {
-		sk := skills[i]
-		items[i] = offeredItem{Name: sk.Label(), Path: sk.Path, Description: sk.Doc.Description}
-		if sk.Err != nil {
-			items[i].Problem = sk.Err.Error()
-		} else {
-			items[i].Tokens = sk.Doc.Tokens()
-		}
-	})
-	return items
-}
-
-func (s *session) printOffered(c *cli.Context, skills []source.Skill) {
-	if len(skills) == 0 {
-		return
-	}
-	items := offeredItems(c.Context, skills)
-	setJSON(s.out, "skills", items)
-	var rows [][]string
-	for _, item := range items {
-		rows = append(rows, []string{item.Name, number(item.Tokens.Body), item.Path, oneLine(cmp.Or(item.Description, "("+item.Problem+")"))})
-	}
-	s.out.Table([]string{"NAME", "TOKENS", "PATH", "DESCRIPTION"}, rows)
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

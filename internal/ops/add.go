@@ -10,7 +10,6 @@ import (
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/resolve"
-	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -23,6 +22,9 @@ type AddOptions struct {
 	Agents  []manifest.Agent
 	Link    manifest.LinkMode // if set, becomes the project's
 
+	// Plugins narrows each source to these plugins. If no skill is named, all of theirs are added.
+	Plugins []string
+
 	Skills []string // by name
 	All    bool     // every skill that can be installed
 	As     string   // another name for the one skill
@@ -34,23 +36,16 @@ type AddOptions struct {
 	WithLinked bool // also add the siblings that the skills link to
 }
 
-// A ChoiceError means that a source has several skills, and none was chosen.
-type ChoiceError struct {
-	Skills []source.Skill
-	err    error
-}
-
-func (e *ChoiceError) Error() string { return e.err.Error() }
-func (e *ChoiceError) Unwrap() error { return e.err }
-
 // An addition is one run of Add.
 type addition struct {
 	*Workspace
 	opts     AddOptions
 	req      *request
+	agent    manifest.Agent // whose build of a skill is preferred; may be empty
 	browsers []*resolve.Browser
 
 	taken   map[string]string                            // the names in use, by their folded form
+	paths   map[string]string                            // the folder of each skill that is being added
 	entries map[*resolve.Browser][]resolve.ManifestEntry // those that change the manifest
 }
 
@@ -65,7 +60,7 @@ func Add(ctx context.Context, w *Workspace, opts AddOptions) (_ *Result, err err
 	}
 	req := newRequest(opts.Options, modeAdd)
 	req.strict, req.agents, req.link, req.canSkip = opts.Strict, w.withAgents(opts.Agents), opts.Link, isSkillsFault
-	a := &addition{Workspace: w, opts: opts, req: req, taken: map[string]string{}, entries: map[*resolve.Browser][]resolve.ManifestEntry{}}
+	a := &addition{Workspace: w, opts: opts, req: req, agent: w.chosenAgent(opts.Agents), paths: map[string]string{}, taken: map[string]string{}, entries: map[*resolve.Browser][]resolve.ManifestEntry{}}
 	for _, name := range slices.Concat(w.Manifest.Names(), w.lock.Names()) {
 		a.taken[skill.Fold(name)] = name
 	}
@@ -91,39 +86,9 @@ func isSkillsFault(err error) bool {
 	return !slices.Contains(others, diag.CodeOf(err))
 }
 
-// Offered lists the skills of each source, including broken ones and those
-// that share a name. If skills are named, it lists only those.
-func Offered(ctx context.Context, w *Workspace, sources, names []string) ([]source.Skill, error) {
-	browsers, err := w.browse(ctx, resolve.New(w.fetcher), sources)
-	if err != nil {
-		return nil, err
-	}
-	var skills []source.Skill
-	var missing error
-	for _, b := range browsers {
-		listing, err := b.List(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if only := slices.DeleteFunc(append(slices.Clone(names), b.Spec.Skill), func(name string) bool { return name == "" }); len(only) > 0 {
-			missing = listing.NotFound(only[0])
-			listing.NearMisses = nil
-			listing.Skills = slices.DeleteFunc(slices.Clone(listing.Skills), func(s source.Skill) bool { return !slices.ContainsFunc(only, s.IsNamed) })
-		}
-		w.warnOfNearMisses(listing)
-		w.warnOfBroken(listing)
-		skills = append(skills, listing.Skills...)
-	}
-	if len(skills) == 0 {
-		return nil, missing
-	}
-	slices.SortStableFunc(skills, func(a, b source.Skill) int { return strings.Compare(a.Label(), b.Label()) })
-	return skills, nil
-}
-
 // fillRequest chooses the skills, and adds their entries to the request.
 func (a *addition) fillRequest(ctx context.Context) (err error) {
-	if a.browsers, err = a.browse(ctx, a.useResolver(a.req), a.opts.Sources); err != nil {
+	if a.browsers, err = a.browsePlugins(ctx, a.useResolver(a.req), a.opts); err != nil {
 		return err
 	}
 	choices, err := a.choose(ctx)
@@ -148,97 +113,6 @@ func (a *addition) fillRequest(ctx context.Context) (err error) {
 	return err
 }
 
-// choose returns the skills to take from each source.
-func (a *addition) choose(ctx context.Context) ([][]resolve.Choice, error) {
-	picked := make([][]source.Skill, len(a.browsers))
-	for i, b := range a.browsers {
-		var err error
-		if name := b.Spec.Skill; name != "" {
-			picked[i] = make([]source.Skill, 1)
-			picked[i][0], err = b.Pick(ctx, name)
-			err = hintForName(ctx, b, name, err)
-		} else if len(a.opts.Skills) == 0 {
-			picked[i], err = a.chooseUnnamed(ctx, b)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	for _, name := range a.opts.Skills {
-		i, s, err := a.findInSources(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		picked[i] = append(picked[i], s)
-	}
-	choices, count := make([][]resolve.Choice, len(picked)), 0
-	for i, skills := range picked {
-		seen := map[string]bool{}
-		for _, s := range skills {
-			if !seen[s.Path] {
-				choices[i] = append(choices[i], resolve.Choice{Name: cmp.Or(a.opts.As, s.Name()), Skill: s})
-				seen[s.Path], count = true, count+1
-			}
-		}
-	}
-	if a.opts.As != "" && count > 1 {
-		return nil, diag.New(diag.Usage, "--as names one skill, but %d are chosen", count).WithHint("add them one at a time")
-	}
-	return choices, nil
-}
-
-// findInSources returns the index of the one source that has a skill of that name.
-func (a *addition) findInSources(ctx context.Context, name string) (at int, found source.Skill, err error) {
-	at = -1
-	var missing error
-	for i, b := range a.browsers {
-		switch s, err := b.Pick(ctx, name); {
-		case diag.CodeOf(err) == diag.SkillNotFound:
-			missing = cmp.Or(missing, hintForName(ctx, b, name, err))
-		case err != nil:
-			return 0, s, err
-		case at >= 0:
-			return 0, s, diag.New(diag.ChoiceNeeded, "both %s and %s have a skill named %s", a.browsers[at].Spec, b.Spec, name).
-				WithHint("add them one at a time, and give one another name with --as")
-		default:
-			at, found = i, s
-		}
-	}
-	if at < 0 {
-		return 0, found, missing
-	}
-	return at, found, nil
-}
-
-// chooseUnnamed takes all of a source's skills, or its only one, or asks.
-func (a *addition) chooseUnnamed(ctx context.Context, b *resolve.Browser) ([]source.Skill, error) {
-	if s, ok, err := b.Named(ctx); !a.opts.All && (ok || err != nil) {
-		return []source.Skill{s}, err
-	}
-	listing, err := b.List(ctx)
-	if err != nil {
-		return nil, err
-	}
-	skills, ties := listing.Distinct()
-	a.warnOfNearMisses(listing)
-	a.opts.All = a.opts.All || a.opts.AllByDefault && len(skills)+len(ties) > 1
-	switch tied := slices.Sorted(maps.Keys(ties)); {
-	case a.opts.All:
-		for _, name := range tied {
-			a.req.skipped = append(a.req.skipped, Skipped{name, ties[name]})
-		}
-		return skills, nil
-	case len(skills) == 1 && len(ties) == 0:
-		return skills, nil
-	case len(skills) == 0 && len(ties) == 1:
-		return nil, ties[tied[0]]
-	case a.ui.Prompter() != nil:
-		return a.ui.Prompter().Choose(ctx, slices.DeleteFunc(skills, func(s source.Skill) bool { return s.Err != nil }))
-	}
-	return nil, &ChoiceError{listing.Skills, diag.New(diag.ChoiceNeeded, "%s has %d skills; say which you want", listing.Where, len(skills)+len(ties)).
-		WithHint("pass -s NAME for each, or --all")}
-}
-
 // addToManifest adds the choices from one source to the request.
 func (a *addition) addToManifest(ctx context.Context, b *resolve.Browser, choices []resolve.Choice) error {
 	for _, e := range b.ManifestEntries(ctx, choices) {
@@ -251,7 +125,7 @@ func (a *addition) addToManifest(ctx context.Context, b *resolve.Browser, choice
 		}
 		// Adding a skill again, with no range or ref, is no reason to move it.
 		want, isWanted := a.wanted(e.Name)
-		if !isWanted || b.Spec.Version+b.Spec.Ref != "" {
+		if !isWanted || b.Spec.Version+b.Spec.Ref+b.Spec.Plugin.Name != "" {
 			want.Source, a.entries[b] = e.Spec, append(a.entries[b], e)
 		}
 		if len(a.opts.Exclude) > 0 {
@@ -263,6 +137,7 @@ func (a *addition) addToManifest(ctx context.Context, b *resolve.Browser, choice
 			want.Agents = manifest.MergeAgents(want.Agents, a.opts.Agents)
 		}
 		a.req.set(e.Name, want)
+		a.paths[e.Name] = e.Skill.Path
 		a.req.intents[e.Name], a.taken[skill.Fold(e.Name)] = install.Add, e.Name
 		if a.opts.All {
 			a.req.optional[e.Name] = true
@@ -295,6 +170,9 @@ func (a *addition) checkName(e resolve.ManifestEntry) error {
 	other := want.Source
 	if locked, ok := a.lock.Skills[name]; ok && (other.Location == "" || locked.IsAt(other.Location, other.Path)) {
 		other = manifest.Source{Location: locked.Source.Short(), Path: locked.Path}
+	}
+	if other.Path == "" && !other.Location.IsLocal() {
+		other.Path = a.paths[name]
 	}
 	// A skill that is found by name is the same one wherever in the repository it has moved.
 	isByName := e.Spec.Path == "" && want.Source.Path == ""

@@ -25,6 +25,10 @@ func (a *addition) advise(ctx context.Context) {
 		// An error here would only cost the advice.
 		if linked, _ := a.linked(ctx, b, a.req.next); len(linked) > 0 {
 			a.ui.Notef("These skills point at others that are not installed: %s.", strings.Join(namesOf(linked), ", "))
+			if b.Spec.Plugin.Name != "" {
+				a.ui.Hintf("to add them, run the same command with --with-linked")
+				continue
+			}
 			a.ui.Hintf("add them with `%s`, or run the same command with --with-linked", a.addCommand(b, b.Spec, linked))
 		}
 	}
@@ -93,7 +97,9 @@ func (w *Workspace) asTyped(location manifest.Location) manifest.Location {
 func (w *Workspace) warnOfNearMisses(listing source.Listing) {
 	byReason := map[string][]string{}
 	for _, m := range listing.NearMisses {
-		byReason[m.Reason] = append(byReason[m.Reason], m.Path)
+		if !m.Unlikely {
+			byReason[m.Reason] = append(byReason[m.Reason], m.Path)
+		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
 		if files := byReason[reason]; len(files) == 1 {
@@ -104,8 +110,12 @@ func (w *Workspace) warnOfNearMisses(listing source.Listing) {
 	}
 }
 
-// warnOfBroken names the skills that some agent, or every agent, cannot load.
+// warnOfBroken names the manifests that cannot be read, and the skills that some
+// agent, or every agent, cannot load.
 func (w *Workspace) warnOfBroken(listing source.Listing) {
+	for _, problem := range listing.Catalog.Problems {
+		w.ui.Warn(problem)
+	}
 	for _, s := range listing.Skills {
 		file := path.Join(s.Path, skill.FileName)
 		if s.Err != nil {
@@ -157,6 +167,8 @@ func hintForName(ctx context.Context, b *resolve.Browser, name string, err error
 		return err
 	case strings.Contains(name, ","):
 		return failure.WithHint("pass -s once for each skill")
+	case b.Plugin == nil && b.HasPlugin(ctx, name):
+		return failure.WithHint("for the plugin of that name, pass %s", diag.Quote("--plugin", name))
 	case name == b.Spec.Skill && b.HasRef(ctx, name):
 		return failure.WithHint(`a branch or tag follows "#", as in %s`, diag.Quote(string(b.Spec.Location)+"#"+name))
 	}

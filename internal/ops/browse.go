@@ -1,12 +1,15 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -33,6 +36,23 @@ func (w *Workspace) browse(ctx context.Context, r *resolve.Resolver, typed []str
 		}
 	}
 	return browsers, nil
+}
+
+// browsePlugins opens the sources of opts or, if it names plugins, those plugins.
+func (w *Workspace) browsePlugins(ctx context.Context, r *resolve.Resolver, opts AddOptions) ([]*resolve.Browser, error) {
+	if len(opts.Plugins) > 0 && len(opts.Sources) != 1 {
+		return nil, diag.New(diag.Usage, "--plugin takes one source, but %d are given", len(opts.Sources)).WithHint("pass --plugin once for each plugin")
+	}
+	browsers, err := w.browse(ctx, r, opts.Sources)
+	if err != nil || len(opts.Plugins) == 0 {
+		return browsers, err
+	}
+	names := slices.Compact(slices.Sorted(slices.Values(opts.Plugins)))
+	plugins, errs := make([]*resolve.Browser, len(names)), make([]error, len(names))
+	parallel.For(ctx, len(names), func(i int) {
+		plugins[i], errs[i] = browsers[0].BrowsePlugin(ctx, names[i], w.chosenAgent(opts.Agents))
+	})
+	return plugins, cmp.Or(cmp.Or(errs...), ctx.Err())
 }
 
 // browseOne also reads the #REF@SKILL of `npx skills`. A ref may hold an @, so

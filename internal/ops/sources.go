@@ -9,6 +9,7 @@ import (
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/internal/source/dirsource"
 	"github.com/skillpm/skillpm/internal/source/gitsource"
+	"github.com/skillpm/skillpm/internal/source/pluginsource"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -18,7 +19,9 @@ import (
 func newOpener(client *git.Client, root, skillsDir string) source.Opener {
 	var mu sync.Mutex
 	repos := map[manifest.Location]*gitsource.Repo{}
-	return func(spec manifest.Source) source.Source {
+	plugins := map[manifest.Source]*pluginsource.Source{}
+	var open source.Opener
+	open = func(spec manifest.Source) source.Source {
 		location := spec.Location.Full()
 		// A path with a range or a ref means the repository there, not its files.
 		if location.IsLocal() && spec.Version+spec.Ref == "" && !gitsource.IsRepository(location.Abs(root)) {
@@ -29,8 +32,16 @@ func newOpener(client *git.Client, root, skillsDir string) source.Opener {
 		if repos[location] == nil {
 			repos[location] = gitsource.New(client, location, root)
 		}
-		return repos[location]
+		if spec.Plugin.Name == "" {
+			return repos[location]
+		}
+		key := manifest.Source{Location: location, Plugin: spec.Plugin}
+		if plugins[key] == nil {
+			plugins[key] = pluginsource.New(repos[location], spec.Plugin, open)
+		}
+		return plugins[key]
 	}
+	return open
 }
 
 // content is the [install.Content] of a workspace.

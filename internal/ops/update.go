@@ -147,6 +147,11 @@ func (w *Workspace) resolveUpdate(ctx context.Context, opts UpdateOptions) (*upg
 		return nil, nil, err
 	}
 	updates, err := u.updates(ctx, u.req.next)
+	for _, up := range updates {
+		if up.Old != nil && up.New != nil && up.New.UpstreamName != "" && up.New.UpstreamName != up.Old.UpstreamName {
+			w.ui.Notef("Upstream has renamed %s to %s. It keeps the name %[1]s here.", up.Name, up.New.UpstreamName)
+		}
+	}
 	return u, updates, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/plugin"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -19,6 +20,8 @@ import (
 // ref or range that the user gave, or else at the default branch.
 type Browser struct {
 	Spec manifest.Source // with any page divided into its ref and path
+	// Plugin is set if the Browser shows only the skills of that plugin.
+	Plugin *plugin.Plugin
 
 	resolver *Resolver
 	src      source.Source
@@ -62,10 +65,20 @@ func (b *Browser) revisionsToFetch(ctx context.Context) ([]source.ID, error) {
 	}
 	rev, err := b.src.Stat(ctx, b.Spec.Ref)
 	ids := []source.ID{rev.ID}
-	if i := slices.IndexFunc(releases, source.Revision.IsStable); i >= 0 && b.Spec.Version+b.Spec.Ref == "" {
+	if i := slices.IndexFunc(releases, source.Revision.IsStable); i >= 0 && b.followsDefault() {
 		ids = append(ids, releases[i].ID)
 	}
 	return ids, err
+}
+
+// followsDefault reports whether nothing has chosen a revision: no range, ref or marketplace.
+func (b *Browser) followsDefault() bool { return b.Spec.Version+b.Spec.Ref+b.Spec.Plugin.Name == "" }
+
+func (b *Browser) String() string {
+	if b.Plugin != nil {
+		return "the plugin " + b.Plugin.Name
+	}
+	return b.Spec.String()
 }
 
 // Versioned reports whether the source has revisions.
@@ -74,6 +87,9 @@ func (b *Browser) Versioned() bool { return b.src.Versioned() }
 // List finds the skills at or below the path that the user gave.
 func (b *Browser) List(ctx context.Context) (source.Listing, error) {
 	all, err := b.snapshot.List(ctx)
+	if b.Plugin != nil {
+		all = all.Of(*b.Plugin)
+	}
 	listing := all.Under(b.Spec.Path)
 	switch {
 	case err != nil || len(listing.Skills) > 0:
@@ -99,7 +115,7 @@ func (b *Browser) Named(ctx context.Context) (source.Skill, bool, error) {
 	if !b.Versioned() {
 		dir = cmp.Or(dir, ".")
 	}
-	if dir == "" {
+	if dir == "" || b.Plugin != nil {
 		return source.Skill{}, false, nil
 	}
 	if s, ok, err := b.at(ctx, dir); ok || err != nil || b.Spec.Version == "" {
@@ -112,16 +128,16 @@ func (b *Browser) Named(ctx context.Context) (source.Skill, bool, error) {
 	return s, err == nil, err
 }
 
-// Pick returns the skill of that name.
-func (b *Browser) Pick(ctx context.Context, name string) (s source.Skill, err error) {
+// Choose returns the best copy of the named skill for an agent, which may be empty.
+func (b *Browser) Choose(ctx context.Context, name string, agent manifest.Agent) (c source.Choice, err error) {
 	listing, err := b.List(ctx)
 	if err == nil {
-		s, err = listing.Pick(name)
+		c, err = listing.Choose(name, agent)
 	}
-	if isAbsent(err) && b.Spec.Version != "" && b.Spec.Path == "" {
-		return b.inEarlierRelease(ctx, name)
+	if isAbsent(err) && b.Spec.Version != "" && b.Spec.Path == "" && b.Plugin == nil {
+		c.Skill, err = b.inEarlierRelease(ctx, name)
 	}
-	return s, err
+	return c, err
 }
 
 // inEarlierRelease looks for a skill that the highest release in range lacks.
@@ -178,7 +194,7 @@ func (b *Browser) ManifestEntries(ctx context.Context, choices []Choice) []Manif
 	for i, c := range choices {
 		entries[i] = ManifestEntry{Choice: c, Spec: b.specFor(ctx, c)}
 	}
-	if b.Spec.Version+b.Spec.Ref == "" {
+	if b.followsDefault() {
 		b.preferReleases(ctx, entries)
 	}
 	for i := 0; i < len(entries) && b.Spec.Version == manifest.Latest; i++ {
@@ -187,15 +203,17 @@ func (b *Browser) ManifestEntries(ctx context.Context, choices []Choice) []Manif
 	return entries
 }
 
-// specFor leaves the path out if the skill's name is enough to find it.
+// specFor leaves the path out if the skill's name is enough to find it. The name
+// is not enough if the choice needed the agent, a manifest or a folder's name,
+// because those may say something else when the lock is checked.
 func (b *Browser) specFor(ctx context.Context, c Choice) manifest.Source {
 	if narrower, ok := b.src.(source.Narrower); ok {
 		return narrower.Narrow(ctx, c.Skill.Path)
 	}
-	spec := manifest.Source{Location: b.Spec.Location, Path: c.Skill.Path, Version: b.Spec.Version, Ref: b.Spec.Ref}
-	if b.Spec.Path == "" && c.Name == c.Skill.Name() {
+	spec := manifest.Source{Location: b.Spec.Location, Path: c.Skill.Path, Version: b.Spec.Version, Ref: b.Spec.Ref, Plugin: b.Spec.Plugin}
+	if b.Spec.Path == "" && b.Plugin == nil && c.Name == c.Skill.Name() {
 		listing, _ := b.snapshot.List(ctx)
-		if found, err := listing.Pick(c.Name); err == nil && found.Path == c.Skill.Path || isAbsent(err) {
+		if found, err := listing.Pick(c.Name); err == nil && found.Path == c.Skill.Path && listing.IsNearest(c.Name, found.Path) || isAbsent(err) {
 			spec.Path, b.resolver.knownPaths[c.Name] = "", c.Skill.Path
 		}
 	}

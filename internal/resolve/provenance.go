@@ -77,8 +77,14 @@ func (v *verifier) findByName(ctx context.Context, name string, c *candidate) (s
 		return source.Skill{}, err
 	}
 	historian, hasHistory := v.src.(source.Historian)
-	if found, _ := listing.Pick(name); found.Path == c.Path || !c.upstream.IsNamed(name) || !hasHistory {
-		return found, nil
+	wins := func() bool {
+		found, _ := listing.Pick(name)
+		return found.Path == c.Path || listing.IsNearest(name, c.Path)
+	}
+	if wins() {
+		return source.Skill{Path: c.Path}, nil
+	} else if !c.upstream.IsNamed(name) || !hasHistory {
+		return source.Skill{}, nil
 	}
 	sameName := slices.DeleteFunc(slices.Clone(listing.Skills), func(s source.Skill) bool { return !s.IsNamed(name) })
 	history, err := historian.History(ctx, c.revision(), true)
@@ -88,8 +94,8 @@ func (v *verifier) findByName(ctx context.Context, name string, c *candidate) (s
 			return source.Skill{}, err
 		}
 		listing.Skills = slices.DeleteFunc(slices.Clone(sameName), func(s source.Skill) bool { return !then.Has(s.Path) })
-		if found, _ := listing.Pick(name); found.Path == c.Path {
-			return found, nil
+		if wins() {
+			return source.Skill{Path: c.Path}, nil
 		}
 	}
 	return source.Skill{}, err

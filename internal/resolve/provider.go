@@ -115,7 +115,7 @@ func wasLockedFor(req requirement, c *candidate) bool {
 	case spec.Version != "", req.kind == declared && (req.locked || spec.Ref == ""):
 		return true
 	case c.Requested == nil:
-		return spec.Ref+spec.Page == ""
+		return spec.Ref+spec.Page+spec.Plugin.Name == ""
 	}
 	return *c.Requested == *lockfile.RequestedBy(spec)
 }

@@ -170,8 +170,9 @@ func (r *Resolver) soleSkill(ctx context.Context, spec manifest.Source) (string,
 		return "", err
 	}
 	listing, err := browser.List(ctx)
-	if skills, _ := listing.Distinct(); len(skills) == 1 {
-		return skills[0].Label(), nil
+	// Skills that are not offered count too, or an existing lock would change its meaning.
+	if offers := slices.DeleteFunc(listing.Offers(""), func(o source.Offer) bool { return o.Err != nil }); len(offers) == 1 {
+		return offers[0].Name, nil
 	}
 	return "", err
 }

@@ -46,6 +46,12 @@ func UnsafePath(cause error) error {
 	return diag.New(diag.UnsafePath, "%w", cause).WithHint(`ask its author to rename it, or write the entry in skills.json with "exclude"`)
 }
 
+// SelfLinkWarning explains why a symlink to a folder around itself is left out.
+// Publishers add such a link so that their own agents load the skill.
+func SelfLinkWarning(name string) string {
+	return name + " is a symlink to a folder that contains it, and is left out"
+}
+
 // A BadLink says what is wrong with a symlink, in words that follow its name.
 type BadLink string
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/internal/plugin"
 	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -19,6 +20,11 @@ type Skill struct {
 	Folder string          // the folder's name; the source's, for the root
 	Doc    *skill.Document // without its YAML tree
 	Err    error           // why no agent could load it
+
+	Internal bool // its frontmatter has metadata.internal: true
+	// ContentID is the same for skills of one name that have the same files. It
+	// may be empty. See [Listing.IdentifyCopies].
+	ContentID ID
 }
 
 // NewSkill parses the SKILL.md of the skill at dir. rootName is the source's name.
@@ -28,6 +34,9 @@ func NewSkill(dir, rootName string, file skill.File) Skill {
 		s.Doc = &skill.Document{}
 	} else if strings.TrimSpace(s.Doc.Description) == "" {
 		s.Err = errors.New("SKILL.md has no description")
+	}
+	if n := s.Doc.YAML.Lookup("metadata", "internal"); n != nil {
+		s.Internal = strings.EqualFold(n.Value, "true")
 	}
 	s.Doc.YAML.Root = nil // the tree is large, and a listing may hold thousands
 	return s
@@ -61,33 +70,22 @@ func (s Skill) IsNamed(name string) bool {
 	return strings.EqualFold(s.Doc.Name, name) || strings.EqualFold(s.Folder, name)
 }
 
-// compareRank orders skills of one name: those outside hidden folders first,
-// then shallower ones.
-func compareRank(a, b Skill) int {
-	rank := func(s Skill) int {
-		if s.Path == "." {
-			return 0
-		}
-		depth := 1 + strings.Count(s.Path, "/")
-		if strings.Contains("/"+s.Path, "/.") {
-			return depth + MaxDepth + 1
-		}
-		return depth
-	}
-	return cmp.Compare(rank(a), rank(b))
-}
-
 // A Listing is the result of searching a source.
 type Listing struct {
 	Where      string // the source and version, for messages
 	Skills     []Skill
 	NearMisses []NearMiss
+	Catalog    plugin.Catalog // what the publisher's manifests declare
+
+	dir string // the folder that Under narrowed it to
 }
 
 // A NearMiss is something that looks like a skill but is not one.
 type NearMiss struct {
 	Path   string
 	Reason string
+	// Unlikely says that nothing but a failed search suggests a skill there.
+	Unlikely bool
 }
 
 func (m NearMiss) String() string { return m.Path + " " + m.Reason }
@@ -107,63 +105,18 @@ func (l Listing) Under(dir string) Listing {
 		Where:      dir + " of " + l.Where,
 		Skills:     slices.DeleteFunc(slices.Clone(l.Skills), func(s Skill) bool { return !paths.Within(dir, s.Path) }),
 		NearMisses: slices.DeleteFunc(slices.Clone(l.NearMisses), func(m NearMiss) bool { return !paths.Within(dir, m.Path) && !paths.Within(m.Path, dir) }),
+		Catalog:    l.Catalog,
+		dir:        dir,
 	}
 }
 
-// Pick finds a skill by the name it installs under or, failing that, by its
-// frontmatter's or its folder's.
-func (l Listing) Pick(name string) (Skill, error) {
-	for _, matches := range []func(Skill) bool{
-		// The first two tests are quick, and spare most calls of Name.
-		func(s Skill) bool { return (s.Doc.Name == name || s.Folder == name) && s.Name() == name },
-		func(s Skill) bool { return strings.EqualFold(s.Doc.Name, name) || strings.EqualFold(s.Folder, name) },
-	} {
-		var found []Skill
-		for _, s := range l.Skills {
-			if matches(s) {
-				found = append(found, s)
-			}
-		}
-		if len(found) > 0 {
-			return l.best(name, found)
-		}
+// Of narrows l to the skills of a plugin whose files are in l's source.
+func (l Listing) Of(p plugin.Plugin) Listing {
+	return Listing{
+		Where:   "the plugin " + p.Name,
+		Skills:  filter(l.Skills, func(s Skill) bool { return slices.Contains(p.Skills, s.Path) }),
+		Catalog: l.Catalog.Only(p),
 	}
-	return Skill{}, l.NotFound(name)
-}
-
-func (l Listing) best(name string, found []Skill) (Skill, error) {
-	first := slices.MinFunc(found, compareRank)
-	var tied []string
-	for _, s := range found {
-		if compareRank(s, first) == 0 {
-			tied = append(tied, s.Path)
-		}
-	}
-	if len(tied) > 1 {
-		return Skill{}, diag.New(diag.ChoiceNeeded, "%s has %d skills named %s", l.Where, len(tied), name).WithDetails(tied...).
-			WithHint("choose one by its path: SOURCE//%s", tied[0])
-	}
-	return first, nil
-}
-
-// Distinct returns one skill for each name, sorted. A name that several skills
-// share with equal rank gets an error in ties instead.
-func (l Listing) Distinct() (skills []Skill, ties map[string]error) {
-	byName := map[string][]Skill{}
-	for _, s := range l.Skills {
-		key := skill.Fold(s.Label())
-		byName[key] = append(byName[key], s)
-	}
-	ties = map[string]error{}
-	for _, namesakes := range byName {
-		if s, err := l.best(namesakes[0].Label(), namesakes); err != nil {
-			ties[namesakes[0].Label()] = err
-		} else {
-			skills = append(skills, s)
-		}
-	}
-	slices.SortFunc(skills, func(a, b Skill) int { return strings.Compare(a.Label(), b.Label()) })
-	return skills, ties
 }
 
 // NotFound returns the error for a skill that l lacks. An empty name means

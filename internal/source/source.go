@@ -48,7 +48,11 @@ type Opener func(manifest.Source) Source
 
 // Of returns the source of a locked entry.
 func (open Opener) Of(e lockfile.Entry) Source {
-	return open(manifest.Source{Location: e.Source, Ref: e.Commit})
+	spec := manifest.Source{Location: e.Source, Ref: e.Commit}
+	if e.Requested != nil {
+		spec.Plugin = manifest.Plugin{Name: e.Requested.Plugin, Marketplace: e.Requested.Marketplace}
+	}
+	return open(spec)
 }
 
 // An ID identifies a revision, or the content of a skill. Only its source can

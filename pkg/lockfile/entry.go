@@ -59,15 +59,23 @@ type Requested struct {
 	Version string `json:"version,omitempty"`
 	Ref     string `json:"ref,omitempty"`
 	Page    string `json:"page,omitempty"`
+
+	// Plugin and Marketplace are set if a marketplace chooses the commit.
+	Plugin      string `json:"plugin,omitempty"`
+	Marketplace string `json:"marketplace,omitempty"`
 }
 
 // RequestedBy returns what s asks for.
-func RequestedBy(s manifest.Source) *Requested { return &Requested{s.Version, s.Ref, s.Page} }
+func RequestedBy(s manifest.Source) *Requested {
+	return &Requested{Version: s.Version, Ref: s.Ref, Page: s.Page, Plugin: s.Plugin.Name, Marketplace: s.Plugin.Marketplace}
+}
 
 func (r Requested) String() string {
 	switch {
 	case r.Version != "":
 		return r.Version
+	case r.Plugin != "":
+		return "the plugin " + r.Plugin + " as " + r.Marketplace + " pins it"
 	case r.Ref+r.Page != "":
 		return "#" + r.Ref + r.Page
 	}

@@ -22,16 +22,18 @@ type Entry struct {
 }
 
 type entryJSON struct {
-	Source   string   `json:"source" mistaken:"url repo repository git from"`
-	Path     string   `json:"path,omitempty" mistaken:"dir directory folder subdir skill name"`
-	Version  string   `json:"version,omitempty" mistaken:"range"`
-	Ref      string   `json:"ref,omitempty" mistaken:"branch tag commit rev sha"`
-	Allow    []string `json:"allow,omitempty"`
-	Exclude  Globs    `json:"exclude,omitempty" mistaken:"ignore"`
-	Keep     Globs    `json:"keep,omitempty"`
-	Patch    string   `json:"patch,omitempty"`
-	Disabled bool     `json:"disabled,omitempty"`
-	Agents   []Agent  `json:"agents,omitempty" mistaken:"agent targets"`
+	Source      string   `json:"source" mistaken:"url repo repository git from"`
+	Path        string   `json:"path,omitempty" mistaken:"dir directory folder subdir skill name"`
+	Version     string   `json:"version,omitempty" mistaken:"range"`
+	Ref         string   `json:"ref,omitempty" mistaken:"branch tag commit rev sha"`
+	Plugin      string   `json:"plugin,omitempty"`
+	Marketplace string   `json:"marketplace,omitempty"`
+	Allow       []string `json:"allow,omitempty"`
+	Exclude     Globs    `json:"exclude,omitempty" mistaken:"ignore"`
+	Keep        Globs    `json:"keep,omitempty"`
+	Patch       string   `json:"patch,omitempty"`
+	Disabled    bool     `json:"disabled,omitempty"`
+	Agents      []Agent  `json:"agents,omitempty" mistaken:"agent targets"`
 }
 
 func (j entryJSON) entry(name string) (Entry, error) {
@@ -60,7 +62,8 @@ func (j entryJSON) entry(name string) (Entry, error) {
 	if j.Agents != nil && len(j.Agents) == 0 {
 		return Entry{}, errors.New(`"agents" is empty; to hide the skill from every agent, set "disabled": true`)
 	}
-	err = cmp.Or(s.checkSelector(), j.Exclude.clean(), j.Keep.clean(), cleanAgents(j.Agents))
+	s.Plugin = Plugin{j.Plugin, j.Marketplace}
+	err = cmp.Or(s.checkSelector(), s.checkPlugin(), j.Exclude.clean(), j.Keep.clean(), cleanAgents(j.Agents))
 	return Entry{s, j.Allow, j.Exclude, j.Keep, j.Patch, j.Disabled, j.Agents}, err
 }
 

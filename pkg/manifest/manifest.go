@@ -3,10 +3,10 @@
 //
 // The file is one JSON object. Its "skills" member maps each installed name
 // to a [Source] as a string, or to an object with the keys source, path,
-// version, ref, allow, exclude, keep, patch, disabled and agents. The other members,
-// all optional, are $schema, dir, agents, link, vendor, index and lint. An
-// unknown or repeated key is an error. An edit leaves the rest of the file as
-// it was typed.
+// version, ref, plugin, marketplace, allow, exclude, keep, patch, disabled and
+// agents. The other members, all optional, are $schema, dir, agents, link,
+// vendor, index and lint. An unknown or repeated key is an error. An edit leaves
+// the rest of the file as it was typed.
 package manifest
 
 import (

@@ -25,6 +25,9 @@ type Source struct {
 	Version  string // a semver range, or Latest
 	Ref      string // a branch, tag or commit
 	Page     string // a page's REF/PATH, which only the remote's refs can divide
+
+	// Plugin has keys of its own in the manifest, and is not part of the grammar.
+	Plugin Plugin
 }
 
 // ParseSource reads a source as a user types it. Its errors never repeat

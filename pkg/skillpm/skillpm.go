@@ -87,7 +87,10 @@ type AddOptions struct {
 	Source string
 	// Skills names the skills to take. It may be empty if the source has only one.
 	Skills []string
-	// All takes every skill that can be installed.
+	// Plugins narrows the source to these plugins of its marketplace. If Skills
+	// is empty, all of their skills are taken.
+	Plugins []string
+	// All takes every skill that the source offers and that can be installed.
 	All bool
 	// As installs the one skill under another name.
 	As string
@@ -104,7 +107,7 @@ func (p *Project) Add(ctx context.Context, opts AddOptions) (*Result, error) {
 		return nil, newError(diag.New(diag.Usage, "All cannot be used with Skills or As"))
 	}
 	return p.change(ctx, opts.Options, func(w *ops.Workspace) (*ops.Result, error) {
-		return ops.Add(ctx, w, ops.AddOptions{Options: ops.Options(opts.Options), Sources: []string{opts.Source}, Skills: opts.Skills, All: opts.All, As: opts.As, Agents: opts.Agents})
+		return ops.Add(ctx, w, ops.AddOptions{Options: ops.Options(opts.Options), Sources: []string{opts.Source}, Skills: opts.Skills, Plugins: opts.Plugins, All: opts.All, As: opts.As, Agents: opts.Agents})
 	})
 }
 

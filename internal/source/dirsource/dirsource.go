@@ -7,10 +7,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -138,19 +136,4 @@ func (f folder) Skill(_ context.Context, dir string) (source.Skill, error) {
 		return source.Skill{}, source.Listing{Where: string(f.location)}.NotAt(dir)
 	}
 	return source.NewSkill(dir, filepath.Base(f.dir), file), nil
-}
-
-func (f folder) List(ctx context.Context) (source.Listing, error) {
-	names, err := visibleFiles(ctx, f.dir, func(name string) bool { return strings.EqualFold(path.Base(name), skill.FileName) })
-	listing := source.Listing{Where: string(f.location)}
-	for _, name := range names {
-		if path.Base(name) != skill.FileName {
-			listing.NearMisses = append(listing.NearMisses, source.NearMiss{Path: name, Reason: source.WrongCase})
-		} else if s, notFound := f.Skill(ctx, path.Dir(name)); notFound == nil {
-			listing.Skills = append(listing.Skills, s)
-		} else {
-			listing.NearMisses = append(listing.NearMisses, source.NearMiss{Path: name, Reason: source.IsAlias})
-		}
-	}
-	return listing, err
 }

@@ -29,11 +29,12 @@ func Read(ctx context.Context, top, dir string, exclude manifest.Globs) source.C
 		return source.Content{Err: err}
 	}
 	r.files.Sort()
-	return source.Content{Files: r.files, Excluded: r.excluded, Err: source.CheckFiles(r.files)}
+	return source.Content{Files: r.files, Excluded: r.excluded, Warnings: r.warnings, Err: source.CheckFiles(r.files)}
 }
 
 type reader struct {
 	top     string
+	dir     string // the skill's folder below top, with no symlink in it
 	exclude manifest.Globs
 	// These describe all of top, and are needed only for symlinks.
 	visible func() ([]string, error)
@@ -41,6 +42,7 @@ type reader struct {
 
 	files    skill.Files
 	excluded []string
+	warnings []string
 	steps    source.Steps
 }
 
@@ -49,6 +51,7 @@ func (r *reader) read(ctx context.Context, dir string) error {
 	if err != nil {
 		return diag.New(diag.UnsafePath, "the path %s %w", dir, err).WithHint("name the skill's own folder as the source")
 	}
+	r.dir = resolved
 	names, err := visibleFiles(ctx, filepath.Join(r.top, resolved), anyName)
 	for i := 0; err == nil && i < len(names); i++ {
 		err = r.add(names[i], path.Join(resolved, names[i]), 0)
@@ -126,6 +129,10 @@ func (r *reader) follow(as, link, target string, hops int) error {
 	target, err := r.resolve(target)
 	if err != nil {
 		return err
+	}
+	if paths.Within(target, link) && paths.Within(r.dir, target) && len(r.warnings) < skill.MaxFiles {
+		r.warnings = append(r.warnings, source.SelfLinkWarning(as))
+		return nil
 	}
 	if paths.Within(target, link) || hops >= skill.MaxDepth {
 		return source.BadLink("loops")

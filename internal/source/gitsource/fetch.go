@@ -135,6 +135,9 @@ func (r *Repo) layOutRequest(ctx context.Context, req source.Request) (layout, e
 
 func (r *Repo) content(l layout) source.Content {
 	c := source.Content{ContentID: source.ID(l.tree), Excluded: l.excluded}
+	for _, name := range l.selfLinks {
+		c.Warnings = append(c.Warnings, source.SelfLinkWarning(name))
+	}
 	for _, name := range l.submodules {
 		c.Warnings = append(c.Warnings, name+" is a submodule, and is left out")
 	}

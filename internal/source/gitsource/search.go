@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -23,15 +24,16 @@ const (
 
 // findings are the results of searching the trees, before any file is read.
 type findings struct {
-	documents  []git.Entry // each named by its folder's path
-	nearMisses []source.NearMiss
-	submodules []string
-	gitmodules git.ID
+	documents        []git.Entry // each named by its folder's path
+	manifests, links []git.Entry // of plugins; each named by its path
+	nearMisses       []source.NearMiss
+	submodules       []string
+	gitmodules       git.ID
 }
 
 func (f findings) blobs() []git.ID {
 	var ids []git.ID
-	for _, doc := range f.documents {
+	for _, doc := range slices.Concat(f.documents, f.manifests, f.links) {
 		ids = append(ids, doc.ID)
 	}
 	if f.gitmodules != "" {
@@ -56,6 +58,7 @@ func (f *findings) search(t *tree, dir string) (limit string) {
 	if len(dir) > maxSkillPath {
 		return "1,024 bytes in the path to a skill"
 	}
+	f.searchPlugin(t, dir)
 	own, _ := t.entry(skill.FileName)
 	for _, e := range t.entries {
 		switch {

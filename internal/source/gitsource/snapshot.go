@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -147,13 +148,17 @@ func (s *Snapshot) List(ctx context.Context) (source.Listing, error) {
 	if listing.Skills, err = s.readAll(ctx, found.documents); err != nil {
 		return source.Listing{}, err
 	}
+	if listing.Catalog, err = s.readPlugins(found); err != nil {
+		return source.Listing{}, err
+	}
+	s.identifyCopies(ctx, listing)
 	urls := s.submoduleURLs(found.gitmodules)
 	for _, dir := range found.submodules {
 		reason := "is a submodule, which skillpm does not enter"
 		if urls[dir] != "" {
 			reason += "; add its skills from " + git.Redact(urls[dir])
 		}
-		listing.NearMisses = append(listing.NearMisses, source.NearMiss{Path: dir, Reason: reason})
+		listing.NearMisses = append(listing.NearMisses, source.NearMiss{Path: dir, Reason: reason, Unlikely: path.Base(path.Dir(dir)) != "skills"})
 	}
 	s.listing = &listing
 	return listing, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/plugin"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -20,7 +21,7 @@ type tree struct {
 	subtrees map[string]*tree
 	size     int  // entries, at any depth
 	height   int  // folders
-	notable  bool // holds a SKILL.md in any letter case, or a submodule
+	notable  bool // holds a SKILL.md in any letter case, a submodule or a plugin
 	links    bool // holds a symlink
 }
 
@@ -37,6 +38,11 @@ type treePath []*tree
 func (t treePath) last() *tree { return t[len(t)-1] }
 
 func (t treePath) down(name string) treePath { return append(slices.Clip(t), t.last().subtrees[name]) }
+
+// startsWith reports whether t is the folder other, or lies below it.
+func (t treePath) startsWith(other treePath) bool {
+	return len(t) >= len(other) && slices.Equal(t[:len(other)], other)
+}
 
 // pathTo returns the treePath of the folder at dir, or nil. It does not follow
 // symlinks.
@@ -87,7 +93,7 @@ func (r *Repo) loadTree(id git.ID, room, depth int) (*tree, error) {
 		return t, nil
 	}
 	for _, e := range t.entries {
-		t.notable = t.notable || strings.EqualFold(e.Name, skill.FileName) || e.Mode == filemode.Submodule
+		t.notable = t.notable || strings.EqualFold(e.Name, skill.FileName) || e.Mode == filemode.Submodule || plugin.IsManifestFolder(e.Name)
 		t.links = t.links || e.Mode == filemode.Symlink
 		if e.Mode != filemode.Dir {
 			continue

@@ -24,7 +24,8 @@ type layout struct {
 	files      []git.Entry // each named by its path in the skill
 	submodules []string
 	excluded   []string
-	tree       git.ID // "" if a symlink leaves the folder
+	selfLinks  []string // symlinks to a folder around them, which are left out
+	tree       git.ID   // "" if a symlink leaves the folder
 }
 
 type walker struct {
@@ -96,7 +97,12 @@ func (w *walker) add(ctx context.Context, at treePath, e git.Entry, name string,
 	case filemode.Dir:
 		at = at.down(e.Name)
 	case filemode.Symlink:
+		from := at
 		if at, e, err = w.follow(ctx, at, e, new(int)); err == nil && e.Mode == filemode.Dir && slices.Contains(open, at.last()) {
+			if at.startsWith(w.base) && from.startsWith(at) && len(w.selfLinks) < skill.MaxFiles {
+				w.selfLinks = append(w.selfLinks, name)
+				return nil
+			}
 			err = source.BadLink("loops")
 		}
 		if why, ok := errors.AsType[source.BadLink](err); ok {
