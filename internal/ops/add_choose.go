@@ -149,6 +149,9 @@ func (a *addition) chooseUnnamed(ctx context.Context, b *resolve.Browser) ([]sou
 		return []source.Choice{{Skill: s}}, err
 	}
 	listing, err := b.List(ctx)
+	if b.Plugin == nil && b.Spec.Path == "" {
+		a.noteRemotePlugins(listing)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -219,6 +222,19 @@ func (a *addition) ask(ctx context.Context, choices []source.Choice) ([]source.C
 	return slices.DeleteFunc(choices, func(c source.Choice) bool {
 		return !slices.ContainsFunc(skills, func(s source.Skill) bool { return s.Path == c.Path })
 	}), err
+}
+
+// noteRemotePlugins says that a marketplace has more than its own skills.
+func (a *addition) noteRemotePlugins(listing source.Listing) {
+	var names []string
+	for _, p := range offeringOf(listing).Plugins {
+		if p.Repository != "" && !slices.ContainsFunc(a.browsers, func(b *resolve.Browser) bool { return b.Spec.Location.Same(p.Repository) }) {
+			names = append(names, p.Name)
+		}
+	}
+	if len(names) > 0 {
+		a.ui.Notef("Plugins in other repositories are added only with --plugin NAME: %s.", diag.Abridge(names, 3))
+	}
 }
 
 // notePassedOver says in one line which different copies were not taken.

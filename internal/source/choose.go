@@ -45,8 +45,11 @@ func (l Listing) Pick(name string) (Skill, error) {
 // returns an error, and a Choice with only the Copies.
 func (l Listing) Choose(name string, agent manifest.Agent) (Choice, error) {
 	copies := l.named(name)
-	if len(copies) == 0 {
+	switch len(copies) {
+	case 0:
 		return Choice{}, l.NotFound(name)
+	case 1: // the usual case, which needs no look at the other skills
+		return Choice{copies[0], copies}, nil
 	}
 	return l.newChooser().choose(name, copies, agent)
 }
@@ -113,9 +116,6 @@ type chooser struct {
 func (l Listing) newChooser() chooser { return chooser{l.Where, l.declared(), l.Withheld()} }
 
 func (c chooser) choose(name string, copies []Skill, agent manifest.Agent) (Choice, error) {
-	if len(copies) == 1 {
-		return Choice{copies[0], copies}, nil
-	}
 	best := c.best(copies, agent)
 	if !areIdentical(best) {
 		var tied []string
@@ -159,6 +159,15 @@ func (c chooser) best(copies []Skill, agent manifest.Agent) []Skill {
 	if !slices.ContainsFunc(copies, isDeclaredTo(target.Agent)) && !slices.ContainsFunc(copies, isDeclaredTo("")) {
 		prefer(isBuild)
 	}
+	// A copy in the skills folder of another copy only adapts that one to some agent.
+	isCopy := map[string]bool{}
+	for _, s := range copies {
+		isCopy[s.Path] = true
+	}
+	prefer(func(s Skill) bool {
+		outer, isInner := strings.CutSuffix(path.Dir(s.Path), "/skills")
+		return !isInner || !isCopy[outer] || isDeclaredTo(target.Agent)(s)
+	})
 	prefer(func(s Skill) bool { return len(c.declared[s.Path]) > 0 })
 	if target.Agent != "" {
 		prefer(isDeclaredTo(target.Agent))

@@ -35,6 +35,8 @@ func TestChoose(t *testing.T) {
 		{"codex/a kimi/a skills/a", "codex", "codex/a"},
 		{"codex/a kimi/a skills/a", "kimi-code-cli", "kimi/a"},
 		{"dist/claude-code/a skills/a", "claude", "dist/claude-code/a"},
+		{"a a/skills/a:claude", "", "a"},
+		{"a a/skills/a:claude", "claude", "a/skills/a"},
 		{"codex/a=1 skills/a=1", "codex", "skills/a"},
 		{".claude/skills/a .codex/skills/a", "claude", ".claude/skills/a"},
 		{".claude/skills/a .codex/skills/a", "", ""},
