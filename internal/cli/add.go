@@ -19,6 +19,7 @@ func (s *session) addCommand() *cli.Command {
 		Aliases:   []string{"a"},
 		ArgsUsage: "SOURCE...",
 		Description: `A source is owner/repo on GitHub, any git URL, a folder's web page, or ./folder.
+It may also be a web site, or an archive or SKILL.md by URL or path.
 Follow it with //PATH for one folder, @RANGE for releases, or #REF for a branch,
 tag or commit. With none, you get what the default branch has.
 

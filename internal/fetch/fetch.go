@@ -30,6 +30,7 @@ import (
 // A Fetcher gets the files for one project. It is safe for concurrent use.
 type Fetcher struct {
 	Sources   source.Opener
+	Identify  source.Identifier // nil if no source has a type
 	Cache     *cache.Cache
 	SkillsDir string // absolute
 	// ReadPatch reads a patch file of the project. It returns nil if there is none.
@@ -110,7 +111,7 @@ func (f *Fetcher) download(ctx context.Context, pins []lockfile.Pin, indexes []i
 			isLocked := func(files skill.Files) bool { return f.isBase(pins[i], files) }
 			requests[n] = source.Request{Revision: source.ID(pins[i].Commit), Path: pins[i].Path, Exclude: pins[i].Exclude, IsLocked: isLocked}
 			if t == trustContentIDs {
-				requests[n].ContentID = source.ID(pins[i].Tree)
+				requests[n].ContentID, requests[n].URL = source.ID(pins[i].ContentID()), pins[i].URL
 			}
 		}
 		contents := src.Fetch(ctx, requests)
@@ -119,7 +120,7 @@ func (f *Fetcher) download(ctx context.Context, pins []lockfile.Pin, indexes []i
 			if !src.Versioned() && got.Err == nil {
 				got.Files, got.Err = f.undoCheckout(pins[group[n]], got.Files)
 			}
-			if !src.Versioned() && got.Err == nil {
+			if pins[group[n]].Commit == "" && got.Err == nil {
 				got.Err = f.checkPulled(pins[group[n]], got.Files)
 			}
 			done(group[n], got)
@@ -133,11 +134,16 @@ func (f *Fetcher) isBase(pin lockfile.Pin, files skill.Files) bool {
 	return err == nil
 }
 
-// checkPulled refuses a local skill that holds Git LFS pointers, unless pin locks them.
+// checkPulled refuses Git LFS pointers from a source that has no repository to
+// replace them from, unless pin locks them.
 func (f *Fetcher) checkPulled(pin lockfile.Pin, files skill.Files) error {
 	pointers := files.LFSPointers()
 	if len(pointers) == 0 || f.isBase(pin, files) {
 		return nil
+	}
+	if !pin.IsFolder() {
+		return diag.New(diag.InvalidSkill, "%s holds Git LFS pointers in place of files: %s", pin.Source, diag.Abridge(pointers, 10)).
+			WithHint("add the skill from its repository, or write the entry in %s with %s", manifest.FileName, source.ExcludeSetting(pointers))
 	}
 	folder := pin.Source.Join(pin.Path)
 	return diag.New(diag.InvalidSkill, "%s holds Git LFS pointers that `git lfs pull` has not replaced: %s", folder, diag.Abridge(pointers, 10)).
@@ -202,8 +208,7 @@ func (f *Fetcher) patched(pin lockfile.Pin, files skill.Files) (skill.Files, err
 func (f *Fetcher) VerifyBase(pin lockfile.Pin, got source.Content) (skill.Files, error) {
 	switch diag.CodeOf(got.Err) {
 	case diag.ContentGone:
-		return nil, diag.New(diag.ContentGone, "neither the server nor the cache has the locked content any more: %w", got.Err).
-			WithHint("move to what upstream has now with `skillpm update %s`", diag.Quote(pin.Name))
+		return nil, errGone(pin, got.Err)
 	case diag.Offline:
 		return nil, diag.New(diag.Offline, "it is not in the cache, or is damaged there: %w", got.Err).WithHint("run once without --offline")
 	}
@@ -214,10 +219,28 @@ func (f *Fetcher) VerifyBase(pin lockfile.Pin, got source.Content) (skill.Files,
 	if err == nil {
 		err = checkHash(base, baseKey(pin.Entry).Hash)
 	}
+	// A new digest alone is harmless: the same files may have been packed again.
+	isDifferent := err != nil || pin.Patch == nil && !slices.Equal(base.Executables(), pin.Executables)
+	if replaced := CheckDigest(pin, got); replaced != nil && isDifferent {
+		return nil, replaced
+	}
 	if err != nil {
 		return nil, err
 	}
 	return base, nil
+}
+
+// CheckDigest fails if a source without history has replaced the skill that pin locks.
+func CheckDigest(pin lockfile.Pin, got source.Content) error {
+	if pin.Digest == "" || got.ContentID == "" || got.ContentID == source.ID(pin.Digest) {
+		return nil
+	}
+	return errGone(pin, fmt.Errorf("%s now has %s in place of %s, and keeps no history", pin.Source, got.ContentID.Short(), source.ID(pin.Digest).Short()))
+}
+
+func errGone(pin lockfile.Pin, cause error) error {
+	return diag.New(diag.ContentGone, "neither the server nor the cache has the locked content any more: %w", cause).
+		WithHint("move to what upstream has now with `skillpm update %s`", diag.Quote(pin.Name))
 }
 
 func checkHash(files skill.Files, want string) error {

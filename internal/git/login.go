@@ -115,13 +115,13 @@ func (a *authenticator) accepted(ctx context.Context) {
 // refused notes that the current login did not work, and reports whether there
 // is another to try. It may prompt the user.
 func (a *authenticator) refused(ctx context.Context, status *statusError) bool {
-	if a.current.source == fromGit {
+	if a.current.source == fromGit && mannerOf(ctx) != asVisitor {
 		a.stored.report(ctx, reject)
 	}
 	if a.failure == nil || a.current.source != anonymous {
 		a.failure = &deniedError{a.current.source, status}
 	}
-	return a.advance(ctx, status.challenges, a.client.Interactive)
+	return a.advance(ctx, status.challenges, a.client.mayPrompt(ctx))
 }
 
 // identify replaces an anonymous login with one that the user has stored, and

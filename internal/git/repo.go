@@ -43,6 +43,7 @@ type Repo struct {
 	location   *url.URL   // where redirects have led, if anywhere
 	moved      bool       // the user has been told of a new address
 	broken     error      // why the remote cannot be reached, once that is known
+	overloaded bool       // broken is due to silence, a 503 or throttling
 	refs       *Refs
 	asked      map[ID]bool // commits that have arrived with their trees, or that the remote lacks
 	history    []filter    // with which all history has been fetched
@@ -98,7 +99,7 @@ func (r *Repo) explain(err error) error {
 	case diag.CodeOf(err) == diag.Limit:
 		return fmt.Errorf("%s: %w", r.remote, err)
 	}
-	r.broken = describeFailure(r.remote, err, r.abandoned)
+	r.broken, r.overloaded = describeFailure(r.remote, err, r.abandoned), isTransient(err, busy) || isTransient(err, throttled)
 	return r.broken
 }
 

@@ -99,7 +99,7 @@ func isLocal(remote string) bool {
 func (s *systemBackend) talk(ctx context.Context, cmd Command, stdin string) (out []byte, err error) {
 	if !s.mustAsk {
 		out, err = s.run(ctx, s.unattended(ctx, cmd), stdin)
-		if s.mustAsk = s.client.Interactive && diag.CodeOf(err) == diag.AccessDenied; !s.mustAsk {
+		if s.mustAsk = s.client.mayPrompt(ctx) && diag.CodeOf(err) == diag.AccessDenied; !s.mustAsk {
 			return out, err
 		}
 	}
@@ -163,7 +163,7 @@ func (s *systemBackend) nextLogin(ctx context.Context, exit *ExitError, code dia
 		// A proxy or a client certificate may want a password too.
 		return strings.Contains(line, s.auth.url.Host) && saysAny(line, "authentication failed", "could not read username", "could not read password")
 	})
-	return wantsLogin && (source == fromGit || s.client.Interactive) && s.auth.refused(ctx, &statusError{words: exit.lines()})
+	return wantsLogin && (source == fromGit || s.client.mayPrompt(ctx)) && s.auth.refused(ctx, &statusError{words: exit.lines()})
 }
 
 // withLogin gives git the login that is in use, unless git finds it by itself.

@@ -34,9 +34,12 @@ const (
 // A header holds the fields of a lock entry that it takes to fetch its files.
 type header struct {
 	Source      manifest.Location `json:"source,omitempty"`
+	Type        manifest.Type     `json:"type,omitempty"`
 	Path        string            `json:"path,omitempty"`
 	Commit      string            `json:"commit,omitempty"`
 	Tree        string            `json:"tree,omitempty"`
+	URL         string            `json:"url,omitempty"`
+	Digest      string            `json:"digest,omitempty"`
 	Hash        string            `json:"hash"`
 	Exclude     manifest.Globs    `json:"exclude,omitempty"`
 	Patch       *lockfile.Patch   `json:"patch,omitempty"`
@@ -45,14 +48,14 @@ type header struct {
 }
 
 func headerOf(e lockfile.Entry) header {
-	return header{e.Source, e.Path, e.Commit, e.Tree, e.Hash, e.Exclude, e.Patch, e.CRLF, slices.Sorted(slices.Values(e.Executables))}
+	return header{e.Source, e.Type, e.Path, e.Commit, e.Tree, e.URL, e.Digest, e.Hash, e.Exclude, e.Patch, e.CRLF, slices.Sorted(slices.Values(e.Executables))}
 }
 
 // entry is the inverse of headerOf. A receipt is input from the repository, so
 // a source that a lock could not hold is dropped.
 func (h header) entry() lockfile.Entry {
 	e := lockfile.Entry{
-		Source: h.Source, Path: h.Path, Commit: h.Commit, Tree: h.Tree, Hash: h.Hash,
+		Source: h.Source, Type: h.Type, Path: h.Path, Commit: h.Commit, Tree: h.Tree, URL: h.URL, Digest: h.Digest, Hash: h.Hash,
 		Exclude: h.Exclude, Patch: h.Patch, CRLF: h.CRLF, Executables: h.Executables,
 	}
 	if e.Validate() != nil {

@@ -42,14 +42,15 @@ type Entry struct {
 type sourceType string
 
 const (
-	github sourceType = "github"
-	gitURL sourceType = "git"
-	gitlab sourceType = "gitlab"
-	local  sourceType = "local"
+	github    sourceType = "github"
+	gitURL    sourceType = "git"
+	gitlab    sourceType = "gitlab"
+	local     sourceType = "local"
+	wellKnown sourceType = "well-known"
 )
 
 // ErrNotGit is in the error for an entry whose source skillpm cannot read.
-var ErrNotGit = errors.New("it is not from git or a local folder")
+var ErrNotGit = errors.New("it is not from a source that skillpm can read")
 
 // Parse reads the named entry.
 func Parse(name string, raw json.RawMessage) (Entry, error) {
@@ -67,14 +68,19 @@ func Parse(name string, raw json.RawMessage) (Entry, error) {
 		typed = "./" + typed
 	case j.SourceType == gitURL && isShorthand, j.SourceType == gitlab && isShorthand:
 		return Entry{}, fmt.Errorf("its entry does not say which host has %q", typed)
-	case !slices.Contains([]sourceType{github, gitURL, gitlab, local}, j.SourceType):
+	case j.SourceType == wellKnown && isShorthand:
+		return Entry{}, fmt.Errorf("%w: its entry has no address for the site %q", ErrNotGit, typed)
+	case !slices.Contains([]sourceType{github, gitURL, gitlab, local, wellKnown}, j.SourceType):
 		return Entry{}, fmt.Errorf("%w, but of the type %q", ErrNotGit, j.SourceType)
 	}
 	if j.Ref != "" && j.SourceType != local {
 		typed += "#" + j.Ref
 	}
 	src, err := manifest.ParseSource(typed)
-	if err == nil && j.SkillPath != "" {
+	if err == nil && j.SourceType == wellKnown {
+		src = manifest.Source{Location: src.Location, Type: manifest.Site}
+		err = src.Type.Check(src.Location)
+	} else if err == nil && j.SkillPath != "" {
 		src.Path, err = manifest.CleanPath(j.SkillPath)
 	}
 	return Entry{name, src, j.ComputedHash}, err

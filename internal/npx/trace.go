@@ -33,15 +33,40 @@ type Match struct {
 func Trace(ctx context.Context, sources source.Opener, root, installDir string, matches []*Match) {
 	matches = slices.DeleteFunc(slices.Clone(matches), func(m *Match) bool { return m.Err != nil })
 	source.ForEach(matches, func(m *Match) source.Source { return sources(m.Source) }, func(src source.Source, group []*Match) {
-		// The other tool has just these two kinds of source in common with skillpm.
 		if repo, ok := src.(*gitsource.Repo); ok {
 			(&search{repo: repo}).trace(ctx, installDir, group)
 			return
 		}
 		for _, m := range group {
-			m.Err = m.traceInFolder(ctx, src, root)
+			if src.Versioned() {
+				m.Err = m.traceInCurrent(ctx, src)
+			} else {
+				m.Err = m.traceInFolder(ctx, src, root)
+			}
 		}
 	})
+}
+
+// traceInCurrent compares the entry with all that a source without history has: its current files.
+func (m *Match) traceInCurrent(ctx context.Context, src source.Source) error {
+	current, err := src.Open(ctx, source.Current)
+	if err != nil {
+		return err
+	}
+	listing, err := current.List(ctx)
+	if err != nil {
+		return err
+	}
+	if m.Skill, err = listing.Pick(m.Name); err != nil {
+		return err
+	}
+	got := src.Fetch(ctx, []source.Request{{Path: m.Skill.Path}})[0]
+	if got.Err != nil {
+		return got.Err
+	}
+	sum, err := hash(got.Files)
+	m.Exact = sum == m.Hash
+	return err
 }
 
 func (m *Match) traceInFolder(ctx context.Context, src source.Source, root string) error {

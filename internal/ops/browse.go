@@ -79,7 +79,7 @@ func (w *Workspace) parseSource(typed string) (manifest.Source, error) {
 			typed = host + rest
 		}
 	}
-	spec, err := manifest.ParseSource(typed)
+	spec, err := manifest.ParseSource(w.asLocalFile(typed))
 	if err != nil {
 		return spec, diag.New(diag.InvalidSource, "%w", err).WithHint("see the forms of a source in `skillpm add --help`")
 	}
@@ -87,8 +87,10 @@ func (w *Workspace) parseSource(typed string) (manifest.Source, error) {
 		return spec, nil
 	}
 	abs := spec.Location.Abs(w.dir)
-	if filepath.Base(abs) == skill.FileName {
+	if filepath.Base(abs) == skill.FileName && w.standsForFolder(abs) {
 		abs = filepath.Dir(abs)
+	} else if filepath.Base(abs) == skill.FileName {
+		w.ui.Notef("Only %s itself is taken, because its folder may hold other things; to take the whole folder, name the folder.", typed)
 	}
 	// If the user named a symlink, the manifest names it too.
 	if parent, err := filepath.EvalSymlinks(filepath.Dir(abs)); err == nil {

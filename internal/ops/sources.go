@@ -2,46 +2,136 @@ package ops
 
 import (
 	"context"
+	"errors"
+	"os"
 	"sync"
 
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fetch"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/internal/source/archive"
 	"github.com/skillpm/skillpm/internal/source/dirsource"
+	"github.com/skillpm/skillpm/internal/source/download"
+	"github.com/skillpm/skillpm/internal/source/filesource"
 	"github.com/skillpm/skillpm/internal/source/gitsource"
 	"github.com/skillpm/skillpm/internal/source/pluginsource"
+	"github.com/skillpm/skillpm/internal/source/sitesource"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// newOpener returns the function that picks the implementation for each source.
-// A new kind of source gets a case here.
-func newOpener(client *git.Client, root, skillsDir string) source.Opener {
-	var mu sync.Mutex
-	repos := map[manifest.Location]*gitsource.Repo{}
-	plugins := map[manifest.Source]*pluginsource.Source{}
-	var open source.Opener
-	open = func(spec manifest.Source) source.Source {
-		location := spec.Location.Full()
-		// A path with a range or a ref means the repository there, not its files.
-		if location.IsLocal() && spec.Version+spec.Ref == "" && !gitsource.IsRepository(location.Abs(root)) {
-			return dirsource.New(location, root, skillsDir)
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		if repos[location] == nil {
-			repos[location] = gitsource.New(client, location, root)
-		}
-		if spec.Plugin.Name == "" {
-			return repos[location]
-		}
-		key := manifest.Source{Location: location, Plugin: spec.Plugin}
-		if plugins[key] == nil {
-			plugins[key] = pluginsource.New(repos[location], spec.Plugin, open)
-		}
-		return plugins[key]
+// An opener picks the implementation for each source. A new kind of source
+// gets a case in open and in identify.
+type opener struct {
+	client          *git.Client
+	root, skillsDir string
+
+	mu     sync.Mutex
+	repos  map[manifest.Location]*gitsource.Repo
+	opened map[manifest.Source]source.Source // by location, type and plugin
+}
+
+func newOpener(client *git.Client, root, skillsDir string) *opener {
+	return &opener{client: client, root: root, skillsDir: skillsDir, repos: map[manifest.Location]*gitsource.Repo{}, opened: map[manifest.Source]source.Source{}}
+}
+
+// open is a [source.Opener].
+func (o *opener) open(spec manifest.Source) source.Source {
+	location := spec.Location.Full()
+	// A path with a range or a ref means the repository there, not its files.
+	if location.IsLocal() && spec.Type == "" && spec.Version+spec.Ref == "" && !gitsource.IsRepository(location.Abs(o.root)) {
+		return dirsource.New(location, o.root, o.skillsDir)
 	}
-	return open
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	key := manifest.Source{Location: location, Type: spec.Type, Plugin: spec.Plugin}
+	web := download.Client{Get: o.client.Get, Scratch: o.client.Scratch}
+	switch {
+	case o.opened[key] != nil:
+	case spec.Type == manifest.Site:
+		o.opened[key] = sitesource.New(web, location)
+	case spec.Type == manifest.File:
+		o.opened[key] = filesource.New(web, location, o.root)
+	case spec.Plugin.Name != "":
+		o.opened[key] = pluginsource.New(o.repository(location), spec.Plugin, o.open)
+	default:
+		return o.repository(location)
+	}
+	return o.opened[key]
+}
+
+// repository returns the one Repo for a location. The caller holds o.mu.
+func (o *opener) repository(location manifest.Location) *gitsource.Repo {
+	if o.repos[location] == nil {
+		o.repos[location] = gitsource.New(o.client, location, o.root)
+	}
+	return o.repos[location]
+}
+
+// identify is a [source.Identifier]. Git is asked first, with the request that
+// a repository needs in any case.
+func (o *opener) identify(ctx context.Context, location manifest.Location) (manifest.Type, error) {
+	if t, ok := location.EvidentType(); ok {
+		return t, nil
+	}
+	if location.IsLocal() {
+		path := location.Abs(o.root)
+		info, err := os.Stat(path)
+		if err == nil && info.Mode().IsRegular() && !gitsource.IsRepository(path) || err != nil && location.HasFileName() {
+			return manifest.File, nil
+		}
+		return "", nil
+	}
+	// An insteadOf setting says that the address is one of git's.
+	repo := o.client.Open(string(location))
+	if o.client.IsRewritten(ctx, string(location)) && !location.HasFileName() || repo.Probe(ctx) == git.IsRepository {
+		return "", nil
+	}
+
+	types := []manifest.Type{manifest.Site, manifest.File}
+	if location.HasFileName() {
+		types = types[1:]
+	} else if location.IsHost() {
+		types = types[:1]
+	}
+	var tried []string
+	for _, t := range types {
+		_, err := o.open(manifest.Source{Location: location, Type: t}).Open(ctx, source.Current)
+		if !showsOtherType(err) {
+			return t, nil
+		}
+		tried = append(tried, err.Error())
+	}
+	_, err := repo.Refs(ctx)
+	if err == nil {
+		return "", nil
+	}
+	return "", errNoType(location, err, tried)
+}
+
+// showsOtherType reports whether a failure to open a source leaves it open what
+// the source is. Other failures, such as a damaged archive, show its type.
+func showsOtherType(err error) bool {
+	switch diag.CodeOf(err) {
+	case diag.RepoNotFound, diag.AccessDenied, diag.Unreachable:
+		return true
+	}
+	return errors.Is(err, archive.ErrUnknownFormat)
+}
+
+// errNoType returns the error for an address at which nothing was found.
+func errNoType(location manifest.Location, gitErr error, tried []string) error {
+	failure := *diag.Split(gitErr)[0]
+	if location.HasFileName() {
+		return diag.New(failure.Code, "%s", tried[0]).WithDetails("no git repository answers there either").
+			WithHint("use the address that downloads the file itself, or download it and add it by its path")
+	}
+	failure.Details = append(failure.Details[:len(failure.Details):len(failure.Details)], tried...)
+	if failure.Code == diag.RepoNotFound && !location.IsHost() {
+		failure.Hint += "; if the site has its index at the root, leave the path out"
+	}
+	return &failure
 }
 
 // content is the [install.Content] of a workspace.

@@ -116,8 +116,10 @@ func (w *Workspace) newUpgrade(ctx context.Context, opts UpdateOptions, depth re
 	}
 	r.WantsLatest = opts.Latest
 	u.req.canSkip = func(err error) bool { return diag.CodeOf(err) != diag.HashMismatch }
-	// A local folder needs no check, because it is read again in any case.
-	u.faults = r.Audit(ctx, w.Manifest, w.lock.Lock, slices.DeleteFunc(withoutStale(u.pins, u.stale), lockfile.Pin.IsFolder), depth)
+	// A local folder needs no check, because it is read again in any case. A quick
+	// check needs a commit; a pin with only a digest could not be checked without a download.
+	isExempt := func(pin lockfile.Pin) bool { return pin.IsFolder() || depth == resolve.Quick && pin.Commit == "" }
+	u.faults = r.Audit(ctx, w.Manifest, w.lock.Lock, slices.DeleteFunc(withoutStale(u.pins, u.stale), isExempt), depth)
 	return u, nil
 }
 

@@ -100,7 +100,8 @@ func Open(ctx context.Context, config Config, access Access) (_ *Workspace, err 
 		w.Close()
 		return nil, err
 	}
-	w.fetcher.SkillsDir, w.fetcher.Sources = w.SkillsDir(), newOpener(w.git, w.Root, w.SkillsDir())
+	sources := newOpener(w.git, w.Root, w.SkillsDir())
+	w.fetcher.SkillsDir, w.fetcher.Sources, w.fetcher.Identify = w.SkillsDir(), sources.open, sources.identify
 	return w, nil
 }
 

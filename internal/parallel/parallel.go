@@ -47,3 +47,17 @@ func Indexes(n int) []int {
 	}
 	return all
 }
+
+// Wait calls work with each number below n, at most limit at a time. It is for
+// work that waits on the network, so the number of processors does not matter.
+func Wait(n, limit int, work func(int)) {
+	var group errgroup.Group
+	group.SetLimit(limit)
+	for i := range n {
+		group.Go(func() error {
+			work(i)
+			return nil
+		})
+	}
+	_ = group.Wait()
+}

@@ -33,6 +33,9 @@ type Browser struct {
 
 // Browse opens a source for choosing skills from.
 func (r *Resolver) Browse(ctx context.Context, spec manifest.Source) (b *Browser, err error) {
+	if spec, err = r.identify(ctx, spec); err != nil {
+		return nil, err
+	}
 	b = &Browser{resolver: r, src: r.fetcher.Sources(spec), ownReleases: map[string]source.Revision{}, checked: map[source.ID]bool{}}
 	if b.Spec, err = source.SplitPage(ctx, b.src, spec); err != nil {
 		return nil, err
@@ -210,7 +213,7 @@ func (b *Browser) specFor(ctx context.Context, c Choice) manifest.Source {
 	if narrower, ok := b.src.(source.Narrower); ok {
 		return narrower.Narrow(ctx, c.Skill.Path)
 	}
-	spec := manifest.Source{Location: b.Spec.Location, Path: c.Skill.Path, Version: b.Spec.Version, Ref: b.Spec.Ref, Plugin: b.Spec.Plugin}
+	spec := manifest.Source{Location: b.Spec.Location, Type: b.Spec.Type, Path: c.Skill.Path, Version: b.Spec.Version, Ref: b.Spec.Ref, Plugin: b.Spec.Plugin}
 	if b.Spec.Path == "" && b.Plugin == nil && c.Name == c.Skill.Name() {
 		listing, _ := b.snapshot.List(ctx)
 		if found, err := listing.Pick(c.Name); err == nil && found.Path == c.Skill.Path && listing.IsNearest(c.Name, found.Path) || isAbsent(err) {

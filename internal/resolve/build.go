@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -130,8 +131,8 @@ func (r *Resolver) buildFromSource(ctx context.Context, c *candidate, want manif
 		}
 		return r.buildFromBase(ctx, c, want, base)
 	}
-	if got.Err != nil {
-		return nil, got.Err
+	if err := cmp.Or(got.Err, fetch.CheckDigest(c.Pin, got)); err != nil {
+		return nil, err
 	}
 	warnings, err := r.checkExcludes(c.Name, want.Exclude, got)
 	if err != nil {
@@ -152,7 +153,8 @@ func (r *Resolver) buildFromSource(ctx context.Context, c *candidate, want manif
 	if r.wasForced(c, want, b.Entry.Hash) {
 		b.Warnings = append(b.Warnings, diag.New(diag.Conflict, "its locked version and its files change, because other skills require another version"))
 	}
-	if b.Entry.Tree = string(got.ContentID); upstream.Label() != c.Name {
+	b.Entry.SetContentID(string(got.ContentID))
+	if b.Entry.URL = got.URL; upstream.Label() != c.Name {
 		b.Entry.UpstreamName = upstream.Label()
 	}
 	if !c.src.Versioned() {

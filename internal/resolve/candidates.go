@@ -39,6 +39,7 @@ const (
 type need = Need[requirement]
 
 func (r *Resolver) require(kind requirementKind, name string, spec manifest.Source) requirement {
+	spec, _ = r.withType(spec)
 	spec.Location = spec.Location.Full()
 	return requirement{name: name, kind: kind, spec: spec, src: r.fetcher.Sources(spec)}
 }
@@ -65,16 +66,21 @@ func (c *candidate) isSound() bool { return c.fault.Err == nil || c.fault.Kind =
 
 // canMeet reports whether c comes from the source and path that req names.
 func (c *candidate) canMeet(req requirement) bool {
-	return c.src.Versioned() == req.src.Versioned() && c.IsAt(req.spec.Location, req.spec.Path)
+	return c.hasKindOf(req) && c.IsAt(req.spec.Location, req.spec.Path)
+}
+
+// hasKindOf reports whether c and req read their locations in the same way.
+func (c *candidate) hasKindOf(req requirement) bool {
+	return c.src.Versioned() == req.src.Versioned() && c.Type == req.spec.Type
 }
 
 type candidateKey struct {
-	name, path, revision, label string
-	location                    manifest.Location
+	name, path, revision, digest, label string
+	location                            manifest.Location
 }
 
 func keyOf(pin lockfile.Pin) candidateKey {
-	return candidateKey{pin.Name, pin.Path, pin.Commit, pin.Tag, pin.Source}
+	return candidateKey{pin.Name, pin.Path, pin.Commit, pin.Digest, pin.Tag, pin.Source}
 }
 
 // upstream yields the versions that the source has for req, best first. A
@@ -161,7 +167,7 @@ func (r *Resolver) at(ctx context.Context, req requirement, rev source.Revision)
 	var locked []*candidate
 	for _, old := range r.locked[req.name] {
 		if old.isSound() && old.canMeet(req) && (req.spec.Version == "" || rev.Label == old.Tag) {
-			if locked = append(locked, old); old.revision() == rev.ID {
+			if locked = append(locked, old); old.revision() == rev.ID && rev.ID != source.Current {
 				return old, nil
 			}
 		}
@@ -172,7 +178,7 @@ func (r *Resolver) at(ctx context.Context, req requirement, rev source.Revision)
 	}
 	for _, old := range locked {
 		// A branch or tag that moved without touching the skill is no update.
-		if req.kind != sibling && wasLockedFor(req, old) && r.isUnchanged(ctx, old, snapshot, map[string]bool{}) {
+		if (req.kind != sibling || rev.ID == source.Current) && wasLockedFor(req, old) && r.isUnchanged(ctx, old, snapshot, map[string]bool{}) {
 			return old, nil
 		}
 	}
@@ -195,13 +201,17 @@ func (r *Resolver) at(ctx context.Context, req requirement, rev source.Revision)
 			rev = releases[i]
 		}
 	}
-	e := lockfile.Entry{Path: found.Path, Commit: string(rev.ID), Tag: rev.Label, Tree: string(contentID), Version: versionOf(rev, snapshot)}
+	e := lockfile.Entry{Type: req.spec.Type, Path: found.Path, Commit: string(rev.ID), Tag: rev.Label, Version: versionOf(rev, snapshot, contentID)}
+	e.SetContentID(string(contentID))
 	return r.intern(req, e, found)
 }
 
-func versionOf(rev source.Revision, snapshot source.Snapshot) string {
-	if rev.Version != nil {
+func versionOf(rev source.Revision, snapshot source.Snapshot, contentID source.ID) string {
+	switch {
+	case rev.Version != nil:
 		return rev.Version.String()
+	case snapshot.ID() == source.Current:
+		return contentID.Short()
 	}
 	return snapshot.PseudoVersion()
 }
@@ -257,7 +267,7 @@ func (r *Resolver) isUnchanged(ctx context.Context, old *candidate, snapshot sou
 		return true
 	}
 	seen[old.Name] = true
-	if id, _ := snapshot.ContentID(ctx, old.Path); old.Tree == "" || id != source.ID(old.Tree) {
+	if id, _ := snapshot.ContentID(ctx, old.Path); old.ContentID() == "" || id != source.ID(old.ContentID()) {
 		// Comparing file by file helps if there is no content ID, or it covers
 		// excluded files. A sibling must have the very ID that its parent locked.
 		if isSibling := len(seen) > 1; old.Tree != "" && (len(old.Exclude) == 0 || isSibling) {
@@ -306,7 +316,7 @@ func (r *Resolver) locate(ctx context.Context, req requirement, snapshot source.
 	}
 	// The skill has moved. Another of its name that was there before, such as a
 	// translation, is not it.
-	if then, err := old.src.Open(ctx, old.revision()); err == nil {
+	if then, err := old.src.Open(ctx, old.revision()); err == nil && then.ID() != source.Current {
 		listing.Skills = slices.DeleteFunc(slices.Clone(listing.Skills), func(s source.Skill) bool { return then.Has(s.Path) })
 	}
 	found, err := listing.Pick(cmp.Or(old.UpstreamName, req.name))

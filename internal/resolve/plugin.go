@@ -25,6 +25,10 @@ func (b *Browser) BrowsePlugin(ctx context.Context, name string, agent manifest.
 		return nil, noSuchPlugin(listing, name)
 	}
 	narrowed := new(*b)
+	if p.Repository != "" && b.Spec.Type != "" {
+		return nil, diag.New(diag.InvalidSource, "the plugin %s is in %s, and only a marketplace in git can pin that", name, p.Repository).
+			WithHint("add it from the marketplace's repository, or from its own")
+	}
 	if p.Repository != "" {
 		marketplace := manifest.Source{Location: b.Spec.Location, Version: b.Spec.Version, Ref: b.Spec.Ref}
 		spec := manifest.Source{Location: p.Repository, Skill: b.Spec.Skill, Plugin: manifest.Plugin{Name: name, Marketplace: marketplace.String()}}

@@ -116,7 +116,7 @@ func (v *verifier) checkVersion(ctx context.Context, pin lockfile.Pin, upstream 
 			return newFault(Withdrawn, "%s has withdrawn the tag %s, or never had it", pin.Source.Short(), pin.Tag)
 		}
 	}
-	if version := versionOf(tag, snapshot); pin.Version != version {
+	if version := versionOf(tag, snapshot, source.ID(pin.ContentID())); pin.Version != version {
 		return newFault(Mismatch, "the lock says that it is version %s, but its tag and commit make it %s", pin.Version, version)
 	}
 

@@ -45,7 +45,7 @@ func (p provider) Candidates(ctx context.Context, name string, req requirement) 
 		upstreamFirst := policy == Upgrade || policy == SameContentLatest
 		if req.kind == sibling {
 			// A sibling moves along with the skill that requires it.
-			upstreamFirst = !req.locked || len(locked) > 0 && !locked[0].isSound()
+			upstreamFirst = !req.locked || len(locked) > 0 && !locked[0].isSound() || upstreamFirst && req.revision == source.Current
 		}
 		if !upstreamFirst && !yieldLocked("") {
 			return
@@ -68,7 +68,7 @@ func (p provider) Candidates(ctx context.Context, name string, req requirement) 
 }
 
 func (p provider) hasLockedContent(c *candidate) bool {
-	return c.Tree != "" && slices.ContainsFunc(p.locked[c.Name], func(old *candidate) bool { return old.Tree == c.Tree })
+	return c.ContentID() != "" && slices.ContainsFunc(p.locked[c.Name], func(old *candidate) bool { return old.ContentID() == c.ContentID() })
 }
 
 // blame adds the skill's name to an error that ends the search.
@@ -90,7 +90,7 @@ func (p provider) Allows(ctx context.Context, req requirement, c *candidate) (bo
 func (p provider) allows(ctx context.Context, req requirement, c *candidate) (bool, error) {
 	hasMoved := req.kind == direct && c.Source.Same(req.spec.Location) && p.followable(req) != nil
 	switch {
-	case req.src.Versioned() != c.src.Versioned():
+	case !c.hasKindOf(req):
 		return false, nil
 	case req.kind == sibling:
 		return allowsSibling(ctx, req, c)

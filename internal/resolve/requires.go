@@ -44,7 +44,7 @@ func (r *Resolver) needsOf(ctx context.Context, c *candidate) ([]need, error) {
 func (r *Resolver) requirementOf(c *candidate, name string) (req requirement) {
 	if required := c.Requires[name]; required.Source == "" {
 		req = siblingOf(c.src, c.Path, name)
-		req.revision, req.contentID = c.revision(), source.ID(required.Tree)
+		req.spec.Type, req.revision, req.contentID = c.Type, c.revision(), source.ID(required.Tree)
 	} else {
 		req = r.require(declared, name, manifest.Source{Location: required.Source, Path: required.Path, Version: required.Version, Ref: required.Ref})
 	}
@@ -83,6 +83,9 @@ func (r *Resolver) readRequirement(ctx context.Context, c *candidate, item strin
 	}
 	if err != nil {
 		return "", lockfile.Requirement{}, err
+	}
+	if spec, err = r.identify(ctx, spec); err != nil {
+		return "", lockfile.Requirement{}, diag.About("it requires "+spec.String(), err)
 	}
 	req := r.require(declared, "", spec)
 	if err := r.name(ctx, &req); err != nil {
@@ -158,7 +161,7 @@ func (r *Resolver) soleSkill(ctx context.Context, spec manifest.Source) (string,
 	if r.verifying && spec.Ref == "" {
 		// The source may have gained skills since this one was locked.
 		for _, name := range slices.Sorted(maps.Keys(r.locked)) {
-			if old := r.locked[name][0]; old.src.Versioned() && old.Source.Same(spec.Location) {
+			if old := r.locked[name][0]; old.revision() != source.Current && old.Source.Same(spec.Location) {
 				if sole, err := r.soleSkill(ctx, manifest.Source{Location: spec.Location, Ref: old.Commit}); sole != "" || err != nil {
 					return sole, err
 				}
@@ -184,7 +187,7 @@ func (r *Resolver) readSibling(ctx context.Context, c *candidate, name string) (
 	}
 	found, err := r.locate(ctx, siblingOf(c.src, c.Path, name), snapshot)
 	var contentID source.ID
-	if err == nil {
+	if err == nil && c.revision() != source.Current { // without history, a sibling cannot be had as it once was
 		contentID, err = snapshot.ContentID(ctx, found.Path)
 	}
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fetch"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -63,6 +64,7 @@ type Resolver struct {
 	candidates map[candidateKey]*candidate
 	knownPaths map[string]string // where each skill that is being added was found
 	gone       map[string]error
+	types      map[manifest.Location]manifest.Type // by full location
 }
 
 // A Seed is a skill's folder at one revision.
@@ -76,9 +78,11 @@ func New(fetcher *fetch.Fetcher, locks ...*lockfile.Lock) *Resolver {
 	r := &Resolver{
 		Policy: map[string]Policy{}, Seeds: map[string][]Seed{}, fetcher: fetcher, locked: map[string][]*candidate{},
 		candidates: map[candidateKey]*candidate{}, knownPaths: map[string]string{}, gone: map[string]error{},
+		types: map[manifest.Location]manifest.Type{},
 	}
 	for _, lock := range locks {
 		for name, e := range lock.Skills {
+			r.types[e.Source] = max(r.types[e.Source], e.Type) // the same choice in any order
 			others := r.locked[name]
 			if len(others) > 0 && others[0].Equal(e) {
 				continue
@@ -160,6 +164,9 @@ func (r *Resolver) Choose(ctx context.Context, m *manifest.Manifest) (map[string
 func (r *Resolver) Gone(name string) error { return r.gone[name] }
 
 func (r *Resolver) choose(ctx context.Context, m *manifest.Manifest) (map[string]*candidate, error) {
+	if err := r.identifyAll(ctx, m); err != nil {
+		return nil, err
+	}
 	var roots []need
 	for _, name := range m.Names() {
 		roots = append(roots, need{Name: name, Req: r.require(direct, name, m.Skills[name].Source)})
@@ -207,9 +214,12 @@ func (r *Resolver) prefetch(ctx context.Context, roots []need) {
 			ids = append(ids, r.likelyRevisions(ctx, n.Req)...)
 		}
 		_ = source.Prefetch(ctx, src, slices.Compact(slices.Sorted(slices.Values(ids))), false)
-		for _, n := range group {
-			_, _ = r.best(ctx, n.Req)
+		// A revision brings all of its skills. Without one, each skill may be a download of its own.
+		limit := 1
+		if slices.Contains(ids, source.Current) {
+			limit = maxRequests
 		}
+		parallel.Wait(len(group), limit, func(i int) { _, _ = r.best(ctx, group[i].Req) })
 	})
 }
 
@@ -239,7 +249,7 @@ func (r *Resolver) likelyRevisions(ctx context.Context, req requirement) []sourc
 	if old == nil {
 		return ids
 	}
-	ids = slices.DeleteFunc(ids, func(id source.ID) bool { return id == old.revision() })
+	ids = slices.DeleteFunc(ids, func(id source.ID) bool { return id == old.revision() && id != source.Current })
 	if wantsLatest && len(ids) > 0 {
 		ids = append(ids, old.revision()) // Latest compares their dates
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/fetch"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -170,8 +171,15 @@ func (v *verifier) check(ctx context.Context, pin lockfile.Pin, got source.Conte
 	if err := cmp.Or(ctx.Err(), got.Err); err != nil {
 		return faultOf(err)
 	}
+	if fetch.CheckDigest(pin, got) != nil {
+		if _, err := v.fetcher.VerifyBase(pin, got); err != nil {
+			return Fault{Withdrawn, diag.New(diag.ContentGone, "%s no longer has the locked content, and keeps no history", pin.Source)}
+		}
+		got.ContentID = source.ID(pin.Digest) // the same files were packed again
+	}
+	got.URL = pin.URL // the hash vouches for the files, wherever they come from
 	// An entry that is not locked yet has only its location and version.
-	c := &candidate{Pin: lockfile.Pin{Name: pin.Name, Entry: lockfile.Entry{Source: pin.Source, Path: pin.Path, Commit: pin.Commit}}, src: v.src}
+	c := &candidate{Pin: lockfile.Pin{Name: pin.Name, Entry: lockfile.Entry{Source: pin.Source, Type: pin.Type, Path: pin.Path, Commit: pin.Commit}}, src: v.src}
 	var err error
 	if _, c.upstream, err = v.fetcher.Rename(pin, got.Files); err != nil {
 		return Fault{Mismatch, err}

@@ -57,6 +57,12 @@ type BadLink string
 
 func (b BadLink) Error() string { return string(b) }
 
+// At returns the error for a skill that has this symlink at the path name.
+func (b BadLink) At(name string) error {
+	return diag.New(diag.UnsafePath, "the symlink %s %s", name, b).
+		WithHint(`ask its author to fix it, or write the entry in skills.json with "exclude": [%q]`, name)
+}
+
 // ExcludeSetting returns the "exclude" of a manifest's entry that leaves out
 // the named files, for a hint. It names at most ten.
 func ExcludeSetting(names []string) string {

@@ -27,8 +27,8 @@ type Source interface {
 	Location() manifest.Location
 	// Name returns the name of a skill at the source's root.
 	Name() string
-	// Versioned reports whether the source has revisions. One that does not,
-	// such as a local folder, has only its current files, under the empty ID.
+	// Versioned reports whether a lock pins the source's skills, by revision or
+	// by content ID. One that it does not, a local folder, is read again each time.
 	Versioned() bool
 
 	// Releases lists the revisions that have a version.
@@ -48,19 +48,25 @@ type Opener func(manifest.Source) Source
 
 // Of returns the source of a locked entry.
 func (open Opener) Of(e lockfile.Entry) Source {
-	spec := manifest.Source{Location: e.Source, Ref: e.Commit}
+	spec := manifest.Source{Location: e.Source, Type: e.Type, Ref: e.Commit}
 	if e.Requested != nil {
 		spec.Plugin = manifest.Plugin{Name: e.Requested.Plugin, Marketplace: e.Requested.Marketplace}
 	}
 	return open(spec)
 }
 
+// An Identifier finds out the type of a location that has none on record. It may use the network.
+type Identifier func(context.Context, manifest.Location) (manifest.Type, error)
+
 // An ID identifies a revision, or the content of a skill. Only its source can
-// interpret it. For git it is a commit or a tree.
+// interpret it. For git it is a commit or a tree. A digest starts with "sha256:".
 type ID string
 
 // Short abbreviates id for messages.
-func (id ID) Short() string { return string(id[:min(len(id), 12)]) }
+func (id ID) Short() string {
+	digits := strings.TrimPrefix(string(id), "sha256:")
+	return digits[:min(len(digits), 12)]
+}
 
 // A Revision is one state of a source.
 type Revision struct {
@@ -141,6 +147,8 @@ type Request struct {
 	// ContentID, if set, is trusted to be that of Path at Revision. That may
 	// save a request, and is safe because the caller verifies the hash.
 	ContentID ID
+	// URL, if set, is where an earlier Content with that ContentID came from.
+	URL string
 	// IsLocked, if set, reports whether files are the ones that a lock pins. If
 	// it accepts Git LFS pointers, the source does not replace them.
 	IsLocked func(files skill.Files) bool
@@ -150,6 +158,7 @@ type Request struct {
 type Content struct {
 	Files     skill.Files
 	ContentID ID
+	URL       string // for the lock, if it saves the source a request later
 	// Excluded lists the files that were left out. It stops at [skill.MaxFiles].
 	Excluded []string
 	Warnings []string // about anything else that Files lacks

@@ -57,6 +57,8 @@ func scanLines(text []byte) (map[string][]entryLine, bool) {
 		}
 		switch line = strings.Trim(line, " \t\r\n,"); {
 		case line == "", in == base:
+		case line == `"version": 2`: // a merge may leave either side's version, or both
+			frame[versionLine]++
 		case line == "{", line == "}", line == versionLine, line == skillsLine:
 			frame[line]++
 		case line == skillsLine+"}":

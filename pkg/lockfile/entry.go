@@ -2,6 +2,7 @@ package lockfile
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
@@ -15,11 +16,12 @@ import (
 // An Entry pins one skill. Its fields are written in this order: what a reviewer
 // reads comes first on the line, and the ids and hashes come last.
 type Entry struct {
-	// Version is the tag's, or a pseudo-version. A local folder has no
-	// Version, Tag, Commit or Tree.
+	// Version is the tag's, a pseudo-version, or the start of Digest. A local
+	// folder has no Version, Tag, Commit or Tree.
 	Version string `json:"version,omitempty"`
 
 	Source       manifest.Location  `json:"source"` // a full URL, or a path relative to the manifest
+	Type         manifest.Type      `json:"type,omitempty"`
 	Path         string             `json:"path,omitempty"`
 	UpstreamName string             `json:"upstreamName,omitempty"` // if not the installed name
 	Capabilities []skill.Capability `json:"capabilities,omitempty"`
@@ -44,6 +46,13 @@ type Entry struct {
 	// Tree is empty for a skill with a symlink that leaves its folder, since
 	// the folder's id doesn't cover the target.
 	Tree string `json:"tree,omitempty"`
+
+	// URL is where a site serves the skill: its artifact, or else the index that
+	// lists its files. It is left out if it may hold a secret.
+	URL string `json:"url,omitempty"`
+	// Digest stands in for Commit and Tree where the source has no history. It
+	// identifies the skill as published, before any exclusion, renaming or patch.
+	Digest string `json:"digest,omitempty"`
 
 	Hash string `json:"hash"` // of the installed files: see [skill.Files.Hash]
 }
@@ -91,6 +100,7 @@ type Patch struct {
 
 // A Requirement is one skill's dependency on another. If Source is empty, it
 // names a skill in the same commit of the same source, whose content is Tree.
+// If that source has no history, any version of the skill will do.
 type Requirement struct {
 	Source  manifest.Location `json:"source,omitempty"`
 	Path    string            `json:"path,omitempty"`
@@ -99,13 +109,25 @@ type Requirement struct {
 	Tree    string            `json:"tree,omitempty"`
 }
 
-// IsFolder reports whether e is read from a local folder, not from git.
-func (e Entry) IsFolder() bool { return e.Commit == "" }
+// IsFolder reports whether e is read from a local folder, which pins nothing.
+func (e Entry) IsFolder() bool { return e.Commit == "" && e.Type == "" }
+
+// ContentID returns what identifies the skill's files at its source, if anything does.
+func (e Entry) ContentID() string { return cmp.Or(e.Tree, e.Digest) }
+
+// SetContentID records the ID of the skill's files at its source.
+func (e *Entry) SetContentID(id string) {
+	if e.Type == "" {
+		e.Tree = id
+	} else {
+		e.Digest = id
+	}
+}
 
 // AsSource returns a manifest source for this skill that allows its current
 // version and later ones.
 func (e Entry) AsSource() manifest.Source {
-	src := manifest.Source{Location: e.Source.Short(), Path: e.Path}
+	src := manifest.Source{Location: e.Source.Short(), Type: e.Type, Path: e.Path}
 	if e.Tag != "" {
 		src.Version = ">=" + e.Version
 	}
@@ -121,8 +143,19 @@ func (e Entry) Validate() error {
 	if err := checkPlace(e.Source, e.Path); err != nil {
 		return err
 	}
+	if err := e.Type.Check(e.Source); err != nil {
+		return err
+	}
 	switch {
-	case e.IsFolder() && (!e.Source.IsLocal() || e.Tree != ""), !e.IsFolder() && !isObjectID(e.Commit):
+	case e.Type == "" && e.Digest+e.URL != "":
+		return errors.New(`it has a "digest" or a "url", but no "type"`)
+	case e.Type != "" && e.Commit+e.Tree+e.Tag != "":
+		return fmt.Errorf("a %s has no commit, tree or tag", e.Type)
+	case e.Type != "" && !IsDigest(e.Digest):
+		return errors.New(`"digest" is not "sha256:" and 64 hex digits`)
+	case e.URL != "" && (e.Type != manifest.Site || !e.Source.MayLockURL(e.URL)):
+		return errors.New(`"url" must be a site's HTTPS address, without a query or a user`)
+	case e.IsFolder() && (!e.Source.IsLocal() || e.Tree != ""), e.Commit != "" && !isObjectID(e.Commit):
 		return errors.New(`"commit" is not a whole commit id`)
 	case !e.IsFolder() && e.Path == "":
 		return errors.New(`"path" is missing`)
@@ -172,6 +205,12 @@ func checkPlace(location manifest.Location, path string) error {
 
 func isObjectID(s string) bool {
 	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
+}
+
+// IsDigest reports whether s is "sha256:" and 64 lower-case hexadecimal digits.
+func IsDigest(s string) bool {
+	digits, ok := strings.CutPrefix(s, "sha256:")
+	return ok && len(digits) == 64 && isObjectID(digits)
 }
 
 func isHash(s string) bool {

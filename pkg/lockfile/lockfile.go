@@ -1,7 +1,7 @@
 // Package lockfile reads and writes skills-lock.json, which says what a team
 // got, and tells whether it still fits the manifest.
 //
-// The file is one JSON object with the keys "version", which is 2, and
+// The file is one JSON object with the keys "version", which is 3, and
 // "skills", which maps each installed name to an [Entry]. It is sorted, and
 // holds no times, machine paths or credentials.
 //
@@ -10,13 +10,15 @@
 // entries, because git reports a conflict when adjacent lines change:
 //
 //	{
-//	  "version": 2,
+//	  "version": 3,
 //	  "skills": {
 //	    "docx": {"version": "1.2.0", "source": ...},
 //
 //	    "pdf": {"version": "1.0.3", "source": ...}
 //	  }
 //	}
+//
+// Version 2 is the same format with fewer keys, and is read as it is.
 //
 // Any other layout of the same JSON is read too. Earlier releases, and
 // `npx skills`, put each key on a line of its own.
@@ -45,7 +47,7 @@ import (
 const FileName = "skills-lock.json"
 
 // Version is the format that this package writes, and the highest it reads.
-const Version = 2
+const Version = 3
 
 // A Lock is the content of skills-lock.json.
 type Lock struct {

@@ -79,7 +79,7 @@ func TestParseRefuses(t *testing.T) {
 		{good, "", "line 1: the file is empty"},
 		{good, "{}", `needs the keys "version" and "skills"`},
 		{good, good[:90], "unexpected end"},
-		{`"version": 2`, `"version": 3, "extra": 1`, "format version 3"},
+		{`"version": 3`, `"version": 4, "extra": 1`, "format version 4"},
 		{`"alpha": {`, `"../outside": {`, `line 4: "../outside" cannot be a skill's name`},
 		{`"tree"`, `"tre"`, `line 4: unknown key "tre"; the nearest known key is "tree"`},
 		{`"tree"`, `"commit"`, `the key "commit" is repeated`},

@@ -59,6 +59,8 @@ func (l *Lock) Stale(m *manifest.Manifest) []Reason {
 			continue
 		case direct && !e.IsAt(s.Location, s.Path):
 			add(SourceChanged, "its source is now %s, but %s is locked", manifest.Source{Location: s.Location, Path: s.Path}, manifest.Source{Location: e.Source, Path: e.Path})
+		case direct && s.Type != "" && s.Type != e.Type:
+			add(SourceChanged, "its source is now a %s, but it was not locked as one", s.Type)
 		case direct != (e.Requested != nil):
 			add(RequestChanged, "it has been added to or taken out of %s since it was locked", manifest.FileName)
 		case direct && *e.Requested != *RequestedBy(s):
@@ -121,7 +123,7 @@ func (e Entry) Meets(version, ref string) bool {
 		return e.Commit == id
 	}
 	if version == "" {
-		return ref == "" || !e.IsFolder()
+		return ref == "" || e.Commit != ""
 	}
 	constraints, err := manifest.ParseRange(version)
 	locked, lockedErr := semver.StrictNewVersion(e.Version)

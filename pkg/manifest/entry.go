@@ -23,6 +23,7 @@ type Entry struct {
 
 type entryJSON struct {
 	Source      string   `json:"source" mistaken:"url repo repository git from"`
+	Type        Type     `json:"type,omitempty" mistaken:"kind sourceType"`
 	Path        string   `json:"path,omitempty" mistaken:"dir directory folder subdir skill name"`
 	Version     string   `json:"version,omitempty" mistaken:"range"`
 	Ref         string   `json:"ref,omitempty" mistaken:"branch tag commit rev sha"`
@@ -62,8 +63,8 @@ func (j entryJSON) entry(name string) (Entry, error) {
 	if j.Agents != nil && len(j.Agents) == 0 {
 		return Entry{}, errors.New(`"agents" is empty; to hide the skill from every agent, set "disabled": true`)
 	}
-	s.Plugin = Plugin{j.Plugin, j.Marketplace}
-	err = cmp.Or(s.checkSelector(), s.checkPlugin(), j.Exclude.clean(), j.Keep.clean(), cleanAgents(j.Agents))
+	s.Type, s.Plugin = j.Type, Plugin{j.Plugin, j.Marketplace}
+	err = cmp.Or(s.Type.Check(s.Location), s.checkSelector(), s.checkPlugin(), j.Exclude.clean(), j.Keep.clean(), cleanAgents(j.Agents))
 	return Entry{s, j.Allow, j.Exclude, j.Keep, j.Patch, j.Disabled, j.Agents}, err
 }
 

@@ -13,7 +13,7 @@ const (
 	gitlab = "https://gitlab.com"
 )
 
-// A Location is a repository or folder: owner/repo on GitHub, a git URL, or a
+// A Location is where skills are published: owner/repo on GitHub, a URL, or a
 // slash-separated path on this machine.
 type Location string
 

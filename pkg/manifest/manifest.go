@@ -2,7 +2,7 @@
 // and defines the grammar of a source.
 //
 // The file is one JSON object. Its "skills" member maps each installed name
-// to a [Source] as a string, or to an object with the keys source, path,
+// to a [Source] as a string, or to an object with the keys source, type, path,
 // version, ref, plugin, marketplace, allow, exclude, keep, patch, disabled and
 // agents. The other members, all optional, are $schema, dir, agents, link,
 // vendor, index and lint. An unknown or repeated key is an error. An edit leaves

@@ -110,7 +110,7 @@ func pageURL(repo Location, page string) string {
 func dropQuery(head, rest string) (string, error) {
 	before, _, hasQuery := strings.Cut(rest, "?")
 	if hasQuery && head != github && head != gitlab {
-		return "", errors.New("a git URL takes no query; if it holds a token, use a git credential helper")
+		return "", errors.New("a URL takes no query, since that may hold a secret; use a git credential helper for a token, or download the file and add it by its path")
 	}
 	return before, nil
 }

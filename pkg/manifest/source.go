@@ -20,6 +20,7 @@ import (
 // of a folder's web page on a git host is a Source too.
 type Source struct {
 	Location Location
+	Type     Type   // from the entry's "type"; the grammar has none
 	Path     string // the skill's folder; "." is the root, and "" is to find it by name
 	Skill    string // a skill's name, from @SKILL
 	Version  string // a semver range, or Latest
@@ -86,7 +87,7 @@ func parseSource(text string) (Source, error) {
 		if s.Location = cleanLocal(string(location)); s.Location == "/" {
 			return Source{}, errors.New("it is the whole filesystem")
 		}
-	case head != "" && strings.Trim(rest, "/") == "":
+	case head != "" && strings.Trim(rest, "/") == "" && (!Location(head).IsHTTP() || head == github || head == gitlab):
 		return Source{}, errors.New("it names a host but no repository")
 	case head != "":
 		s.Location = Location(strings.TrimSuffix(string(location), "/"))
@@ -167,6 +168,8 @@ func CleanPath(p string) (string, error) {
 
 func (s Source) checkSelector() error {
 	switch {
+	case s.Type != "" && s.Version+s.Ref+s.Page+s.Plugin.Name != "":
+		return fmt.Errorf("a %s has no versions or refs, and no marketplace can pin it", s.Type)
 	case s.Version != "" && s.Ref+s.Page != "", s.Ref != "" && s.Page != "":
 		return errors.New("it has both a version and a ref; keep one")
 	case strings.HasPrefix(s.Ref, "-") || strings.ContainsAny(s.Ref, " ~^:?*[\\") || strings.ContainsFunc(s.Ref, unicode.IsControl):
@@ -188,6 +191,8 @@ func (s Source) String() string {
 		text += "/" + s.Path
 	case s.Path != "":
 		text += "//" + s.Path
+	case s.Location.IsHost() && s.Version+s.Ref != "":
+		text += "/" // or the rest would be read as part of the host
 	}
 	if strings.LastIndex(s.Path, "@") > strings.LastIndex(s.Path, "/") || strings.TrimSpace(s.Path) != s.Path {
 		text += "/." // or the end of the path would be read as a skill, or trimmed

@@ -81,7 +81,7 @@ var badSources = map[string]string{
 	"git@-host:r":                    "hyphen",
 	"ext::sh -c x":                   "remote helpers",
 	"ftp://git.example/r":            "scheme",
-	"https://git.example":            "no repository",
+	"ssh://git.example":              "no repository",
 	"https:///r":                     "no valid host",
 	"acme/skills\x1b[2J":             "control character",
 	"acme/skills//../x":              `".."`,

@@ -106,8 +106,7 @@ func (w *walker) add(ctx context.Context, at treePath, e git.Entry, name string,
 			err = source.BadLink("loops")
 		}
 		if why, ok := errors.AsType[source.BadLink](err); ok {
-			return diag.New(diag.UnsafePath, "the symlink %s %s", name, why).
-				WithHint(`ask its author to fix it, or write the entry in skills.json with "exclude": [%q]`, name)
+			return why.At(name)
 		} else if err != nil {
 			return err
 		}

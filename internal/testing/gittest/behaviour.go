@@ -26,6 +26,12 @@ type Behaviour struct {
 
 	LFS LFSMode
 
+	// Missing, if set, is the status for every path that is not a file of the
+	// site, so that no repository is served. With 200, the answer is a web page.
+	Missing int
+	// LabelGzip sends the site's .gz files as they are, with "Content-Encoding: gzip".
+	LabelGzip bool
+
 	Delay time.Duration // before each answer
 
 	Fault      Fault

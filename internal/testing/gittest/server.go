@@ -149,6 +149,7 @@ func (s *Server) handler(otherHost bool) http.HandlerFunc {
 			http.Redirect(w, r, s.redirectBase(b.Redirect)+r.URL.RequestURI(), cmp.Or(b.RedirectStatus, http.StatusMovedPermanently))
 		case IsLFS(r.URL.Path):
 			s.serveLFS(w, r, b.LFS, body, otherHost)
+		case s.serveSite(w, r, b):
 		default:
 			s.serveGit(w, r, b, body)
 		}

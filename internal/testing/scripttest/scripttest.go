@@ -31,6 +31,7 @@ func Params(dir string, vars ...string) testscript.Params {
 			"graft":    graft,
 			"repeat":   repeat,
 			"upstream": upstream,
+			"publish":  publish,
 			"lfs":      storeInLFS,
 
 			"server":      server,
@@ -118,6 +119,7 @@ func setup(env *testscript.Env) error {
 	for name, value := range map[string]string{
 		"ROOT":                    root,
 		"SERVER":                  srv.URL,
+		"SITE":                    srv.SiteDir(),
 		"REPOS":                   repos,
 		"HOME":                    home,
 		"USERPROFILE":             home,

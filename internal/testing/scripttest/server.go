@@ -94,6 +94,10 @@ func applySetting(b *gittest.Behaviour, setting string) (err error) {
 		b.Delay, err = time.ParseDuration(value)
 	case name == "fault" && faults[value] != gittest.NoFault:
 		b.Fault = faults[value]
+	case setting == "label-gzip":
+		b.LabelGzip = true
+	case name == "missing":
+		b.Missing, err = strconv.Atoi(value)
 	case name == "times":
 		b.FaultCount, err = strconv.Atoi(value)
 	case name == "retry-after":
