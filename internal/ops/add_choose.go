@@ -216,6 +216,8 @@ func (a *addition) ask(ctx context.Context, choices []source.Choice) ([]source.C
 	for _, c := range choices {
 		if c.Err == nil {
 			skills = append(skills, c.Skill)
+		} else if c.Listed {
+			a.ui.Warn(diag.About(c.Label()+" cannot be installed", c.Err))
 		}
 	}
 	skills, err := a.ui.Prompter().Choose(ctx, skills)

@@ -22,6 +22,7 @@ type Skill struct {
 	Err    error           // why no agent could load it
 
 	Internal bool // its frontmatter has metadata.internal: true
+	Listed   bool // the publisher's index names it, so its path says nothing against it
 	// ContentID is the same for skills of one name that have the same files. It
 	// may be empty. See [Listing.IdentifyCopies].
 	ContentID ID

@@ -75,7 +75,7 @@ func (l Listing) Withheld() map[string]Withheld {
 	withhold := func(reason func(Skill) Withheld) {
 		found := map[string]Withheld{}
 		for _, s := range l.Skills {
-			if why := reason(s); why != "" && withheld[s.Path] == "" && declared[s.Path] == nil {
+			if why := reason(s); why != "" && withheld[s.Path] == "" && declared[s.Path] == nil && !s.Listed {
 				found[s.Path] = why
 			}
 		}

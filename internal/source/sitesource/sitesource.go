@@ -129,6 +129,7 @@ func (x *index) List(ctx context.Context) (source.Listing, error) {
 		if skills[i], err = x.Skill(ctx, names[i]); err != nil {
 			skills[i] = source.Skill{Path: names[i], Folder: names[i], Doc: &skill.Document{}, Err: err}
 		}
+		skills[i].Listed = true
 	})
 	return source.Listing{Where: string(x.site.Address), Skills: skills, NearMisses: x.others}, ctx.Err()
 }
