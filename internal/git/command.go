@@ -67,6 +67,15 @@ var repositoryVariables = []string{
 	"GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_REPLACE_REF_BASE", "GIT_CONFIG",
 }
 
+// withSetting returns c with a git setting that comes before those it has. The
+// value stays out of the argument list.
+func (c Command) withSetting(key, value string) Command {
+	variable := fmt.Sprint("SKILLPM_GIT_SETTING_", len(c.Env))
+	c.Args = append([]string{"--config-env=" + key + "=" + variable}, c.Args...)
+	c.Env = append(slices.Clip(c.Env), variable+"="+value)
+	return c
+}
+
 // Run returns git's output. If git fails, that comes with an *ExitError.
 func (c Command) Run(ctx context.Context) ([]byte, error) {
 	return c.run(ctx, &stderrTail{})

@@ -95,12 +95,6 @@ func (h *httpRemote) siteOf(u *url.URL) *site {
 	return h.sites[key]
 }
 
-// redirectWouldLeak reports whether the repository has extra headers, and is
-// known to redirect to another site.
-func (h *httpRemote) redirectWouldLeak() bool {
-	return len(h.home.options.header) > 0 && len(h.sites) > 1
-}
-
 // RoundTrip adds the login and the extra headers to each hop separately, so
 // that no redirect can carry them to another site.
 func (h *httpRemote) RoundTrip(req *http.Request) (*http.Response, error) {

@@ -14,10 +14,11 @@ import (
 
 // httpOptions are git's http.* settings and their environment variables, for one URL.
 type httpOptions struct {
-	transport transportOptions
-	userAgent string
-	header    http.Header // from http.extraHeader
-	supported bool        // no setting applies that only git would honour
+	transport        transportOptions
+	userAgent        string
+	header           http.Header // from http.extraHeader
+	followsRedirects bool
+	supported        bool // no setting applies that only git would honour
 }
 
 // transportOptions are the options that a connection depends on.
@@ -75,7 +76,8 @@ func newHTTPOptions(applied settings, u *url.URL) httpOptions {
 	if t.proxy = take("proxy", proxyFromEnvironment(u)); bypassesProxy(u.Hostname()) {
 		t.proxy = ""
 	}
-	o.supported = isTrue(take("followredirects", "initial"))
+	o.followsRedirects = isTrue(take("followredirects", "initial"))
+	o.supported = o.followsRedirects
 	if u.Scheme == "https" {
 		_, noVerify := os.LookupEnv("GIT_SSL_NO_VERIFY")
 		t.skipVerify = !isTrue(take("sslverify", "true")) || noVerify

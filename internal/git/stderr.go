@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"sync"
@@ -17,10 +18,17 @@ type stderrTail struct {
 	heard func() // if set, called at each write
 	lines []string
 	line  []byte
+
+	location string // the last Location header in an HTTP trace
 }
 
 var progressLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*$|^[\d:.]+ .*packet: |^(remote: )?(\w+ (objects|deltas|connectivity): +\d|Total \d)|^warning: filtering not`)
+})
+
+// httpTraceLine matches a line of GIT_TRACE_CURL, which may hold a secret header.
+var httpTraceLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\d:.]+ http\.c:\d+ +(?:<= Recv header: (?i:location): *(\S+))?`)
 })
 
 func (w *stderrTail) Write(p []byte) (int, error) {
@@ -42,7 +50,9 @@ func (w *stderrTail) endLine() {
 		// The cut may have parted a password from the @ that gives it away.
 		w.line = w.line[:strings.LastIndexByte(string(w.line), ' ')+1]
 	}
-	if !progressLine().Match(w.line) {
+	if trace := httpTraceLine().FindSubmatch(w.line); trace != nil {
+		w.location = cmp.Or(string(trace[1]), w.location)
+	} else if !progressLine().Match(w.line) {
 		w.lines = append(w.lines[max(0, len(w.lines)+1-maxStderrLines):], strings.TrimSpace(string(w.line)))
 	}
 	w.line = w.line[:0]

@@ -23,17 +23,15 @@ type systemBackend struct {
 	// These serve only HTTP remotes.
 	http       *httpRemote
 	auth       *authenticator
-	upFront    bool // the server throttles anonymous requests, so it never asks for the login
+	upFront    bool     // the server throttles anonymous requests, so it never asks for the login
+	movedTo    *url.URL // where the redirects that git may not follow have led, or nil
+	redirects  int      // how many of those there were
 	redirected func(from, to *url.URL)
 }
 
 // noLazyFetch keeps git from fetching the commits at which a shallow remote
 // ends, since each such fetch would start another.
 const noLazyFetch = "GIT_NO_LAZY_FETCH=1"
-
-// loginHelper keeps a login out of argument lists. Git asks a helper anew for
-// each host, whereas it would send an extra header after a redirect.
-const loginHelper = `!f() { printf 'username=%s\npassword=%s\n' "$SKILLPM_GIT_USER" "$SKILLPM_GIT_PASSWORD"; }; f`
 
 func (s *systemBackend) refs(ctx context.Context) (*Refs, error) {
 	out, err := s.talk(ctx, Command{
@@ -130,7 +128,7 @@ func (s *systemBackend) run(ctx context.Context, cmd Command, stdin string) (out
 		for {
 			var stderr stderrTail
 			cmd.Stdin = strings.NewReader(stdin)
-			out, err = s.withLogin(cmd).run(ctx, &stderr)
+			out, err = s.withRedirectGuard(s.withLogin(cmd)).run(ctx, &stderr)
 			exit, failed := errors.AsType[*ExitError](err)
 			if failed {
 				err = classifyExit(s.remote, exit, isLocal(s.resolved))
@@ -140,6 +138,10 @@ func (s *systemBackend) run(ctx context.Context, cmd Command, stdin string) (out
 			case err == nil:
 				s.auth.accepted(ctx)
 				s.noteRedirect(stderr.String())
+			case failed && s.guardsRedirects() && s.http.home.options.followsRedirects && stderr.location != "" && saysAny(exit.Stderr, "error: 30"):
+				if err = s.followRedirect(stderr.location); err == nil {
+					continue
+				}
 			case isTransient(err, throttled):
 				s.upFront = s.auth.identify(ctx) || s.auth.current.header != ""
 			case failed && !cmd.Interactive && s.nextLogin(ctx, exit, diag.CodeOf(err)):
@@ -149,54 +151,4 @@ func (s *systemBackend) run(ctx context.Context, cmd Command, stdin string) (out
 		}
 	})
 	return out, err
-}
-
-// nextLogin moves on to another login, if that may get past git's failure.
-// Git has asked the credential helpers itself, but each git process would
-// prompt anew, so the prompt is left to the authenticator.
-func (s *systemBackend) nextLogin(ctx context.Context, exit *ExitError, code diag.Code) bool {
-	source := s.auth.current.source
-	if source == fromToken && (code == diag.AccessDenied || code == diag.RepoNotFound) {
-		return s.auth.refused(ctx, &statusError{words: exit.lines()})
-	}
-	wantsLogin := slices.ContainsFunc(exit.lines(), func(line string) bool {
-		// A proxy or a client certificate may want a password too.
-		return strings.Contains(line, s.auth.url.Host) && saysAny(line, "authentication failed", "could not read username", "could not read password")
-	})
-	return wantsLogin && (source == fromGit || s.client.mayPrompt(ctx)) && s.auth.refused(ctx, &statusError{words: exit.lines()})
-}
-
-// withLogin gives git the login that is in use, unless git finds it by itself.
-func (s *systemBackend) withLogin(cmd Command) Command {
-	if s.auth == nil {
-		return cmd
-	}
-	l, u := s.auth.current, s.auth.url
-	section := "http." + baseURL(u)
-	if s.upFront || s.http.redirectWouldLeak() {
-		// Git sends its extra headers wherever a redirect leads.
-		cmd.Args = append([]string{"-c", section + ".followRedirects=false"}, cmd.Args...)
-	}
-	switch {
-	case l.source == fromHeader:
-	case s.upFront && l.header != "":
-		cmd.Args = append([]string{"--config-env=" + section + ".extraHeader=SKILLPM_GIT_HEADER"}, cmd.Args...)
-		cmd.Env = append(slices.Clip(cmd.Env), "SKILLPM_GIT_HEADER=Authorization: "+l.header)
-	case (l.source == fromToken || l.source == fromGit) && l.user+l.password != "":
-		// The empty value drops the user's helpers, which would save a token.
-		key := "credential." + u.Scheme + "://" + u.Host + ".helper="
-		cmd.Args = append([]string{"-c", key, "-c", key + loginHelper}, cmd.Args...)
-		cmd.Env = append(slices.Clip(cmd.Env), "SKILLPM_GIT_USER="+l.user, "SKILLPM_GIT_PASSWORD="+l.password)
-	}
-	return cmd
-}
-
-func (s *systemBackend) noteRedirect(stderr string) {
-	for line := range strings.Lines(stderr) {
-		if address, ok := strings.CutPrefix(strings.TrimSpace(line), "warning: redirecting to "); ok {
-			if to, ok := parseHTTP(address); ok {
-				s.redirected(s.auth.url, to)
-			}
-		}
-	}
 }
