@@ -151,10 +151,10 @@ func (h *httpRemote) do(ctx context.Context, req httpRequest, read func(*http.Re
 				}
 			case status == nil:
 			case status.needsGit():
+				from.auth.challenges = status.challenges
 				return fmt.Errorf("%w: %w", errUnsupported, err)
 			case status.code == http.StatusUnauthorized,
-				// A token may be for other repositories, so the user's own login is next.
-				from.auth.current.source == fromToken && req.method == http.MethodGet && status.hidesRepository():
+				from.auth.mayLackAccess() && req.method == http.MethodGet && status.hidesRepository():
 				if from.auth.refused(ctx, status) {
 					continue
 				}

@@ -84,6 +84,8 @@ type authenticator struct {
 	untried []loginSource
 	stored  *credential  // behind current, if that is fromGit
 	failure *deniedError // the most telling refusal so far
+
+	challenges []string // of the 401 that left the repository to git
 }
 
 // newAuthenticator returns the authenticator for the repository at u.
@@ -123,6 +125,10 @@ func (a *authenticator) refused(ctx context.Context, status *statusError) bool {
 	}
 	return a.advance(ctx, status.challenges, a.client.mayPrompt(ctx))
 }
+
+// mayLackAccess reports whether the current login may be for other repositories,
+// so that a 403 or a 404 is a reason to try the next.
+func (a *authenticator) mayLackAccess() bool { return a.current.source == fromToken }
 
 // identify replaces an anonymous login with one that the user has stored, and
 // reports whether it did. It never prompts.

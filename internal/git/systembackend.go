@@ -144,8 +144,10 @@ func (s *systemBackend) run(ctx context.Context, cmd Command, stdin string) (out
 				}
 			case isTransient(err, throttled):
 				s.upFront = s.auth.identify(ctx) || s.auth.current.header != ""
-			case failed && !cmd.Interactive && s.nextLogin(ctx, exit, diag.CodeOf(err)):
-				continue
+			case failed && !cmd.Interactive:
+				if err = s.nextLogin(ctx, exit, err); err == nil {
+					continue
+				}
 			}
 			return err
 		}

@@ -14,19 +14,31 @@ import (
 // each host, whereas it would send an extra header after a redirect.
 const loginHelper = `!f() { printf 'username=%s\npassword=%s\n' "$SKILLPM_GIT_USER" "$SKILLPM_GIT_PASSWORD"; }; f`
 
-// nextLogin moves on to another login, if that may get past git's failure.
-// Git has asked the credential helpers itself, but each git process would
-// prompt anew, so the prompt is left to the authenticator.
-func (s *systemBackend) nextLogin(ctx context.Context, exit *ExitError, code diag.Code) bool {
-	source := s.auth.current.source
-	if source == fromToken && (code == diag.AccessDenied || code == diag.RepoNotFound) {
-		return s.auth.refused(ctx, &statusError{words: exit.lines()})
-	}
+// quitHelper makes git stop when it wants a login, so that the authenticator
+// asks for it once, and not each git process anew.
+const quitHelper = `!f() { echo quit=1; }; f`
+
+// gitQuit is what git says when quitHelper has stopped it.
+const gitQuit = "told us to quit"
+
+// nextLogin moves on to another login, if that may get past git's failure err.
+// It returns nil if there is one, and otherwise the error to report.
+func (s *systemBackend) nextLogin(ctx context.Context, exit *ExitError, err error) error {
+	status := &statusError{words: exit.lines(), challenges: s.auth.challenges}
 	wantsLogin := slices.ContainsFunc(exit.lines(), func(line string) bool {
 		// A proxy or a client certificate may want a password too.
 		return strings.Contains(line, s.auth.url.Host) && saysAny(line, "authentication failed", "could not read username", "could not read password")
 	})
-	return wantsLogin && (source == fromGit || s.client.Interactive) && s.auth.refused(ctx, &statusError{words: exit.lines()})
+	switch code := diag.CodeOf(err); {
+	case saysAny(exit.Stderr, gitQuit):
+		status.words = nil
+		if !s.auth.refused(ctx, status) {
+			return s.auth.failure
+		}
+	case !wantsLogin && (!s.auth.mayLackAccess() || code != diag.AccessDenied && code != diag.RepoNotFound), !s.auth.refused(ctx, status):
+		return err
+	}
+	return nil
 }
 
 // withLogin gives git the login that is in use, unless git finds it by itself.
@@ -34,16 +46,20 @@ func (s *systemBackend) withLogin(cmd Command) Command {
 	if s.auth == nil {
 		return cmd
 	}
-	l, u := s.auth.current, s.auth.url
+	l, u, helper := s.auth.current, s.auth.url, quitHelper
 	switch {
 	case l.source == fromHeader:
+		return cmd
 	case s.upFront && l.header != "":
 		cmd = cmd.withSetting(s.httpSection()+".extraHeader", "Authorization: "+l.header)
-	case (l.source == fromToken || l.source == fromGit) && l.user+l.password != "":
-		// The empty value drops the user's helpers, which would save a token.
-		key := "credential." + u.Scheme + "://" + u.Host + ".helper="
-		cmd.Args = append([]string{"-c", key, "-c", key + loginHelper}, cmd.Args...)
+	case l.source != fromURL && l.user+l.password != "":
+		helper = loginHelper
 		cmd.Env = append(slices.Clip(cmd.Env), "SKILLPM_GIT_USER="+l.user, "SKILLPM_GIT_PASSWORD="+l.password)
+	case l.source != anonymous || cmd.Interactive:
+		return cmd
 	}
+	// The empty value drops the user's helpers, which would save a token.
+	key := "credential." + u.Scheme + "://" + u.Host + ".helper="
+	cmd.Args = append([]string{"-c", key, "-c", key + helper}, cmd.Args...)
 	return cmd
 }
