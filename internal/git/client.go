@@ -44,8 +44,9 @@ type Client struct {
 	once   sync.Once
 	config settings
 
-	mu    sync.Mutex
-	repos map[string]*Repo
+	mu       sync.Mutex
+	repos    map[string]*Repo
+	accounts map[string]string // by accountKey
 }
 
 // Open returns the repository at remote, a URL or an absolute path.

@@ -20,10 +20,11 @@ type login struct {
 type loginSource int
 
 const (
-	anonymous  loginSource = iota
-	fromHeader             // http.extraHeader sets Authorization
-	fromURL                // insteadOf put it in the URL
-	fromToken              // GH_TOKEN or GITHUB_TOKEN
+	anonymous   loginSource = iota
+	fromHeader              // http.extraHeader sets Authorization
+	fromURL                 // insteadOf put it in the URL
+	fromToken               // GH_TOKEN or GITHUB_TOKEN
+	fromAccount             // the user name in a typed URL, taken for a token
 	fromNetrc
 	fromGit // a credential helper, an askpass program or a prompt
 )
@@ -52,6 +53,8 @@ func (s loginSource) describe() (name, hint string) {
 		return "the login in an insteadOf setting", "renew the login in git's url.<base>.insteadOf setting"
 	case fromToken:
 		return "the token in " + tokenVariable(), "the token may have expired, or lack access to this repository; renew " + tokenVariable() + ", or unset it"
+	case fromAccount:
+		return "the user name in the address", "store that user's password in a git credential helper; if the name is a token, renew it"
 	case fromNetrc:
 		return "the login in .netrc", "renew the login in your .netrc file, or remove it"
 	case fromGit:
@@ -80,6 +83,7 @@ func tokenFor(u *url.URL) string {
 type authenticator struct {
 	client  *Client
 	url     *url.URL
+	account string // the user name that was typed in the URL, or ""
 	current login
 	untried []loginSource
 	stored  *credential  // behind current, if that is fromGit
@@ -92,7 +96,7 @@ type authenticator struct {
 // rewritten says whether an insteadOf setting produced u. Only then may a user
 // name with no password be a token.
 func newAuthenticator(c *Client, u *url.URL, options httpOptions, rewritten bool) *authenticator {
-	a := &authenticator{client: c, url: u, untried: []loginSource{fromNetrc, fromGit}}
+	a := &authenticator{client: c, url: u, account: c.accountFor(u), untried: []loginSource{fromAccount, fromNetrc, fromGit}}
 	switch password, hasPassword := u.User.Password(); {
 	case options.header.Get("Authorization") != "":
 		a.current, a.untried = login{source: fromHeader, header: options.header.Get("Authorization")}, nil
@@ -100,11 +104,20 @@ func newAuthenticator(c *Client, u *url.URL, options httpOptions, rewritten bool
 		a.current, a.untried = basicLogin(fromURL, u.User.Username(), password), []loginSource{anonymous}
 	case u.User != nil && rewritten:
 		a.current, a.untried = basicLogin(fromURL, u.User.Username(), ""), append(a.untried, anonymous)
-	case tokenFor(u) != "":
+	case tokenFor(u) != "" && a.account == "":
 		// A public repository refuses an expired token too.
-		a.current, a.untried = basicLogin(fromToken, "x-access-token", tokenFor(u)), []loginSource{anonymous, fromNetrc, fromGit}
+		a.current, a.untried = basicLogin(fromToken, "x-access-token", tokenFor(u)), append([]loginSource{anonymous}, a.untried...)
 	}
 	return a
+}
+
+// loginURL returns the URL for which a stored login is looked up.
+func (a *authenticator) loginURL() *url.URL {
+	u := *a.url
+	if a.account != "" {
+		u.User = url.User(a.account)
+	}
+	return &u
 }
 
 // accepted notes that the current login worked.
@@ -128,7 +141,9 @@ func (a *authenticator) refused(ctx context.Context, status *statusError) bool {
 
 // mayLackAccess reports whether the current login may be for other repositories,
 // so that a 403 or a 404 is a reason to try the next.
-func (a *authenticator) mayLackAccess() bool { return a.current.source == fromToken }
+func (a *authenticator) mayLackAccess() bool {
+	return a.current.source == fromToken || a.current.source == fromAccount
+}
 
 // identify replaces an anonymous login with one that the user has stored, and
 // reports whether it did. It never prompts.
@@ -140,10 +155,14 @@ func (a *authenticator) advance(ctx context.Context, challenges []string, mayPro
 	for i, source := range a.untried {
 		var next login
 		switch source {
+		case fromAccount:
+			if a.account != "" {
+				next = basicLogin(fromAccount, a.account, "")
+			}
 		case fromNetrc:
-			next = netrcLogin(a.url)
+			next = netrcLogin(a.loginURL())
 		case fromGit:
-			a.stored = a.client.credentials.of(a.client.settings(ctx), a.url)
+			a.stored = a.client.credentials.of(a.client.settings(ctx), a.loginURL())
 			next = a.stored.fill(ctx, a.client, challenges, mayPrompt)
 		}
 		if next.source == source {

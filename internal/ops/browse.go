@@ -18,10 +18,16 @@ import (
 // browse opens every source at once.
 func (w *Workspace) browse(ctx context.Context, r *resolve.Resolver, typed []string) ([]*resolve.Browser, error) {
 	specs := make([]manifest.Source, len(typed))
+	typed = slices.Clone(typed)
 	for i := range typed {
+		var account string
+		typed[i], account = manifest.CutAccount(typed[i])
 		var err error
 		if specs[i], err = w.parseSource(typed[i]); err != nil {
 			return nil, w.hintForSource(typed, i, err)
+		}
+		if account != "" {
+			w.git.SetAccount(string(specs[i].Location), account)
 		}
 	}
 	browsers, errs := make([]*resolve.Browser, len(typed)), make([]error, len(typed))

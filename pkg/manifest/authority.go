@@ -2,10 +2,12 @@ package manifest
 
 import (
 	"errors"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 var errCredentials = errors.New("it holds a password or token; remove that, and use a git credential helper, an ssh key, or GH_TOKEN for GitHub")
@@ -84,6 +86,26 @@ func splitURL(scheme, after string) (head, rest string, err error) {
 		return "", "", errors.New("it has no valid host")
 	}
 	return scheme + "://" + authority, rest, nil
+}
+
+// CutAccount takes the user name out of an HTTP(S) source that a user has typed.
+// The name differs for each teammate and may be a token, so it serves only to
+// log in. Any other source is returned as it is, for [ParseSource] to judge: one
+// with a password, for example, or one whose user is also the owner in its path.
+func CutAccount(typed string) (source, account string) {
+	scheme, after, _ := strings.Cut(strings.TrimSpace(typed), "://")
+	end := strings.IndexAny(after+"/", "/?#")
+	at := strings.LastIndex(after[:end], "@")
+	if at <= 0 || !strings.EqualFold(scheme, "https") && !strings.EqualFold(scheme, "http") {
+		return typed, ""
+	}
+	user, rest := after[:at], after[end:]
+	account, err := url.PathUnescape(user)
+	if err != nil || strings.Contains(account, ":") || strings.ContainsFunc(account, unicode.IsControl) ||
+		strings.HasPrefix(rest, "/"+user+"/") || hostInPath().MatchString(rest) {
+		return typed, ""
+	}
+	return scheme + "://" + after[at+1:], account
 }
 
 // maxAccountName is Bitbucket's limit. Its tokens and Azure DevOps's are longer.
