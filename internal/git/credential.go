@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -17,7 +18,9 @@ type credentials struct {
 
 // A credential is one login from git's credential system: see git-credential(1).
 type credential struct {
-	url string // of the first repository that needed it
+	url    string      // of the first repository that needed it
+	byPath bool        // it is for that repository alone, as with credential.useHttpPath
+	shared atomic.Bool // another repository has needed it too
 
 	mu              sync.Mutex
 	asked, prompted bool
@@ -47,17 +50,34 @@ func (c *credentials) of(config settings, u *url.URL) *credential {
 			}
 		}
 	}
-	key += "\n" + path
+	return c.lookUp(key+"\n"+path, u, false)
+}
 
+// own returns a credential that the repository at u shares with no other. Git's
+// prompt then names the repository, and a helper stores it apart from the host's.
+func (c *credentials) own(u *url.URL) *credential { return c.lookUp(u.String(), u, true) }
+
+func (c *credentials) lookUp(key string, u *url.URL, byPath bool) *credential {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.all[key] == nil {
 		if c.all == nil {
 			c.all = map[string]*credential{}
 		}
-		c.all[key] = &credential{url: u.String()}
+		c.all[key] = &credential{url: u.String(), byPath: byPath}
+	} else if c.all[key].url != u.String() {
+		c.all[key].shared.Store(true)
 	}
 	return c.all[key]
+}
+
+// command returns the run of `git credential` for an action.
+func (c *credential) command(action, input string) Command {
+	cmd := Command{Args: []string{"credential", action}, Env: []string{noRepository}, Stdin: strings.NewReader(input)}
+	if c.byPath {
+		return cmd.withSetting("credential.useHttpPath", "true")
+	}
+	return cmd
 }
 
 // fill returns the login, or an anonymous one if git has none. Git is asked at
@@ -74,7 +94,8 @@ func (c *credential) fill(ctx context.Context, client *Client, challenges []stri
 	for _, challenge := range challenges {
 		question += "wwwauth[]=" + challenge + "\n"
 	}
-	cmd := Command{Args: []string{"credential", "fill"}, Env: []string{noRepository}, Stdin: strings.NewReader(question), Interactive: mayPrompt}
+	cmd := c.command("fill", question)
+	cmd.Interactive = mayPrompt
 	var out []byte
 	var err error
 	if mayPrompt {
@@ -110,7 +131,8 @@ func (c *credential) report(ctx context.Context, v verdict) {
 	}
 	c.verdict = v
 	// The answer may lack the path, by which git chooses the helpers.
-	input := strings.NewReader("url=" + c.url + "\n" + c.answer)
+	cmd := c.command(string(v), "url="+c.url+"\n"+c.answer)
+	cmd.Idle = time.Minute
 	// As in git, a helper's failure to store a login does not fail the fetch.
-	_, _ = Command{Args: []string{"credential", string(v)}, Env: []string{noRepository}, Stdin: input, Idle: time.Minute}.Run(ctx)
+	_, _ = cmd.Run(ctx)
 }

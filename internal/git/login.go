@@ -89,6 +89,7 @@ type authenticator struct {
 	stored  *credential  // behind current, if that is fromGit
 	failure *deniedError // the most telling refusal so far
 
+	worked     bool     // the server has accepted current
 	challenges []string // of the 401 that left the repository to git
 }
 
@@ -122,6 +123,7 @@ func (a *authenticator) loginURL() *url.URL {
 
 // accepted notes that the current login worked.
 func (a *authenticator) accepted(ctx context.Context) {
+	a.worked = true
 	if a.current.source == fromGit {
 		a.stored.report(ctx, approve)
 	}
@@ -131,12 +133,35 @@ func (a *authenticator) accepted(ctx context.Context) {
 // is another to try. It may prompt the user.
 func (a *authenticator) refused(ctx context.Context, status *statusError) bool {
 	if a.current.source == fromGit && mannerOf(ctx) != asVisitor {
-		a.stored.report(ctx, reject)
+		a.reject(ctx)
 	}
 	if a.failure == nil || a.current.source != anonymous {
 		a.failure = &deniedError{a.current.source, status}
 	}
 	return a.advance(ctx, status.challenges, a.client.mayPrompt(ctx))
+}
+
+// reject has the helpers forget the current login, unless it was asked for on
+// behalf of another repository. That repository's answer decides.
+func (a *authenticator) reject(ctx context.Context) {
+	if a.stored.url == a.loginURL().String() {
+		a.stored.report(ctx, reject)
+	}
+}
+
+// askAgain replaces a login that several repositories share with one for this
+// repository alone, and reports whether git had a different one.
+func (a *authenticator) askAgain(ctx context.Context, challenges []string, mayPrompt bool) bool {
+	if a.current.source != fromGit || a.worked || !a.stored.shared.Load() {
+		return false
+	}
+	own := a.client.credentials.own(a.loginURL())
+	next := own.fill(ctx, a.client, challenges, mayPrompt)
+	if next.source != fromGit || next == a.current {
+		return false
+	}
+	a.stored, a.current = own, next
+	return true
 }
 
 // mayLackAccess reports whether the current login may be for other repositories,
@@ -166,11 +191,11 @@ func (a *authenticator) advance(ctx context.Context, challenges []string, mayPro
 			next = a.stored.fill(ctx, a.client, challenges, mayPrompt)
 		}
 		if next.source == source {
-			a.current, a.untried = next, a.untried[i+1:]
+			a.current, a.untried, a.worked = next, a.untried[i+1:], false
 			return true
 		}
 	}
-	return false
+	return a.askAgain(ctx, challenges, mayPrompt)
 }
 
 // forbidden returns the error for a 403, which no other login is tried for.

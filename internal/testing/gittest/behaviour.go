@@ -18,6 +18,7 @@ type Behaviour struct {
 	Throttle     bool    // a fetch without a login gets GitHub's throttling error; other requests need no login
 	SingleSignOn bool    // a request with the right login gets a 403 with instructions
 	Negotiate    bool    // a 401 also offers Kerberos
+	PerRepo      bool    // each repository's password is Password, a hyphen and its name
 
 	User, Password string // if User is set, requests need this basic login
 

@@ -132,6 +132,9 @@ func (s *Server) handler(otherHost bool) http.HandlerFunc {
 		moved := otherHost || strings.HasPrefix(r.URL.Path, movedPrefix+"/")
 		mayBeAnonymous := b.User == "" || otherHost || b.Throttle && r.Header.Get("Authorization") == "" ||
 			IsLFS(r.URL.Path) && r.Header.Get("Authorization") == LFSToken
+		if parts := strings.Split(r.URL.Path, "/"); b.PerRepo && len(parts) > 2 {
+			b.Password += "-" + strings.TrimSuffix(parts[2], ".git")
+		}
 		switch user, password, _ := r.BasicAuth(); {
 		case b.Fault != NoFault && !b.Fault.hitsPack() && s.takeFault(b):
 			s.spoil(w, r, b)

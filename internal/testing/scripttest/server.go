@@ -80,6 +80,8 @@ func applySetting(b *gittest.Behaviour, setting string) (err error) {
 		b.SingleSignOn = true
 	case setting == "negotiate":
 		b.Negotiate = true
+	case setting == "per-repo":
+		b.PerRepo = true
 	case setting == "redirect=path":
 		b.Redirect = gittest.ToOtherPath
 	case setting == "redirect=host":
