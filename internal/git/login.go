@@ -89,8 +89,10 @@ type authenticator struct {
 	stored  *credential  // behind current, if that is fromGit
 	failure *deniedError // the most telling refusal so far
 
-	worked     bool     // the server has accepted current
-	challenges []string // of the 401 that left the repository to git
+	unasked    []loginSource // if the server has not asked for current, what untried was before
+	declined   bool          // the server has refused such a login
+	worked     bool          // the server has accepted current
+	challenges []string      // of the 401 that left the repository to git
 }
 
 // newAuthenticator returns the authenticator for the repository at u.
@@ -123,7 +125,7 @@ func (a *authenticator) loginURL() *url.URL {
 
 // accepted notes that the current login worked.
 func (a *authenticator) accepted(ctx context.Context) {
-	a.worked = true
+	a.worked, a.unasked = true, nil
 	if a.current.source == fromGit {
 		a.stored.report(ctx, approve)
 	}
@@ -132,6 +134,11 @@ func (a *authenticator) accepted(ctx context.Context) {
 // refused notes that the current login did not work, and reports whether there
 // is another to try. It may prompt the user.
 func (a *authenticator) refused(ctx context.Context, status *statusError) bool {
+	if a.unasked != nil {
+		// The repository may be public, so this is no reason to fail or to erase the login.
+		a.current, a.untried, a.unasked, a.declined = login{}, a.unasked, nil, true
+		return true
+	}
 	if a.current.source == fromGit && mannerOf(ctx) != asVisitor {
 		a.reject(ctx)
 	}
@@ -167,13 +174,19 @@ func (a *authenticator) askAgain(ctx context.Context, challenges []string, mayPr
 // mayLackAccess reports whether the current login may be for other repositories,
 // so that a 403 or a 404 is a reason to try the next.
 func (a *authenticator) mayLackAccess() bool {
-	return a.current.source == fromToken || a.current.source == fromAccount
+	return a.current.source == fromToken || a.current.source == fromAccount || a.unasked != nil
 }
 
 // identify replaces an anonymous login with one that the user has stored, and
-// reports whether it did. It never prompts.
+// reports whether it did. It never prompts. If the server refuses that login,
+// requests become anonymous again.
 func (a *authenticator) identify(ctx context.Context) bool {
-	return a.current.source == anonymous && a.advance(ctx, nil, false)
+	untried := a.untried
+	if a.current.source != anonymous || a.declined || !a.advance(ctx, nil, false) {
+		return false
+	}
+	a.unasked = untried
+	return true
 }
 
 func (a *authenticator) advance(ctx context.Context, challenges []string, mayPrompt bool) bool {

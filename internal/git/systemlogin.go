@@ -38,6 +38,7 @@ func (s *systemBackend) nextLogin(ctx context.Context, exit *ExitError, err erro
 	case !wantsLogin && (!s.auth.mayLackAccess() || code != diag.AccessDenied && code != diag.RepoNotFound), !s.auth.refused(ctx, status):
 		return err
 	}
+	s.upFront = s.upFront && s.auth.current.header != ""
 	return nil
 }
 

@@ -19,6 +19,7 @@ type Behaviour struct {
 	SingleSignOn bool    // a request with the right login gets a 403 with instructions
 	Negotiate    bool    // a 401 also offers Kerberos
 	PerRepo      bool    // each repository's password is Password, a hyphen and its name
+	Public       bool    // a request needs no login, but a wrong one is refused
 
 	User, Password string // if User is set, requests need this basic login
 

@@ -130,7 +130,7 @@ func (s *Server) handler(otherHost bool) http.HandlerFunc {
 		}
 		time.Sleep(b.Delay)
 		moved := otherHost || strings.HasPrefix(r.URL.Path, movedPrefix+"/")
-		mayBeAnonymous := b.User == "" || otherHost || b.Throttle && r.Header.Get("Authorization") == "" ||
+		mayBeAnonymous := b.User == "" || otherHost || (b.Throttle || b.Public) && r.Header.Get("Authorization") == "" ||
 			IsLFS(r.URL.Path) && r.Header.Get("Authorization") == LFSToken
 		if parts := strings.Split(r.URL.Path, "/"); b.PerRepo && len(parts) > 2 {
 			b.Password += "-" + strings.TrimSuffix(parts[2], ".git")

@@ -82,6 +82,8 @@ func applySetting(b *gittest.Behaviour, setting string) (err error) {
 		b.Negotiate = true
 	case setting == "per-repo":
 		b.PerRepo = true
+	case setting == "public":
+		b.Public = true
 	case setting == "redirect=path":
 		b.Redirect = gittest.ToOtherPath
 	case setting == "redirect=host":
