@@ -26,7 +26,7 @@ const (
 	InvalidSource   Code = "invalid-source"
 	InvalidSkill    Code = "invalid-skill"
 	StaleLock       Code = "stale-lock"
-	GitFailed       Code = "git-failed" // the project's own repository could not be asked
+	GitFailed       Code = "git-failed" // git could not read the project's own repository, or its settings
 
 	Unreachable    Code = "unreachable"
 	AccessDenied   Code = "access-denied"

@@ -41,8 +41,9 @@ type Client struct {
 	transports  transports
 	credentials credentials
 
-	once   sync.Once
-	config settings
+	once      sync.Once
+	config    settings
+	configErr error
 
 	mu       sync.Mutex
 	repos    map[string]*Repo
@@ -74,9 +75,16 @@ func (c *Client) Close() error {
 	return all.Wait()
 }
 
+// settings returns the user's git settings. They are empty if checkSettings fails.
 func (c *Client) settings(ctx context.Context) settings {
-	c.once.Do(func() { c.config = loadSettings(ctx) })
+	c.once.Do(func() { c.config, c.configErr = loadSettings(ctx) })
 	return c.config
+}
+
+// checkSettings fails if git cannot read its settings. No request may be sent then.
+func (c *Client) checkSettings(ctx context.Context) error {
+	c.settings(ctx)
+	return c.configErr
 }
 
 // onTerminal runs ask, which may prompt the user, while nothing else does.

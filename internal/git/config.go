@@ -2,10 +2,13 @@ package git
 
 import (
 	"context"
+	"errors"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // settings is the user's git configuration, outside any repository.
@@ -14,8 +17,12 @@ type settings []setting
 type setting struct{ section, subsection, key, value string }
 
 // loadSettings asks git. Without git, there are no settings.
-func loadSettings(ctx context.Context) settings {
-	out, _ := Command{Args: []string{"config", "--list", "-z"}, Env: []string{noRepository}}.Run(ctx)
+func loadSettings(ctx context.Context) (settings, error) {
+	out, err := Command{Args: []string{"config", "--list", "-z"}, Env: []string{noRepository}}.Run(ctx)
+	if err != nil && !errors.Is(err, ErrNotInstalled) {
+		return nil, diag.New(diag.GitFailed, "cannot read your git settings: %w", err).
+			WithHint("fix them so that `git config --list` works; they may name a mirror or a proxy, so nothing is fetched without them")
+	}
 	var all settings
 	for entry := range strings.SplitSeq(string(out), "\x00") {
 		name, value, hasValue := strings.Cut(entry, "\n")
@@ -26,7 +33,7 @@ func loadSettings(ctx context.Context) settings {
 		dot := strings.LastIndex(rest, ".")
 		all = append(all, setting{section, rest[:max(dot, 0)], rest[dot+1:], value})
 	}
-	return all
+	return all, nil
 }
 
 // rewrite applies the longest matching url.<base>.insteadOf.

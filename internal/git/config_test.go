@@ -25,7 +25,7 @@ func TestURLsMatchAsInGit(t *testing.T) {
 		must(Command{Args: []string{"config", "--global", "http." + pattern + ".proxy", pattern}}.Run(t.Context()))
 	}
 	must(Command{Args: []string{"config", "--global", "http.proxy", "any"}}.Run(t.Context()))
-	config := loadSettings(t.Context())
+	config := must(loadSettings(t.Context()))
 	for _, address := range []string{
 		"https://git.example/team/r", "https://git.example/team/r.git", "https://git.example/teams/r", "https://me@git.example/r",
 		"https://me@git.example/team/r", "https://git.example:8443/team/r", "https://other.example/r", "https://a.b.example/r",

@@ -134,6 +134,9 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 // do sends a request, and hands an answer with status 200 to read. It logs in
 // when the server asks for that or throttles, and retries transient failures.
 func (h *httpRemote) do(ctx context.Context, req httpRequest, read func(*http.Response) error) error {
+	if err := h.client.checkSettings(ctx); err != nil {
+		return err
+	}
 	return retry(ctx, func() error {
 		for {
 			from, err := h.attempt(ctx, req, read)

@@ -65,6 +65,9 @@ func (r *Repo) try(ctx context.Context, after fallback, op func(backend) error) 
 	if r.broken != nil {
 		return r.broken
 	}
+	if err := r.client.checkSettings(ctx); err != nil {
+		return err
+	}
 	if r.backends == nil {
 		if r.backends = r.client.backends(ctx, r); r.backends == nil {
 			return diag.New(diag.Offline, "%s is needed, but --offline forbids the network", r.remote).
