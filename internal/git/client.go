@@ -40,6 +40,7 @@ type Client struct {
 	terminal    sync.Mutex
 	transports  transports
 	credentials credentials
+	secrets     secrets
 
 	once      sync.Once
 	config    settings

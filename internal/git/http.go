@@ -115,6 +115,8 @@ func (h *httpRemote) RoundTrip(req *http.Request) (*http.Response, error) {
 	if login := s.auth.current.header; login != "" && req.Header.Get("Authorization") == "" {
 		req.Header.Set("Authorization", login)
 	}
+	h.client.secrets.addHeaders(s.options.header)
+	h.client.secrets.addLogin(req.Header.Get("Authorization"))
 	return transport.RoundTrip(req)
 }
 
@@ -193,11 +195,7 @@ func (h *httpRemote) attempt(ctx context.Context, r httpRequest, read func(*http
 	defer resp.Body.Close()
 	from = h.siteOf(resp.Request.URL)
 	if resp.StatusCode != http.StatusOK {
-		sent := from.auth.current
-		if given := r.siteHeader.Get("Authorization"); given != "" {
-			sent = login{header: given}
-		}
-		return from, readStatus(resp, sent)
+		return from, readStatus(resp)
 	}
 	resp.Body = &watchedReader{resp.Body, func(n int) {
 		watchdog.Reset(idle)

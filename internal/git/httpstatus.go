@@ -56,15 +56,14 @@ func (e *statusError) isAbsence() bool {
 	return e.code == http.StatusNotFound || e.code == http.StatusGone
 }
 
-// readStatus returns the error for an answer other than 200. sent is the login
-// of the request, which some servers repeat in their answer.
-func readStatus(resp *http.Response, sent login) error {
+// readStatus returns the error for an answer other than 200.
+func readStatus(resp *http.Response) error {
 	e := &statusError{code: resp.StatusCode, challenges: resp.Header.Values("WWW-Authenticate")}
 	if resp.StatusCode/100 == 3 {
 		e.location, _ = resp.Location()
 	}
 	var words stderrTail
-	fmt.Fprintln(&words, sent.redact(resp.Header.Get("X-GitHub-Edge-Message")+"\n"+readWords(resp)))
+	fmt.Fprintln(&words, resp.Header.Get("X-GitHub-Edge-Message")+"\n"+readWords(resp))
 	e.words = strings.FieldsFunc(Redact(words.String()), func(r rune) bool { return r == '\n' })
 
 	wait := retryAfter(resp.Header.Get("Retry-After"))

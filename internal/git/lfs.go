@@ -76,7 +76,7 @@ func (r *Repo) FetchLFS(ctx context.Context, objects []LFSObject, declaredURL st
 			if got != nil {
 				file = got[i]
 			}
-			files[o] = LFSFile{file.Path, cmp.Or(context.Cause(ctx), describeLFSFailure(file.Err))}
+			files[o] = LFSFile{file.Path, cmp.Or(context.Cause(ctx), r.client.secrets.redact(describeLFSFailure(file.Err)))}
 		}
 	}
 	for o, file := range files {

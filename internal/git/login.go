@@ -1,12 +1,10 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"net/url"
 	"os"
-	"strings"
 )
 
 // A login is what a request says about who sends it.
@@ -31,17 +29,6 @@ const (
 
 func basicLogin(source loginSource, user, password string) login {
 	return login{source, "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password)), user, password}
-}
-
-// redact removes the login's secret from text.
-func (l login) redact(text string) string {
-	_, encoded, _ := strings.Cut(l.header, " ")
-	for _, secret := range []string{encoded, cmp.Or(l.password, l.user)} {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "***")
-		}
-	}
-	return text
 }
 
 // describe names the source in a message, and gives the hint for its refusal.

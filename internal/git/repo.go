@@ -63,7 +63,7 @@ const (
 // try runs op on the first back end that can serve the remote.
 func (r *Repo) try(ctx context.Context, after fallback, op func(backend) error) error {
 	if r.broken != nil {
-		return r.broken
+		return r.client.secrets.redact(r.broken)
 	}
 	if err := r.client.checkSettings(ctx); err != nil {
 		return err
@@ -89,7 +89,7 @@ func (r *Repo) try(ctx context.Context, after fallback, op func(backend) error) 
 	case errors.Is(err, errRefused) && after != lastResort:
 		return err
 	}
-	return r.explain(err)
+	return r.client.secrets.redact(r.explain(err))
 }
 
 // explain turns a final failure into an error for the user. After a failure of

@@ -48,6 +48,8 @@ func (s *systemBackend) withLogin(cmd Command) Command {
 		return cmd
 	}
 	l, u, helper := s.auth.current, s.auth.url, quitHelper
+	s.client.secrets.addLogin(l.header)
+	s.client.secrets.addHeaders(s.http.home.options.header)
 	switch {
 	case l.source == fromHeader:
 		return cmd

@@ -20,6 +20,7 @@ type Behaviour struct {
 	Negotiate    bool    // a 401 also offers Kerberos
 	PerRepo      bool    // each repository's password is Password, a hyphen and its name
 	Public       bool    // a request needs no login, but a wrong one is refused
+	Echo         bool    // a request with the right login gets an ERR line that repeats its password
 
 	User, Password string // if User is set, requests need this basic login
 

@@ -88,3 +88,13 @@ func refuse(w http.ResponseWriter, how Refusal, reason string) {
 		w.WriteHeader(http.StatusForbidden)
 	}
 }
+
+// echo answers a handshake or a fetch with an ERR line.
+func echo(w http.ResponseWriter, r *http.Request, text string) {
+	if r.Method != http.MethodGet {
+		refuse(w, ErrLine, text)
+		return
+	}
+	w.Header().Set("Content-Type", "application/x-git-upload-pack-advertisement")
+	fmt.Fprintf(w, "%04xERR %s", len("0000ERR ")+len(text), text)
+}

@@ -146,6 +146,8 @@ func (s *Server) handler(otherHost bool) http.HandlerFunc {
 				w.Header().Add("WWW-Authenticate", "Negotiate")
 			}
 			http.Error(w, "Invalid username or token.", http.StatusUnauthorized)
+		case b.Echo:
+			echo(w, r, "bad token "+password)
 		case b.SingleSignOn:
 			http.Error(w, "The organization has enabled SAML SSO.\nVisit https://git.example/orgs/acme/sso to authorize your token.", http.StatusForbidden)
 		case b.Redirect != NoRedirect && !moved:

@@ -84,6 +84,8 @@ func applySetting(b *gittest.Behaviour, setting string) (err error) {
 		b.PerRepo = true
 	case setting == "public":
 		b.Public = true
+	case setting == "echo":
+		b.Echo = true
 	case setting == "redirect=path":
 		b.Redirect = gittest.ToOtherPath
 	case setting == "redirect=host":
