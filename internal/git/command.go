@@ -97,7 +97,7 @@ func (c Command) run(ctx context.Context, stderr *stderrTail) ([]byte, error) {
 		cmd.Stdout = c.Stdout
 	}
 	if c.showStderr {
-		cmd.Stderr = io.MultiWriter(stderr, os.Stderr)
+		cmd.Stderr = io.MultiWriter(stderr, &stderrEcho{})
 	}
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

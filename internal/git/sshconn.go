@@ -30,6 +30,9 @@ type sshConnection struct {
 // sshFailed is the exit status of ssh's own errors.
 const sshFailed = 255
 
+// errSSHWaits marks a stall after ssh has printed something, such as where to sign in.
+var errSSHWaits = errors.New("ssh had said")
+
 func (c *sshConnection) handshake(ctx context.Context) (_ *advertisement, err error) {
 	if err := c.findProgram(ctx); err != nil {
 		return nil, err
@@ -56,6 +59,7 @@ func (c *sshConnection) run(ctx context.Context, line string) ([]byte, error) {
 	cmd := c.program.remoteCommand(line, c.client.Interactive && !c.program.isShared())
 	cmd.Stdout = &out
 	if cmd.Interactive {
+		cmd.showStderr = true
 		c.client.onTerminal(func() { _, err = cmd.Run(ctx) })
 	} else {
 		cmd.Idle = c.client.processIdleTimeout()
@@ -81,7 +85,7 @@ func (c *sshConnection) connect(ctx context.Context) (err error) {
 	withPrompts := func() { err = c.open(ctx, true) }
 	if c.client.Interactive && !c.program.isShared() && c.client.terminal.TryLock() {
 		c.client.onLockedTerminal(withPrompts)
-	} else if err = c.open(ctx, false); c.client.Interactive && diag.CodeOf(err) == diag.AccessDenied {
+	} else if err = c.open(ctx, false); c.client.Interactive && (diag.CodeOf(err) == diag.AccessDenied || errors.Is(err, errSSHWaits)) {
 		c.client.onTerminal(withPrompts)
 	}
 	return err
@@ -104,11 +108,15 @@ func (c *sshConnection) open(ctx context.Context, interactive bool) error {
 		server, err = p.advertisement()
 		return err
 	})
+	s.echo.muted.Store(true)
 	if err == nil {
 		c.session, c.server, c.fragile = s, server, c.fragile || !server.isV2()
 		return nil
 	}
 	exit := s.end()
+	if isTransient(err, busy) && exit.Stderr != "" {
+		return fmt.Errorf("%w; %w: %s", err, errSSHWaits, strings.Join(exit.lines(), "; "))
+	}
 	if !errors.Is(err, errRefused) {
 		return err
 	}

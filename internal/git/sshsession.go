@@ -21,6 +21,7 @@ type sshSession struct {
 	stdout *watchedReader
 	reader *bufio.Reader // of stdout
 	stderr stderrTail
+	echo   stderrEcho // shows stderr while ssh has the terminal
 }
 
 // startSession starts c. It outlives ctx, until end is called. If skillpm is
@@ -28,7 +29,8 @@ type sshSession struct {
 func startSession(ctx context.Context, c Command) (*sshSession, error) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	s := &sshSession{cmd: c.prepare(ctx)}
-	s.cmd.Stderr = &s.stderr
+	s.echo.muted.Store(!c.Interactive)
+	s.cmd.Stderr = io.MultiWriter(&s.stderr, &s.echo)
 	stdin, inErr := s.cmd.StdinPipe()
 	stdout, outErr := s.cmd.StdoutPipe()
 	err := cmp.Or(inErr, outErr)

@@ -2,9 +2,14 @@ package git
 
 import (
 	"cmp"
+	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
+
+	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
 const (
@@ -68,3 +73,20 @@ var userInfo = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 // Redact removes credentials from the URLs in text, such as those that an
 // insteadOf or proxy setting put there.
 func Redact(text string) string { return userInfo().ReplaceAllString(text, "$1") }
+
+// maxShownStderr bounds what one program can put on the terminal.
+const maxShownStderr = 64 << 10
+
+// A stderrEcho passes a program's standard error on to ours, with control
+// characters escaped, because a server may have written it.
+type stderrEcho struct {
+	muted atomic.Bool
+	shown int
+}
+
+func (w *stderrEcho) Write(p []byte) (int, error) {
+	if w.shown += len(p); !w.muted.Load() && w.shown <= maxShownStderr {
+		fmt.Fprint(os.Stderr, printable.Text(string(p)))
+	}
+	return len(p), nil
+}

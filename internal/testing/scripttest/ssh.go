@@ -24,6 +24,7 @@ const SSHName = "localssh"
 //	--stock       the server speaks v0 with git's default settings, as on Debian
 //	--share       ControlPath works, as in OpenSSH
 //	--passphrase  each login asks on the terminal
+//	--banner      each login first prints a sign-in address and a notice about rate limits
 //	--lfs         git-lfs-authenticate answers with $SERVER and a token
 func SSH() {
 	if err := runSSH(os.Args[1:]); err != nil {
@@ -51,6 +52,9 @@ func runSSH(args []string) error {
 		}
 	}
 	if _, err := os.Stat(socket); err != nil {
+		if slices.Contains(args, "--banner") {
+			fmt.Fprint(os.Stderr, "Connections are rate limited.\a\nTo authenticate, visit: https://login.example/abc\n")
+		}
 		if slices.Contains(args, "--passphrase") {
 			if err := askPassphrase(); err != nil {
 				return err
