@@ -19,8 +19,35 @@ func saysAny(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(text, p) })
 }
 
+func saysLoginFailed(text string) bool {
+	return saysAny(text, "authentication failed", "could not read username", "could not read password", "permission denied",
+		"host key verification", "too many authentication failures", "in batch mode", "error: 401", "saml sso")
+}
+
+func saysNoRepository(text string) bool {
+	return saysAny(text, "' not found", "repository not found", "does not appear to be a git repository", "could not be found",
+		"repository not exported", "cannot find repository")
+}
+
+// saysThrottled reports whether a git server's own message is about a rate
+// limit, and not about a failed login or a missing repository.
 func saysThrottled(text string) bool {
-	return saysAny(text, "temporarily limiting", "rate limit", " rate-limit", "too many requests", "being throttled", "retry later", "error: 429")
+	return saysAny(text, "temporarily limiting", "rate limit", " rate-limit", "too many requests", "being throttled") &&
+		!saysLoginFailed(text) && !saysNoRepository(text)
+}
+
+// isThrottled reports whether git failed because of a rate limit. Only the lines
+// that git relays from the server count, and not an sshd's banner.
+func (e *ExitError) isThrottled() bool {
+	switch says := func(phrases ...string) bool { return saysAny(e.Stderr, phrases...) }; {
+	case says("error: 429", "http 429"):
+		return true
+	case saysLoginFailed(e.Stderr), saysNoRepository(e.Stderr), says("returned error: ") && !says("error: 403", "error: 503"):
+		return false
+	}
+	return slices.ContainsFunc(e.lines(), func(line string) bool {
+		return (strings.HasPrefix(line, "remote: ") || strings.HasPrefix(line, "fatal: remote error: ")) && saysThrottled(line)
+	})
 }
 
 // classifyExit classifies a failure of git or ssh by what the user or the
@@ -28,13 +55,12 @@ func saysThrottled(text string) bool {
 func classifyExit(remote string, exit *ExitError, local bool) error {
 	says := func(phrases ...string) bool { return saysAny(exit.Stderr, phrases...) }
 	switch {
-	case !local && saysThrottled(exit.Stderr):
+	case !local && exit.isThrottled():
 		return transientError{error: exit, cause: throttled}
-	case !local && says("authentication failed", "could not read username", "could not read password", "permission denied",
-		"host key verification", "too many authentication failures", "in batch mode", "error: 401", "error: 403", "saml sso"):
+	case !local && (saysLoginFailed(exit.Stderr) || says("error: 403")):
 		return diag.New(diag.AccessDenied, "%s refused access: it needs a login, or does not exist", remote).WithDetails(exit.lines()...).
 			WithHint("%s", cmp.Or(hintFor(exit.Stderr), needsLoginHint))
-	case says("' not found", "repository not found", "does not appear to be a git repository", "could not be found", "repository not exported", "cannot find repository"):
+	case saysNoRepository(exit.Stderr):
 		return diag.New(diag.RepoNotFound, "no git repository was found at %s", remote).WithDetails(exit.lines()...).
 			WithHint("check the address, and that you have access to it")
 	case says("no space left"):

@@ -68,7 +68,8 @@ func readStatus(resp *http.Response) error {
 
 	wait := retryAfter(resp.Header.Get("Retry-After"))
 	switch code := resp.StatusCode; {
-	case code == http.StatusTooManyRequests, saysThrottled(e.Error()), wait > 0 && code >= http.StatusForbidden,
+	case code == http.StatusTooManyRequests,
+		(code == http.StatusForbidden || code == http.StatusServiceUnavailable) && (wait > 0 || saysThrottled(e.Error())),
 		code == http.StatusForbidden && resp.Header.Get("X-RateLimit-Remaining") == "0":
 		return transientError{e, throttled, wait}
 	case code == http.StatusServiceUnavailable:

@@ -149,7 +149,7 @@ func (c *sshConnection) send(ctx context.Context, body []byte, read func(*respon
 			// Servers also close a session that has been idle.
 			return transientError{error: fmt.Errorf("the connection dropped: %w", exit)}
 		}
-		return serverError(strings.Join(exit.lines(), "; "))
+		return fmt.Errorf("%w: %s", errRefused, strings.Join(exit.lines(), "; "))
 	})
 }
 

@@ -77,7 +77,7 @@ func refuse(w http.ResponseWriter, how Refusal, reason string) {
 	case ErrLine:
 		fmt.Fprintf(w, "%04xERR %s", len("0000ERR ")+len(reason), reason)
 	case BadGateway:
-		w.WriteHeader(http.StatusBadGateway)
+		http.Error(w, "The gateway has hit a rate limit, please retry later.", http.StatusBadGateway)
 	case HangUp:
 		panic(http.ErrAbortHandler)
 	case CutAnswer:
