@@ -103,6 +103,8 @@ func hintFor(text string) string {
 		return "the server's certificate has expired or is for another host; check the address and this machine's clock"
 	case says("x509:", "certificate verif", "ssl certificate", "http.sslcainfo"):
 		return "if you trust the server's certificate authority, name its file with `git config --global http.sslCAInfo FILE`"
+	case says("only git supports http."):
+		return "skillpm sends this request itself; unset that setting, or limit it to other hosts with http.<url>.<key>"
 	case says("a web page"):
 		return "check the address; a sign-in page of your network or proxy may also be in the way"
 	}

@@ -33,7 +33,9 @@ type httpRemote struct {
 	home   *site            // the repository's own; nil if that is not on HTTP
 	sites  map[string]*site // by origin
 
-	siteHeaders map[string]http.Header // of the request being sent, by origin
+	// These belong to the request being sent.
+	siteHeaders map[string]http.Header // by origin
+	gitCanSend  bool
 }
 
 // A site is one scheme, host and port. Its login and its extra headers are
@@ -50,6 +52,9 @@ type httpRequest struct {
 	// siteHeader holds headers that a server has handed out for url. They do not
 	// follow a redirect to another site. A login among them replaces the user's.
 	siteHeader http.Header
+	// gitCanSend means that the system's git can take over, with the settings and
+	// the kinds of login that the built-in client lacks.
+	gitCanSend bool
 }
 
 // newHTTPRemote returns the remote for the repository at u. rewritten says
@@ -99,7 +104,9 @@ func (h *httpRemote) siteOf(u *url.URL) *site {
 // that no redirect can carry them to another site.
 func (h *httpRemote) RoundTrip(req *http.Request) (*http.Response, error) {
 	s := h.siteOf(req.URL)
-	if !s.options.supported {
+	if len(s.options.binding) > 0 {
+		return nil, fmt.Errorf("only git supports %s, which applies to %s", strings.Join(s.options.binding, " and "), req.URL.Host)
+	} else if h.gitCanSend && !s.options.supported {
 		return nil, fmt.Errorf("only git supports the settings for %s", req.URL.Host)
 	}
 	transport, err := h.client.transports.get(s.options.transport)
@@ -155,7 +162,7 @@ func (h *httpRemote) do(ctx context.Context, req httpRequest, read func(*http.Re
 					return transient
 				}
 			case status == nil:
-			case status.needsGit():
+			case status.needsGit() && (req.gitCanSend || !status.offers("basic")):
 				from.auth.challenges = status.challenges
 				return fmt.Errorf("%w: %w", errUnsupported, err)
 			case status.code == http.StatusUnauthorized,
@@ -187,7 +194,7 @@ func (h *httpRemote) attempt(ctx context.Context, r httpRequest, read func(*http
 		return nil, err
 	}
 	maps.Copy(req.Header, r.header)
-	h.siteHeaders = map[string]http.Header{origin(req.URL): r.siteHeader}
+	h.siteHeaders, h.gitCanSend = map[string]http.Header{origin(req.URL): r.siteHeader}, r.gitCanSend
 	resp, err := h.http.Do(req)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), explainSend(err))

@@ -23,7 +23,7 @@ const (
 
 // handshake also follows a redirect, which git does for no other request.
 func (c *httpConnection) handshake(ctx context.Context) (server *advertisement, err error) {
-	req := httpRequest{method: http.MethodGet, url: c.base + refsPath + refsQuery, header: http.Header{"Git-Protocol": {"version=2"}}}
+	req := httpRequest{gitCanSend: true, method: http.MethodGet, url: c.base + refsPath + refsQuery, header: http.Header{"Git-Protocol": {"version=2"}}}
 	err = c.remote.do(ctx, req, func(resp *http.Response) error {
 		if err := checkGitData(resp); err != nil {
 			return err
@@ -44,7 +44,7 @@ func (c *httpConnection) handshake(ctx context.Context) (server *advertisement, 
 }
 
 func (c *httpConnection) send(ctx context.Context, body []byte, read func(*response) error) error {
-	req := httpRequest{method: http.MethodPost, url: c.base + "/git-upload-pack", body: body, header: http.Header{
+	req := httpRequest{gitCanSend: true, method: http.MethodPost, url: c.base + "/git-upload-pack", body: body, header: http.Header{
 		"Content-Type": {"application/x-git-upload-pack-request"},
 		"Accept":       {"application/x-git-upload-pack-result"},
 	}}

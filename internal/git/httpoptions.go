@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"crypto/tls"
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -18,7 +19,8 @@ type httpOptions struct {
 	userAgent        string
 	header           http.Header // from http.extraHeader
 	followsRedirects bool
-	supported        bool // no setting applies that only git would honour
+	supported        bool     // no setting applies that only git would honour
+	binding          []string // those of such settings that the built-in client may not ignore
 }
 
 // transportOptions are the options that a connection depends on.
@@ -38,6 +40,10 @@ var harmlessKeys = []string{
 	"keepaliveidle", "keepaliveinterval", "keepalivecount", "maxretries", "maxretrytime", "retryafter",
 	"proactiveauth", "schannelcheckrevoke", "receivepack", "uploadpack", "getanyfile",
 }
+
+// loginKeys are the http.* keys that give git more ways to log in. A request
+// without them may be refused, but gives nothing away.
+var loginKeys = []string{"cookiefile", "savecookies", "emptyauth", "delegation"}
 
 // newHTTPOptions reads the settings that apply to u.
 func newHTTPOptions(applied settings, u *url.URL) httpOptions {
@@ -78,6 +84,9 @@ func newHTTPOptions(applied settings, u *url.URL) httpOptions {
 	}
 	o.followsRedirects = isTrue(take("followredirects", "initial"))
 	o.supported = o.followsRedirects
+	if !o.followsRedirects {
+		o.binding = []string{"http.followredirects"}
+	}
 	if u.Scheme == "https" {
 		_, noVerify := os.LookupEnv("GIT_SSL_NO_VERIFY")
 		t.skipVerify = !isTrue(take("sslverify", "true")) || noVerify
@@ -91,9 +100,17 @@ func newHTTPOptions(applied settings, u *url.URL) httpOptions {
 			t.minTLS = tls.VersionTLS13
 		}
 	}
-	for key := range values {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
 		onlyTLS := strings.HasPrefix(key, "ssl") || strings.HasPrefix(key, "schannel")
-		o.supported = o.supported && (slices.Contains(harmlessKeys, key) || onlyTLS && u.Scheme == "http")
+		if slices.Contains(harmlessKeys, key) || onlyTLS && u.Scheme == "http" {
+			continue
+		}
+		o.supported = false
+		// The built-in client sends a proxy's password as a basic login, which another method is meant to avoid.
+		basicIsFine := key == "proxyauthmethod" && (t.proxy == "" || values[key] == "basic" || values[key] == "anyauth")
+		if !slices.Contains(loginKeys, key) && !basicIsFine {
+			o.binding = append(o.binding, "http."+key)
+		}
 	}
 	return o
 }

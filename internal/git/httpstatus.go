@@ -35,11 +35,14 @@ func (e *statusError) status() string {
 
 // needsGit reports whether the server or a proxy wants a kind of login that only git can give.
 func (e *statusError) needsGit() bool {
-	return e.code == http.StatusProxyAuthRequired || e.code == http.StatusUnauthorized && slices.ContainsFunc(e.challenges, func(c string) bool {
-		return slices.ContainsFunc(strings.Split(c, ","), func(part string) bool {
-			scheme, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(part)), " ")
-			return scheme == "negotiate" || scheme == "ntlm" || scheme == "digest"
-		})
+	return e.code == http.StatusProxyAuthRequired || e.offers("negotiate", "ntlm", "digest")
+}
+
+// offers reports whether this is a 401 that offers one of the login schemes.
+func (e *statusError) offers(schemes ...string) bool {
+	return e.code == http.StatusUnauthorized && slices.ContainsFunc(strings.Split(strings.Join(e.challenges, ","), ","), func(part string) bool {
+		scheme, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(part)), " ")
+		return slices.Contains(schemes, scheme)
 	})
 }
 
