@@ -124,6 +124,14 @@ func (b *builtinBackend) pack(ctx context.Context, server *advertisement, req re
 // a failure means. Servers refuse in many ways besides the protocol's own, so
 // a failure with no clear cause leads to a broader request, or to git.
 func (b *builtinBackend) ask(ctx context.Context, s scope, send func(*advertisement) error) error {
+	err := b.askServer(ctx, s, send)
+	if _, denied := errors.AsType[*deniedError](err); denied && s == partOfCommit && !errors.Is(err, errUnsupported) {
+		return mayBeRefusal{err} // a server may deny only the requests that git would not send
+	}
+	return err
+}
+
+func (b *builtinBackend) askServer(ctx context.Context, s scope, send func(*advertisement) error) error {
 	unclear := func(err error) bool {
 		return errors.Is(err, errNotGit) || isTransient(err, garbled) || isTransient(err, busy) && s == partOfCommit
 	}

@@ -47,12 +47,13 @@ type Refusal int
 
 // The refusals.
 const (
-	ErrLine    Refusal = iota // the protocol's own
-	BadGateway                // status 502
-	HangUp                    // the connection drops
-	CutAnswer                 // the answer ends after the line "packfile"
-	WebPage                   // a web page with status 200
-	Forbidden                 // status 403
+	ErrLine      Refusal = iota // the protocol's own
+	BadGateway                  // status 502
+	HangUp                      // the connection drops
+	CutAnswer                   // the answer ends after the line "packfile"
+	WebPage                     // a web page with status 200
+	Forbidden                   // status 403
+	Unauthorized                // status 401
 )
 
 // A Redirect says where requests are sent on to, after any login.

@@ -84,6 +84,8 @@ func refuse(w http.ResponseWriter, how Refusal, reason string) {
 		fmt.Fprint(w, "000dpackfile\n")
 	case WebPage:
 		webPage(w)
+	case Unauthorized:
+		w.WriteHeader(http.StatusUnauthorized)
 	case Forbidden:
 		w.WriteHeader(http.StatusForbidden)
 	}

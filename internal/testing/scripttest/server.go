@@ -38,6 +38,7 @@ var faults = map[string]gittest.Fault{
 
 var refusals = map[string]gittest.Refusal{
 	"502":     gittest.BadGateway,
+	"401":     gittest.Unauthorized,
 	"403":     gittest.Forbidden,
 	"hang-up": gittest.HangUp,
 	"cut":     gittest.CutAnswer,
