@@ -50,6 +50,10 @@ func (s *systemBackend) withLogin(cmd Command) Command {
 	l, u, helper := s.auth.current, s.auth.url, quitHelper
 	s.client.secrets.addLogin(l.header)
 	s.client.secrets.addHeaders(s.http.home.options.header)
+	section := "credential." + u.Scheme + "://" + u.Host
+	if s.auth.account != "" {
+		cmd = cmd.withSetting(section+".username", s.auth.account) // in case git asks the user's helpers itself
+	}
 	switch {
 	case l.source == fromHeader:
 		return cmd
@@ -62,7 +66,7 @@ func (s *systemBackend) withLogin(cmd Command) Command {
 		return cmd
 	}
 	// The empty value drops the user's helpers, which would save a token.
-	key := "credential." + u.Scheme + "://" + u.Host + ".helper="
+	key := section + ".helper="
 	cmd.Args = append([]string{"-c", key, "-c", key + helper}, cmd.Args...)
 	return cmd
 }
