@@ -48,7 +48,7 @@ func (c *Client) Get(ctx context.Context, address *url.URL, read func(*http.Resp
 	case status != nil:
 		return diag.New(diag.Unreachable, "%s answered %s", name, status.status()).WithHint("check the address, or try again later")
 	}
-	text := Redact(err.Error())
+	text := c.secrets.redactText(Redact(err.Error()))
 	return diag.New(diag.Unreachable, "cannot download %s: %s", name, text).
 		WithHint("%s", cmp.Or(hintFor(text), "check the address and your connection, then try again"))
 }
