@@ -34,6 +34,11 @@ func (t *Tree) readAgents(ctx context.Context) error {
 		return err
 	}
 	visible := t.visibleSkills()
+	for _, link := range t.outOfReach {
+		if name := path.Base(link); t.Skills[name].Entry == nil && !visible[name] {
+			t.warnings = append(t.warnings, diag.New(diag.Unmanaged, "%s is left behind, because the variable that named its folder has changed", t.show(link)).WithHint("delete it"))
+		}
+	}
 	var all []*folder
 	for _, d := range t.others {
 		if err := t.clearForeign(d); err != nil {

@@ -261,7 +261,7 @@ func notUpdatedWarning(name string, locked lockfile.Entry, cause error) error {
 			WithHint("if you no longer want it, run `skillpm remove %s`", diag.Quote(name)).For(name)
 	}
 	return diag.About(name+" keeps its pin at "+locked.Version, cause).
-		WithHint("to get updates again, change its version or ref in %s and run `skillpm install`", manifest.FileName).For(name)
+		WithHint("to get updates again, change its source, version or ref in %s and run `skillpm install`", manifest.FileName).For(name)
 }
 
 // heldBackWarning names the skills to update along with one that requirements hold back.

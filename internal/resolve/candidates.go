@@ -267,7 +267,16 @@ func (r *Resolver) isUnchanged(ctx context.Context, old *candidate, snapshot sou
 		return true
 	}
 	seen[old.Name] = true
-	if id, _ := snapshot.ContentID(ctx, old.Path); old.ContentID() == "" || id != source.ID(old.ContentID()) {
+	switch id, _ := snapshot.ContentID(ctx, old.Path); {
+	case old.ContentID() != "" && id == source.ID(old.ContentID()):
+	case snapshot.ID() == source.Current:
+		// A new digest may stand for the same files, packed again.
+		var differs error
+		r.fetcher.Download(ctx, []lockfile.Pin{old.Pin}, []int{0}, func(_ int, got source.Content) { _, differs = r.fetcher.VerifyBase(old.Pin, got) })
+		if differs != nil || ctx.Err() != nil {
+			return false
+		}
+	default:
 		// Comparing file by file helps if there is no content ID, or it covers
 		// excluded files. A sibling must have the very ID that its parent locked.
 		if isSibling := len(seen) > 1; old.Tree != "" && (len(old.Exclude) == 0 || isSibling) {

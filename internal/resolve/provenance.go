@@ -50,7 +50,7 @@ func (v *verifier) checkPath(ctx context.Context, c *candidate) Fault {
 		}
 	case req.spec.Page != "":
 		_, found.Path, err = stat(ctx, req)
-	case c.upstream.IsNamed(c.Name) && (v.depth == Quick || req.kind == sibling && path.Dir(req.from) == path.Dir(c.Path)):
+	case c.upstream.IsNamed(c.Name) && (v.depth == Quick || c.revision() == source.Current || req.kind == sibling && path.Dir(req.from) == path.Dir(c.Path)):
 		return Fault{}
 	case v.depth == Full || req.spec.Skill != "":
 		found, err = v.findByName(ctx, cmp.Or(req.spec.Skill, req.name), c)
@@ -117,7 +117,7 @@ func (v *verifier) checkVersion(ctx context.Context, pin lockfile.Pin, upstream 
 		}
 	}
 	if version := versionOf(tag, snapshot, source.ID(pin.ContentID())); pin.Version != version {
-		return newFault(Mismatch, "the lock says that it is version %s, but its tag and commit make it %s", pin.Version, version)
+		return newFault(Mismatch, "the lock says that it is version %s, but its other fields make it %s", pin.Version, version)
 	}
 
 	isRequested := slices.ContainsFunc(v.requests(pin.Name), func(req requirement) bool {

@@ -59,7 +59,7 @@ func (f Fault) About(name string) *diag.Error {
 	case Unchecked:
 		return err
 	case Withdrawn:
-		return err.WithHint("run `skillpm update %s`; if there is nothing newer, change its version or ref in %s and run `skillpm install`", diag.Quote(name), manifest.FileName)
+		return err.WithHint("run `skillpm update %s`; if there is nothing newer, change its source, version or ref in %s and run `skillpm install`", diag.Quote(name), manifest.FileName)
 	}
 	return err.WithHint("find out whether the lock or upstream was changed, and by whom; then lock it again with `skillpm update %s`", diag.Quote(name))
 }

@@ -70,10 +70,12 @@ func (l Location) EvidentType() (_ Type, ok bool) {
 }
 
 // MayLockURL reports whether a lock may say that a skill of the site l is
-// downloaded from address. That must not lead from HTTPS to plain HTTP, or have
-// a part that may hold a secret.
+// downloaded from address. That must be on the site's own host, or an edited
+// lock could install a stranger's files under the site's name. It must also
+// have no part that may hold a secret.
 func (l Location) MayLockURL(address string) bool {
 	u, err := url.Parse(address)
-	isAllowed := err == nil && (u.Scheme == "https" || u.Scheme == "http" && strings.HasPrefix(string(l), "http://"))
-	return isAllowed && u.Host != "" && !strings.ContainsAny(address, "?#") && (u.User == nil || strings.HasPrefix(address, string(l)+"/"))
+	site, siteErr := url.Parse(string(l))
+	isOwn := err == nil && siteErr == nil && u.Scheme == site.Scheme && u.Host == site.Host
+	return isOwn && !strings.ContainsAny(address, "?#") && (u.User == nil || strings.HasPrefix(address, string(l)+"/"))
 }

@@ -99,14 +99,20 @@ func (u *unpacker) read(in *os.File) error {
 	return ErrUnknownFormat
 }
 
+const tarBlock = 512
+
 func (u *unpacker) readTar(r io.Reader) error {
 	r = &meteredReader{r, u}
 	for entries := tar.NewReader(r); ; {
+		start := u.unpacked
 		h, err := entries.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF) && u.unpacked-start < tarBlock:
+			return io.ErrUnexpectedEOF // the file is cut between two entries, and has no closing block
+		case errors.Is(err, io.EOF):
 			_, err = io.Copy(io.Discard, r) // gzip's checksum comes last
 			return err
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		switch h.Typeflag {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -129,5 +130,19 @@ func TestLargeFileIsStreamed(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 4<<20 {
 		t.Errorf("unpacking allocated %d bytes", allocated)
+	}
+}
+
+func TestTarCutBetweenEntries(t *testing.T) {
+	r, err := gzip.NewReader(bytes.NewReader(tarOf("SKILL.md", "a", "b")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	plain, _ := io.ReadAll(r)
+	if got := describe(t, plain, "."); got != "SKILL.md a b" {
+		t.Errorf("the whole archive gives %q", got)
+	}
+	if got := describe(t, plain[:2*tarBlock], "."); !strings.Contains(got, "damaged") {
+		t.Errorf("the cut archive gives %q", got)
 	}
 }

@@ -67,10 +67,34 @@ func (s *Source) Fetch(ctx context.Context, requests []source.Request) []source.
 	contents := make([]source.Content, len(requests))
 	for i, req := range requests {
 		if contents[i].Err = err; err == nil {
-			contents[i] = tree.Content(req.Path, req.Exclude)
+			contents[i] = contentOf(ctx, tree, req)
 		}
 	}
 	return contents
+}
+
+// contentOf returns the skill at req's path. An archive's one top folder is not
+// part of its paths, so a skill moves when the archive gains or loses another
+// top folder. If the locked files have moved that way, it returns those.
+func contentOf(ctx context.Context, tree *archive.Tree, req source.Request) source.Content {
+	isLocked := func(c source.Content) bool { return c.Err == nil && req.IsLocked != nil && req.IsLocked(c.Files) }
+	content := tree.Content(req.Path, req.Exclude)
+	if tree.Has(req.Path) && req.Path != "." || isLocked(content) {
+		return content
+	}
+	withoutTop := func(dir string) string {
+		_, rest, _ := strings.Cut(dir, "/")
+		return path.Clean(rest)
+	}
+	listing, _ := tree.List(ctx)
+	for _, s := range listing.Skills {
+		if s.Path != req.Path && (withoutTop(s.Path) == req.Path || s.Path == withoutTop(req.Path)) {
+			if moved := tree.Content(s.Path, req.Exclude); isLocked(moved) {
+				return moved
+			}
+		}
+	}
+	return content
 }
 
 func (s *Source) load(ctx context.Context) (*archive.Tree, error) {

@@ -160,7 +160,7 @@ func (x *index) content(ctx context.Context, name string, exclude manifest.Globs
 		content.URL = x.address.String()
 		return content
 	}
-	// A URL with a query or a user may hold a secret. Without one in the lock, install asks the index.
+	// Without a URL in the lock, install asks the index.
 	if address, _ := x.base.Parse(e.URL); x.site.Address.MayLockURL(address.String()) {
 		content.URL = address.String()
 	}
