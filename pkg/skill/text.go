@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -45,11 +46,20 @@ func (f File) isBinary(head []byte) bool {
 func (f File) decoded() File {
 	open := f.Open
 	f.Open = func() (io.ReadCloser, error) {
-		r, err := open()
+		file, err := open()
+		if err != nil {
+			return nil, err
+		}
+		// The decoder reads in small pieces, so a file that cannot have a mark goes around it.
+		buffered := bufio.NewReader(file)
+		r := io.Reader(buffered)
+		if first, _ := buffered.Peek(1); len(first) == 1 && first[0] >= 0xEF {
+			r = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+		}
 		return struct {
 			io.Reader
 			io.Closer
-		}{transform.NewReader(r, unicode.BOMOverride(transform.Nop)), r}, err
+		}{r, file}, nil
 	}
 	return f
 }
