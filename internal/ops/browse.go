@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/parallel"
@@ -31,11 +30,7 @@ func (w *Workspace) browse(ctx context.Context, r *resolve.Resolver, typed []str
 		}
 	}
 	browsers, errs := make([]*resolve.Browser, len(typed)), make([]error, len(typed))
-	var all sync.WaitGroup
-	for i, spec := range specs {
-		all.Go(func() { browsers[i], errs[i] = browseOne(ctx, r, spec) })
-	}
-	all.Wait()
+	parallel.Wait(len(specs), len(specs), func(i int) { browsers[i], errs[i] = browseOne(ctx, r, specs[i]) })
 	for i, err := range errs {
 		if err != nil {
 			return nil, w.hintForSource(typed, i, err)

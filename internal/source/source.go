@@ -8,13 +8,14 @@ package source
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -228,13 +229,6 @@ func ForEach[T any](items []T, sourceOf func(T) Source, work func(Source, []T)) 
 		src := sourceOf(item)
 		groups[src] = append(groups[src], item)
 	}
-	var all errgroup.Group
-	all.SetLimit(maxSources)
-	for src, group := range groups {
-		all.Go(func() error {
-			work(src, group)
-			return nil
-		})
-	}
-	_ = all.Wait()
+	sources := slices.Collect(maps.Keys(groups))
+	parallel.Wait(len(sources), maxSources, func(i int) { work(sources[i], groups[sources[i]]) })
 }
