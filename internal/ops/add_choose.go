@@ -62,11 +62,12 @@ func (a *addition) choose(ctx context.Context) ([][]resolve.Choice, error) {
 		picked[i] = append(picked[i], c)
 	}
 	choices, count := make([][]resolve.Choice, len(picked)), 0
+	lockedNames := a.lock.Names()
 	for i, b := range a.browsers {
 		seen := map[string]bool{}
 		for _, c := range picked[i] {
 			if !seen[c.Path] {
-				choices[i] = append(choices[i], resolve.Choice{Name: a.nameFor(b, c.Skill), Skill: c.Skill})
+				choices[i] = append(choices[i], resolve.Choice{Name: a.nameFor(b, c.Skill, lockedNames), Skill: c.Skill})
 				seen[c.Path], count = true, count+1
 			}
 		}
@@ -83,12 +84,12 @@ func (a *addition) choose(ctx context.Context) ([][]resolve.Choice, error) {
 
 // nameFor returns the name to install s under. A folder that is installed
 // already keeps its name, unless the user asks for the skill by another.
-func (a *addition) nameFor(b *resolve.Browser, s source.Skill) string {
+func (a *addition) nameFor(b *resolve.Browser, s source.Skill, lockedNames []string) string {
 	name := cmp.Or(a.opts.As, s.Name())
 	if a.opts.As != "" || a.lock.Skills[name].IsAt(b.Spec.Location, s.Path) {
 		return name
 	}
-	for _, locked := range a.lock.Names() {
+	for _, locked := range lockedNames {
 		if !a.lock.Skills[locked].IsAt(b.Spec.Location, s.Path) {
 			continue
 		}
