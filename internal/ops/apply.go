@@ -77,6 +77,12 @@ func (w *Workspace) apply(ctx context.Context, req *request) (*Result, error) {
 		if result.Backup, err = c.plan.Commit(ctx); err != nil {
 			return result, err
 		}
+		// The files are in place by now, so a failure here is only a warning.
+		if !w.Personal && req.mode != modeLockOnly {
+			if err := c.plan.HideStandIns(ctx); err != nil {
+				w.ui.Warn(err)
+			}
+		}
 	}
 	w.describe(c, req, result)
 	w.warnOfGit(ctx, c, req, result)
@@ -243,11 +249,6 @@ func (w *Workspace) warnOfGit(ctx context.Context, c *change, req *request, resu
 		return
 	}
 	installed := !req.DryRun && req.mode != modeLockOnly
-	if installed {
-		if err := c.plan.HideStandIns(ctx); err != nil {
-			w.ui.Warn(err)
-		}
-	}
 	dir, _ := paths.Below(w.Root, paths.Real(w.SkillsDir()))
 	if !c.manifest.Vendor {
 		if !req.DryRun && slices.ContainsFunc(result.Fixed, func(d install.Change) bool { return d.Path == path.Join(c.manifest.Dir, ".gitignore") }) {
