@@ -41,6 +41,14 @@ func New() *Cache {
 	return &Cache{Dir: dir}
 }
 
+// SearchDir returns the folder for package search's files, or "" if there is no cache.
+func (c *Cache) SearchDir() string {
+	if c.Dir == "" {
+		return ""
+	}
+	return filepath.Join(c.Dir, "search-v1")
+}
+
 // A Key identifies cached content. The hash does not cover modes, so the key
 // also lists the executable files.
 type Key struct {
@@ -128,5 +136,5 @@ func (c *Cache) Clean() error {
 		return nil
 	}
 	sweep(filepath.Join(c.Dir, scratchDir))
-	return errors.Join(os.RemoveAll(filepath.Join(c.Dir, contentDir)), os.RemoveAll(filepath.Join(c.Dir, proofDir)))
+	return errors.Join(os.RemoveAll(filepath.Join(c.Dir, contentDir)), os.RemoveAll(filepath.Join(c.Dir, proofDir)), os.RemoveAll(c.SearchDir()))
 }

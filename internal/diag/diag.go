@@ -22,6 +22,7 @@ const (
 	NoProject       Code = "no-project"
 	InvalidManifest Code = "invalid-manifest"
 	InvalidLock     Code = "invalid-lock"
+	InvalidConfig   Code = "invalid-config"
 	InvalidState    Code = "invalid-state"
 	InvalidSource   Code = "invalid-source"
 	InvalidSkill    Code = "invalid-skill"

@@ -7,7 +7,6 @@ package pluginsource
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -83,7 +82,7 @@ func (s *Source) listMarketplace(ctx context.Context) (source.Listing, error) {
 		return source.Listing{}, diag.New(diag.InvalidSource, "%w", err)
 	}
 	marketplace := s.open(spec)
-	rev, err := revisionOf(ctx, marketplace, spec)
+	rev, err := source.RevisionOf(ctx, marketplace, spec)
 	if err != nil {
 		return source.Listing{}, err
 	}
@@ -92,22 +91,4 @@ func (s *Source) listMarketplace(ctx context.Context) (source.Listing, error) {
 		return source.Listing{}, err
 	}
 	return snapshot.List(ctx)
-}
-
-// revisionOf returns the revision at spec's ref, or the highest release in its range.
-func revisionOf(ctx context.Context, src source.Source, spec manifest.Source) (source.Revision, error) {
-	if spec.Version == "" {
-		return src.Stat(ctx, spec.Ref)
-	}
-	versions, _ := manifest.ParseRange(spec.Version) // ParseSource has checked it
-	all, err := src.Releases(ctx)
-	if err != nil {
-		return source.Revision{}, err
-	}
-	releases, _ := all.Of()
-	i := slices.IndexFunc(releases, func(rev source.Revision) bool { return versions.Check(rev.Version) })
-	if i < 0 {
-		return source.Revision{}, diag.New(diag.NoVersion, "no release of %s matches %s", spec.Location, spec.Version)
-	}
-	return releases[i], nil
 }
