@@ -42,6 +42,7 @@ func addFlags() []cli.Flag {
 		switchFlag("strict", "refuse a skill that has a lint error"),
 		switchFlag("with-linked", "also add the skills that these ones link to"),
 		&cli.StringSliceFlag{Name: "exclude", Usage: "leave out the files that match `GLOB`; may be repeated"},
+		onDemandFlag(),
 		agentFlag(),
 		switchFlag("copy", "give agents copies instead of links, from now on"),
 		// This flag of `npx skills` asks for the search that skillpm always does.
@@ -72,7 +73,7 @@ func (s *session) add(c *cli.Context) error {
 	}
 	req := ops.AddOptions{
 		Options: changeOptions(c), Sources: c.Args().Slice(), Skills: names, All: all, AllByDefault: c.Bool("yes"), Exclude: exclude,
-		As: c.String("as"), Strict: c.Bool("strict"), WithLinked: c.Bool("with-linked"), Agents: agents, Plugins: c.StringSlice("plugin"),
+		As: c.String("as"), OnDemand: c.Bool("on-demand"), Strict: c.Bool("strict"), WithLinked: c.Bool("with-linked"), Agents: agents, Plugins: c.StringSlice("plugin"),
 	}
 	if c.Bool("list") {
 		return s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) error {

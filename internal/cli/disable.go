@@ -4,39 +4,63 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/ops"
+	"github.com/skillpm/skillpm/pkg/manifest"
 )
+
+// selectorHelp describes the arguments of the commands that take several installed skills.
+const selectorHelp = "NAME may also be a glob such as 'gws-*', or a source such as acme/skills."
 
 func (s *session) disableCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "disable",
 		Usage:     "hide skills from agents, keeping their pins and files",
 		ArgsUsage: "NAME...",
-		Description: `Takes each skill out of the index and the agents' folders.
+		Description: `Takes each skill out of the index, the agents' folders and searches.
+` + selectorHelp + `
 
-   skillpm disable brainstorming`,
-		Flags:  changeFlags(),
-		Action: func(c *cli.Context) error { return s.setDisabled(c, true) },
+   skillpm disable brainstorming
+   skillpm disable 'gws-*'`,
+		Flags: changeFlags(),
+		Action: func(c *cli.Context) error {
+			return s.changeSkills(c, func(w *ops.Workspace, skills []string) (*ops.Result, error) {
+				return ops.Disable(c.Context, w, skills, changeOptions(c))
+			})
+		},
 	}
 }
 
 func (s *session) enableCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "enable",
-		Usage:     "show disabled skills to agents again",
+		Usage:     "show skills to agents, always or on demand",
 		ArgsUsage: "NAME...",
-		Description: `Puts each skill back in the index and the agents' folders.
+		Description: `Puts each disabled or on-demand skill back in the index and the agents' folders.
+With --on-demand, the skill costs no context until an agent searches for it.
+` + selectorHelp + `
 
-   skillpm enable brainstorming`,
-		Flags:  changeFlags(),
-		Action: func(c *cli.Context) error { return s.setDisabled(c, false) },
+   skillpm enable brainstorming
+   skillpm enable --on-demand obra/superpowers`,
+		Flags: changeFlags(onDemandFlag()),
+		Action: func(c *cli.Context) error {
+			load := manifest.Always
+			if c.Bool("on-demand") {
+				load = manifest.OnDemand
+			}
+			return s.changeSkills(c, func(w *ops.Workspace, skills []string) (*ops.Result, error) {
+				return ops.Enable(c.Context, w, skills, load, changeOptions(c))
+			})
+		},
 	}
 }
 
-func (s *session) setDisabled(c *cli.Context, disabled bool) error {
+func onDemandFlag() cli.Flag {
+	return switchFlag("on-demand", "let agents search for the skills, instead of listing them in every request")
+}
+
+// changeSkills is change for a command that takes one or more installed skills.
+func (s *session) changeSkills(c *cli.Context, run func(w *ops.Workspace, skills []string) (*ops.Result, error)) error {
 	if err := wantArgs(c, 1, -1); err != nil {
 		return err
 	}
-	return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
-		return ops.SetDisabled(c.Context, w, s.skillNames(c, w), disabled, changeOptions(c))
-	})
+	return s.change(c, func(w *ops.Workspace) (*ops.Result, error) { return run(w, s.skillNames(c, w)) })
 }

@@ -14,16 +14,15 @@ func (s *session) removeCommand() *cli.Command {
 		ArgsUsage: "NAME...",
 		Description: `The manifest, the lock, the files, the links and the index change together. A
 skill that you edited is refused.
+` + selectorHelp + `
 
    skillpm remove brainstorming
+   skillpm remove obra/superpowers
    skillpm remove brainstorming --keep`,
 		Flags: changeFlags(switchFlag("keep", "leave the files, as your own skill")),
 		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 1, -1); err != nil {
-				return err
-			}
-			return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
-				return ops.Remove(c.Context, w, ops.RemoveOptions{Options: changeOptions(c), Names: s.skillNames(c, w), Keep: c.Bool("keep")})
+			return s.changeSkills(c, func(w *ops.Workspace, skills []string) (*ops.Result, error) {
+				return ops.Remove(c.Context, w, ops.RemoveOptions{Options: changeOptions(c), Names: skills, Keep: c.Bool("keep")})
 			})
 		},
 	}

@@ -32,6 +32,7 @@ func (s *session) updateCommand() *cli.Command {
 patch is carried onto the new version. A skill that cannot move stays as it is,
 and the others go ahead. A lock entry that does not match its source is made
 again. Read the new text first with diff --upstream.
+` + selectorHelp + `
 
    skillpm update
    skillpm update brainstorming --latest

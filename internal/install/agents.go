@@ -157,7 +157,7 @@ func (t *Tree) visibleSkills() map[string]bool {
 		}
 	}
 	for _, f := range t.skills.folders {
-		if f.stays() && !f.Disabled {
+		if f.stays() && !f.Hidden {
 			visible[f.skill] = true
 		}
 	}
@@ -196,7 +196,7 @@ func (t *Tree) addFolders(d *directory, visible map[string]bool) {
 		}
 		if isWanted(name) {
 			f.role = linked
-		} else if f.Intent == Incidental && (f.Disabled || isForOthers(name) || d.path == t.formerDir) {
+		} else if f.Intent == Incidental && (f.Hidden || isForOthers(name) || d.path == t.formerDir) {
 			f.Intent = Sync // success would be false if this copy stayed
 		}
 		d.folders = append(d.folders, f)

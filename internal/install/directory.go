@@ -30,7 +30,8 @@ type directory struct {
 
 	attributesFile, ignoreFile, receiptsIgnoreFile fstxn.File
 
-	folders []*folder // those that skillpm manages, wants or has to remove, by name
+	folders []*folder   // those that skillpm manages, wants or has to remove, by name
+	guide   guideFolder // unset in the skills folder
 }
 
 func (t *Tree) readDirectory(name string, p fstxn.Path) (_ *directory, err error) {

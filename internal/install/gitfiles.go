@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/skillpm/skillpm/internal/guide"
 )
 
 // exactBytes turns off every git attribute that changes a file's content: line
@@ -19,6 +21,11 @@ func (p *Plan) planGitFiles(d *directory) error {
 	var attributes, ignored []string
 	if d == t.skills {
 		ignored = append(ignored, "/"+IndexFile+"\n")
+	}
+	if d == t.skills && len(t.OnDemand) > 0 {
+		ignored = append(ignored, "/"+guide.ListFile+"\n")
+	} else if d.guide.text != "" {
+		ignored = append(ignored, "/"+d.guide.skill+"\n")
 	}
 	for _, f := range d.folders {
 		if t.private.has(f.skill) {

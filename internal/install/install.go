@@ -31,6 +31,8 @@ package install
 import (
 	"context"
 
+	"github.com/skillpm/skillpm/internal/guide"
+
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -58,6 +60,9 @@ type Agent struct {
 type Target struct {
 	Layout
 	Skills map[string]Wanted
+	// OnDemand lists the hidden skills that agents find through Guide.
+	OnDemand []string
+	Guide    guide.Guide
 	// Default is the intent for folders that have a receipt but are not in Skills.
 	Default Intent
 	// Foreign lists another tool's copies of skills, which are removed first.
@@ -76,7 +81,7 @@ type Wanted struct {
 	Previous []lockfile.Entry
 	Intent   Intent
 	Keep     manifest.Globs // files that the skill writes for itself
-	Disabled bool
+	Hidden   bool           // no agent gets a link or a copy
 	// Folders names the agents' folders that get the skill. If it is nil, all
 	// do that are not OnRequest.
 	Folders []string

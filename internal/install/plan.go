@@ -90,6 +90,9 @@ func (t *Tree) Plan() (*Plan, error) {
 		for _, f := range d.folders {
 			p.planAgentFolder(f)
 		}
+		if err := p.planGuide(d.guide); err != nil {
+			return nil, err
+		}
 	}
 	for _, d := range append([]*directory{t.skills}, t.others...) {
 		p.planReceipts(d)
@@ -317,7 +320,7 @@ func (p *Plan) Commit(ctx context.Context) (backup string, err error) {
 			continue
 		}
 		for i, op := range ops {
-			if op.IsRemoval() && (op.Path.Dir() == d.path || op.Path.Dir() == d.path.Join(receiptsDir)) {
+			if op.IsRemoval() && slices.Contains([]fstxn.Path{d.path, d.path.Join(receiptsDir), d.guide.path()}, op.Path.Dir()) {
 				ops[i].PruneTo = t.root.Project()
 			}
 		}

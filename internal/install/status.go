@@ -66,6 +66,7 @@ func Status(ctx context.Context, root *fstxn.Root, target Target, content Conten
 		t.clearLeftovers,
 		func() error { return t.readPrivacy(ctx) },
 		func() error { return t.readAgents(ctx) },
+		t.readGuides,
 		t.readIndexFiles,
 	} {
 		if err := read(); err != nil {

@@ -32,6 +32,7 @@ type AddOptions struct {
 	AllByDefault bool
 	Exclude      manifest.Globs // if set, replaces that of each skill
 
+	OnDemand   bool // keep the skills out of the agents' folders and the index
 	Strict     bool // refuse a skill that has a lint error
 	WithLinked bool // also add the siblings that the skills link to
 }
@@ -130,6 +131,9 @@ func (a *addition) addToManifest(ctx context.Context, b *resolve.Browser, choice
 		}
 		if len(a.opts.Exclude) > 0 {
 			want.Exclude = a.opts.Exclude
+		}
+		if a.opts.OnDemand {
+			want.Load, a.req.mustHide[e.Name] = manifest.OnDemand, true
 		}
 		// An agent that the user names must end up seeing the skill.
 		want.Disabled = want.Disabled && len(a.opts.Agents) == 0

@@ -155,14 +155,16 @@ func (w *Workspace) planInstall(ctx context.Context, req *request, next *resolut
 		target.Receipts = install.RepairReceipts
 	}
 	plan, docs, err := w.plan(ctx, target, next.manifest, next.Lock())
-	if err != nil {
+	if req.shrinks && diag.CodeOf(err) == diag.OverBudget {
+		warnings = append(warnings, err)
+	} else if err != nil {
 		return nil, nil, err
 	}
 	if failures := checkClaims(ctx, next.Result, plan.Skills, docs); len(failures) > 0 {
 		return nil, nil, failures
 	}
-	for _, err := range w.checkHidden(next.manifest, plan) {
-		if slices.Contains(req.mustHide, err.Skills[0]) {
+	for _, err := range w.checkHidden(next.manifest, next.Lock(), plan) {
+		if slices.ContainsFunc(err.Skills, func(name string) bool { return req.mustHide[name] }) {
 			return nil, nil, err
 		}
 		warnings = append(warnings, err)

@@ -17,70 +17,128 @@ import (
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
-// SetDisabled hides skills from the index and from agents, or shows them again.
-func SetDisabled(ctx context.Context, w *Workspace, names []string, disabled bool, opts Options) (*Result, error) {
+// Disable hides skills from agents. Each argument is a name, a glob or a source.
+func Disable(ctx context.Context, w *Workspace, args []string, opts Options) (*Result, error) {
+	return w.setReach(ctx, args, disabled, opts)
+}
+
+// Enable shows skills to agents: always, or on demand. Each argument is a name,
+// a glob or a source.
+func Enable(ctx context.Context, w *Workspace, args []string, load manifest.Load, opts Options) (*Result, error) {
+	if load == manifest.OnDemand {
+		return w.setReach(ctx, args, onDemand, opts)
+	}
+	return w.setReach(ctx, args, resident, opts)
+}
+
+func (w *Workspace) setReach(ctx context.Context, args []string, to reach, opts Options) (*Result, error) {
 	if err := w.loadLock(ctx, needManifest); err != nil {
 		return nil, err
 	}
+	names, err := w.selectSkills(args, w.Manifest.Names())
+	if err != nil {
+		return nil, err
+	}
 	req := newRequest(opts, modeEdit)
-	requiredBy := w.lock.Parents()
+	req.shrinks = to != resident
 	for _, name := range names {
-		want, isWanted := w.Manifest.Skills[name]
-		e, isLocked := w.lock.Skills[name]
-		switch {
-		case isWanted:
-			want.Disabled = disabled
-			req.set(name, want)
-		case !isLocked:
+		req.mustHide[name] = to != resident
+		if want, ok := w.Manifest.Skills[name]; ok {
+			req.set(name, w.entryWith(want, to))
+		} else if _, ok := w.lock.Skills[name]; !ok {
 			err := w.errNotManaged(name)
 			if w.isOwn(name) {
 				err.Hint = "to keep a model from using it, put `disable-model-invocation: true` in its frontmatter"
 			}
 			return nil, err
-		case disabled:
-			_, err := w.manifestEntry(lockfile.Pin{Name: name, Entry: e}, "disable")
-			return nil, err
-		}
-		if parents := requiredBy[name]; disabled && len(parents) > 0 {
-			w.ui.Warn(fmt.Errorf("%s is required by %s, which agents will still see", name, strings.Join(parents, ", ")))
 		}
 	}
-	if disabled {
-		req.mustHide = names
+	after, requiredBy := audiences(w.editedManifest(req), w.lock.Lock), w.lock.Parents()
+	for _, name := range names {
+		// A dependency has no entry to change, but it may have followed the skills that require it.
+		if after[name].reach != to {
+			verb := map[reach]string{resident: "link", onDemand: "unlink", disabled: "disable"}[to]
+			_, err := w.manifestEntry(lockfile.Pin{Name: name, Entry: w.lock.Skills[name]}, verb)
+			return nil, err
+		}
+		if parents := slices.DeleteFunc(requiredBy[name], func(parent string) bool { return after[parent].reach >= to }); len(parents) > 0 {
+			w.ui.Warn(fmt.Errorf("%s is required by %s, which agents will still see", name, strings.Join(parents, ", ")))
+		}
 	}
 	return w.apply(ctx, req)
 }
 
-// checkHidden returns an error for each disabled skill that some agent would
-// still load after the plan, through a link or a folder that is not skillpm's.
-func (w *Workspace) checkHidden(m *manifest.Manifest, plan *install.Plan) (failures diag.Errors) {
-	disabled := slices.DeleteFunc(m.Names(), func(name string) bool { return !m.Skills[name].Disabled })
-	if len(disabled) == 0 {
-		return nil
+// entryWith returns e, changed to have that reach.
+func (w *Workspace) entryWith(e manifest.Entry, r reach) manifest.Entry {
+	switch e.Disabled = r == disabled; {
+	case r == onDemand:
+		e.Load = manifest.OnDemand
+	case r == resident && w.Manifest.Load == manifest.OnDemand:
+		e.Load = manifest.Always
+	case r == resident && e.Load == manifest.OnDemand:
+		e.Load = ""
 	}
-	removed, agents := plan.Removals(), w.agentsByFolder(m)
-	for _, name := range disabled {
-		installed := filepath.Join(paths.Real(w.SkillsDir()), name)
-		for _, folder := range slices.Sorted(maps.Keys(agents)) {
-			link := filepath.Join(w.Root, folder, name)
-			_, missing := os.Stat(link)
-			// A linked folder outside the project may hold another checkout's copy of the skill.
-			isElsewhere := missing == nil && w.LeadsOutside(folder) && slices.Contains(w.agentFolders(m.AllAgents()), folder)
-			if isElsewhere || leadsTo(link, installed, removed) {
-				failures = append(failures, diag.New(diag.Conflict, "%s would still load %s through %s, so disabling it has no effect",
-					diag.Abridge(agents[folder], 3), name, w.FS.Show(path.Join(folder, name))).
-					WithHint("%s, or run `skillpm remove %s`", w.howToHide(m, folder, name), diag.Quote(name)).For(name))
-				break
+	return e
+}
+
+// checkHidden finds the disabled and on-demand skills that some agent would
+// still list after the plan, through a link or a folder that is not skillpm's.
+// The skills that have one cause share one error.
+func (w *Workspace) checkHidden(m *manifest.Manifest, lock *lockfile.Lock, plan *install.Plan) (failures diag.Errors) {
+	all := audiences(m, lock)
+	for _, r := range []reach{disabled, onDemand} {
+		names := withReach(all, r)
+		if len(names) == 0 {
+			continue
+		}
+		action := map[reach]string{disabled: "disabling it", onDemand: `"load": "on-demand"`}[r]
+		for _, leak := range w.findLeaks(m, names, plan) {
+			through, hint := w.FS.Show(leak.folder), leak.hint
+			if name := leak.skills[0]; len(leak.skills) == 1 {
+				through, hint = w.FS.Show(path.Join(leak.folder, name)), fmt.Sprintf("%s, or run `skillpm remove %s`", hint, diag.Quote(name))
 			}
+			err := diag.New(diag.Conflict, "%s would still load %s through %s, so %s has no effect", diag.Abridge(leak.agents, 3), diag.Abridge(leak.skills, 5), through, action)
+			err.Skills = leak.skills
+			failures = append(failures, err.WithHint("%s", hint))
 		}
 		for _, link := range plan.OutOfReach {
-			if path.Base(link) == name {
-				failures = append(failures, diag.New(diag.Conflict, "an agent would still load %s through %s, so disabling it has no effect", name, filepath.Join(w.Root, link)).
+			if name := path.Base(link); all[name].reach == r {
+				failures = append(failures, diag.New(diag.Conflict, "an agent would still load %s through %s, so %s has no effect", name, filepath.Join(w.Root, link), action).
 					WithHint("set the variable that moves that folder, such as CLAUDE_CONFIG_DIR, as it was when you added the skill, and run the command again").For(name))
 			}
 		}
 	}
 	return failures
+}
+
+// A leak is a way in which agents reach skills that have no link from skillpm.
+type leak struct {
+	folder         string
+	agents, skills []string
+	hint           string
+}
+
+// findLeaks returns the first leak of each named skill that has one.
+func (w *Workspace) findLeaks(m *manifest.Manifest, names []string, plan *install.Plan) (leaks []leak) {
+	removed, agents, skillsDir := plan.Removals(), w.agentsByFolder(m), paths.Real(w.SkillsDir())
+	for _, folder := range slices.Sorted(maps.Keys(agents)) {
+		dir := paths.Real(filepath.Join(w.Root, folder))
+		// A linked folder outside the project may hold another checkout's copy of a skill.
+		isElsewhere := w.LeadsOutside(folder) && slices.Contains(w.agentFolders(m.AllAgents()), folder)
+		names = slices.DeleteFunc(names, func(name string) bool {
+			link := filepath.Join(dir, name)
+			if _, missing := os.Lstat(link); dir != skillsDir && (missing != nil || removed[link] || !isElsewhere && !leadsTo(link, filepath.Join(skillsDir, name), removed)) {
+				return false
+			}
+			if hint := w.howToHide(m, folder, name); len(leaks) == 0 || leaks[len(leaks)-1].hint != hint {
+				leaks = append(leaks, leak{folder: folder, agents: agents[folder], hint: hint})
+			}
+			last := &leaks[len(leaks)-1]
+			last.skills = append(last.skills, name)
+			return true
+		})
+	}
+	return leaks
 }
 
 // howToHide says how to stop the agents of a folder from reaching the named skill.

@@ -1,12 +1,15 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
+
+	"github.com/skillpm/skillpm/pkg/lockfile"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
@@ -27,7 +30,16 @@ func WriteIndex(ctx context.Context, w *Workspace, dryRun bool) ([]install.Chang
 			return nil, diag.New(diag.SkillNotFound, "%s is in %s but is not installed", name, manifest.FileName).WithHint("run `skillpm install` first")
 		}
 	}
-	target := install.Target{Layout: w.layout(w.Manifest)}
+	// The lock is needed only to follow dependencies.
+	lock := &lockfile.Lock{}
+	var err error
+	if hasLimits(w.Manifest) || w.Manifest.HasOnDemand() {
+		if lock, err = w.Lock(ctx); err != nil {
+			return nil, err
+		}
+	}
+	all := audiences(w.Manifest, lock)
+	target := install.Target{Layout: w.layout(w.Manifest), OnDemand: withReach(all, onDemand)}
 	if dryRun {
 		target.Mode = install.Inspect
 	}
@@ -35,17 +47,9 @@ func WriteIndex(ctx context.Context, w *Workspace, dryRun bool) ([]install.Chang
 	if err != nil {
 		return nil, err
 	}
-	skip := append(w.Disabled(), plan.Unindexed...)
-	if hasLimits(w.Manifest) {
-		lock, err := w.Lock(ctx)
-		if err != nil {
-			return nil, err
-		}
-		skip = append(skip, limitedSkills(w.Manifest, lock)...)
-	}
-	entries, err := w.readIndexEntries(skip)
+	entries, err := w.readIndexEntries(append(w.Disabled(), plan.Unindexed...))
 	if err == nil {
-		err = setIndex(plan, entries, w.Manifest)
+		err = w.setIndex(plan, entries, w.Manifest, all)
 	}
 	if err != nil || dryRun {
 		return plan.Drift, err
@@ -58,8 +62,8 @@ func WriteIndex(ctx context.Context, w *Workspace, dryRun bool) ([]install.Chang
 }
 
 // planIndex plans the index of the skills as the plan leaves them. docs holds
-// the SKILL.md of each of plan.Skills. The limited skills are left out.
-func (w *Workspace) planIndex(plan *install.Plan, docs []*skill.Document, m *manifest.Manifest, limited []string, mode install.Mode) error {
+// the SKILL.md of each of plan.Skills.
+func (w *Workspace) planIndex(plan *install.Plan, docs []*skill.Document, m *manifest.Manifest, all map[string]audience, mode install.Mode) error {
 	var entries []catalog.Entry
 	notOwn := slices.Clone(plan.Unindexed)
 	for i, s := range plan.Skills {
@@ -67,10 +71,10 @@ func (w *Workspace) planIndex(plan *install.Plan, docs []*skill.Document, m *man
 			notOwn = append(notOwn, s.Name)
 		}
 		switch {
-		case s.Outcome == install.Released, s.Outcome == install.Removed, m.Skills[s.Name].Disabled, slices.Contains(limited, s.Name):
+		case s.Outcome == install.Released, s.Outcome == install.Removed, all[s.Name].reach == disabled:
 		case docs[i] != nil && docs[i].Description != "":
 			entries = append(entries, catalog.NewEntry(s.Name, docs[i], path.Join(m.Dir, s.Name, skill.FileName)))
-		case mode == install.Inspect:
+		case mode == install.Inspect && (all[s.Name].isIndexed() || all[s.Name].reach == onDemand):
 			return nil // the skill is reported as damaged, and the right index is unknown
 		}
 	}
@@ -81,7 +85,7 @@ func (w *Workspace) planIndex(plan *install.Plan, docs []*skill.Document, m *man
 		}
 		entries = append(entries, own...)
 	}
-	return setIndex(plan, entries, m)
+	return w.setIndex(plan, entries, m, all)
 }
 
 // readIndexEntries describes the skills on disk, apart from those to skip.
@@ -104,12 +108,36 @@ func (w *Workspace) readIndexEntries(skip []string) ([]catalog.Entry, error) {
 	return entries, nil
 }
 
-func setIndex(plan *install.Plan, entries []catalog.Entry, m *manifest.Manifest) error {
-	text, err := catalog.FormatIndex(entries, catalog.IndexOptions{Budget: m.Index.Budget})
-	if over, ok := errors.AsType[*catalog.BudgetError](err); ok {
-		return diag.New(diag.OverBudget, "%w", err).WithHint(`raise "index.budget" in %s to at least %d, or disable some skills`, manifest.FileName, over.Minimum)
-	} else if err != nil {
+// setIndex plans the index of the resident skills, and the list of those that
+// load on demand. If the index cannot meet its budget, it plans the smallest
+// one, and returns an error with the code OverBudget.
+func (w *Workspace) setIndex(plan *install.Plan, entries []catalog.Entry, m *manifest.Manifest, all map[string]audience) error {
+	var indexed, listed []catalog.Entry
+	for _, e := range entries {
+		switch a := all[e.Name]; {
+		case a.isIndexed():
+			indexed = append(indexed, e)
+		case a.reach == onDemand:
+			if e.Location = path.Join(w.guide(m).Dir, e.Name, skill.FileName); a.limited {
+				e.Description = "Only for " + joinAgents(a.agents) + ". " + e.Description
+			}
+			listed = append(listed, e)
+		}
+	}
+	list, err := catalog.FormatIndex(listed, catalog.IndexOptions{})
+	if err != nil {
 		return err
 	}
-	return plan.SetIndex(text)
+	var overBudget error
+	opts := catalog.IndexOptions{Budget: m.Index.Budget}
+	index, err := catalog.FormatIndex(indexed, opts)
+	if over, ok := errors.AsType[*catalog.BudgetError](err); ok {
+		overBudget = diag.New(diag.OverBudget, "%w", err).WithHint(`raise "index.budget" in %s to at least %d, or disable some skills`, manifest.FileName, over.Minimum)
+		opts.Budget = over.Minimum
+		index, err = catalog.FormatIndex(indexed, opts)
+	}
+	if err != nil {
+		return err
+	}
+	return cmp.Or(plan.SetList(list), plan.SetIndex(index), overBudget)
 }

@@ -14,16 +14,20 @@ import (
 // RemoveOptions say which skills to remove.
 type RemoveOptions struct {
 	Options
-	Names []string
-	Keep  bool // leave the files, as own skills
+	Names []string // names, globs or sources
+	Keep  bool     // leave the files, as own skills
 }
 
 // Remove takes skills out of the project, along with whatever only they required.
-func Remove(ctx context.Context, w *Workspace, opts RemoveOptions) (*Result, error) {
+func Remove(ctx context.Context, w *Workspace, opts RemoveOptions) (_ *Result, err error) {
 	if err := w.loadLock(ctx, needManifest); err != nil {
 		return nil, err
 	}
+	if opts.Names, err = w.selectSkills(opts.Names, w.Manifest.Names()); err != nil {
+		return nil, err
+	}
 	req := newRequest(opts.Options, modeEdit)
+	req.shrinks = true
 	for _, name := range opts.Names {
 		_, isLocked := w.lock.Skills[name]
 		if _, isWanted := w.Manifest.Skills[name]; !isWanted && !isLocked && !w.hasReceipt(ctx, name) {

@@ -46,7 +46,10 @@ type request struct {
 	intents  map[string]install.Intent
 	saved    map[string]skill.Files // edits that a new patch includes
 	imported map[string]*npx.Match
-	mustHide []string // skills that no agent may load afterwards
+	mustHide map[string]bool // skills that no agent may list afterwards
+	// shrinks is set if the request only takes skills out of the index. It then
+	// goes ahead even if the index is still over its budget.
+	shrinks bool
 
 	// resolver is nil until something needs one. A current lock does not.
 	resolver *resolve.Resolver
@@ -72,7 +75,7 @@ type Skipped struct {
 }
 
 func newRequest(opts Options, mode mode) *request {
-	return &request{Options: opts, mode: mode, edits: map[string]*manifest.Entry{}, intents: map[string]install.Intent{}, optional: map[string]bool{}}
+	return &request{Options: opts, mode: mode, edits: map[string]*manifest.Entry{}, intents: map[string]install.Intent{}, optional: map[string]bool{}, mustHide: map[string]bool{}}
 }
 
 // useResolver returns the request's resolver, and makes sure that it is run.

@@ -39,9 +39,10 @@ func (w *Workspace) target(req *request, next *resolution) install.Target {
 		t.Default = install.Sync
 	}
 	audiences := audiences(next.manifest, next.Lock())
+	t.OnDemand, t.Guide = withReach(audiences, onDemand), w.guide(next.manifest)
 	for _, name := range w.skillNames(req, next) {
 		want := next.manifest.Skills[name]
-		s := install.Wanted{Previous: w.lock.Entries(name), Intent: cmp.Or(req.intents[name], t.Default), Keep: want.Keep, Disabled: want.Disabled, Saved: req.saved[name]}
+		s := install.Wanted{Previous: w.lock.Entries(name), Intent: cmp.Or(req.intents[name], t.Default), Keep: want.Keep, Hidden: audiences[name].reach != resident, Saved: req.saved[name]}
 		s.Folders = w.agentFolders(audiences[name].agents)
 		e, isLocked := next.Skills[name]
 		switch {
@@ -96,7 +97,7 @@ func (w *Workspace) plan(ctx context.Context, target install.Target, m *manifest
 	}
 	docs := make([]*skill.Document, len(plan.Skills))
 	parallel.For(ctx, len(docs), func(i int) { docs[i], _ = plan.Skills[i].Files.Document() })
-	return plan, docs, cmp.Or(ctx.Err(), w.planIndex(plan, docs, m, limitedSkills(m, lock), target.Mode))
+	return plan, docs, cmp.Or(ctx.Err(), w.planIndex(plan, docs, m, audiences(m, lock), target.Mode))
 }
 
 // checkClaims checks each verified skill against its lock entry. It skips the

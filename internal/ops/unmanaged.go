@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/skillpm/skillpm/internal/guide"
+
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/project"
@@ -50,7 +52,7 @@ func (w *Workspace) warnOfUnmanaged() {
 		copies := sync.OnceValue(func() []string { return install.Recorded(w.FS, folder) })
 		for _, file := range files {
 			name := path.Dir(file)
-			if !isSameFile(filepath.Join(dir, file), filepath.Join(w.SkillsDir(), file)) && !slices.Contains(copies(), name) {
+			if !isSameFile(filepath.Join(dir, file), filepath.Join(w.SkillsDir(), file)) && !slices.Contains(copies(), name) && !w.isGuide(filepath.Join(dir, file)) {
 				unmanaged = append(unmanaged, w.FS.Show(path.Join(folder, name)))
 			}
 		}
@@ -59,6 +61,15 @@ func (w *Workspace) warnOfUnmanaged() {
 		w.ui.Warn(diag.New(diag.Unmanaged, "agents also load skills that skillpm does not manage: %s", diag.Abridge(unmanaged, 8)).
 			WithHint("move one to %s/ to make it your own skill; `skillpm import` takes over from `npx skills`", w.FS.Show(w.Manifest.Dir)))
 	}
+}
+
+// isGuide reports whether the SKILL.md at that path is this project's guide skill.
+func (w *Workspace) isGuide(file string) bool {
+	if filepath.Base(filepath.Dir(file)) != w.guide(w.Manifest).Name() {
+		return false
+	}
+	data, _ := os.ReadFile(file) // an unreadable file is no guide
+	return guide.IsGenerated(data)
 }
 
 func isSameFile(a, b string) bool {

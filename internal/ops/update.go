@@ -20,7 +20,7 @@ import (
 // UpdateOptions say which skills to update.
 type UpdateOptions struct {
 	Options
-	Names  []string // all skills, if empty
+	Names  []string // names, globs or sources; all skills, if empty
 	Latest bool     // also move each range to the highest release
 }
 
@@ -89,6 +89,9 @@ func (w *Workspace) newUpgrade(ctx context.Context, opts UpdateOptions, depth re
 		return nil, err
 	}
 	u := &upgrade{Workspace: w, req: newRequest(opts.Options, modeEdit)}
+	if opts.Names, err = w.selectSkills(opts.Names, w.lock.Names()); err != nil {
+		return nil, err
+	}
 	if u.pins, err = w.pins(opts.Names); err != nil {
 		return nil, err
 	}
@@ -100,11 +103,15 @@ func (w *Workspace) newUpgrade(ctx context.Context, opts UpdateOptions, depth re
 	for _, r := range w.lock.Stale(w.Manifest) {
 		mustMove[r.Name] = true
 	}
+	isNamed := func(name string) bool {
+		_, ok := slices.BinarySearch(opts.Names, name)
+		return ok
+	}
 	r, needed := w.useResolver(u.req), w.lock.Closure(opts.Names...)
 	for _, name := range w.Manifest.Names() {
 		if !needed[name] && !mustMove[name] {
 			r.Policy[name] = resolve.SameContent
-			if slices.ContainsFunc(opts.Names, func(moving string) bool { return w.bringsSibling(name, moving) }) {
+			if slices.ContainsFunc(slices.Collect(maps.Keys(w.lock.Closure(name))), func(dep string) bool { return w.isSibling(name, dep) && isNamed(dep) }) {
 				r.Policy[name] = resolve.SameContentLatest
 			}
 		}
@@ -123,10 +130,10 @@ func (w *Workspace) newUpgrade(ctx context.Context, opts UpdateOptions, depth re
 	return u, nil
 }
 
-// bringsSibling reports whether sibling gets its version only from parent.
-func (w *Workspace) bringsSibling(parent, sibling string) bool {
+// isSibling reports whether a skill that parent requires gets its version only from parent.
+func (w *Workspace) isSibling(parent, sibling string) bool {
 	e := w.lock.Skills[sibling]
-	return e.Requested == nil && e.Source.Same(w.lock.Skills[parent].Source) && w.lock.Closure(parent)[sibling]
+	return e.Requested == nil && e.Source.Same(w.lock.Skills[parent].Source)
 }
 
 func (w *Workspace) resolveUpdate(ctx context.Context, opts UpdateOptions) (*upgrade, []Updated, error) {

@@ -51,7 +51,7 @@ func Verify(ctx context.Context, w *Workspace, remote bool) ([]Verified, error) 
 	for _, warning := range slices.Concat(loose, w.outsideWarnings(w.Manifest)) {
 		w.ui.Warn(warning)
 	}
-	failures := slices.Concat(checkClaims(ctx, &resolve.Result{Skills: w.lock.Skills}, plan.Skills, docs), w.checkHidden(w.Manifest, plan), broken)
+	failures := slices.Concat(checkClaims(ctx, &resolve.Result{Skills: w.lock.Skills}, plan.Skills, docs), w.checkHidden(w.Manifest, w.lock.Lock, plan), broken)
 	if remote {
 		pins, _ := w.pins(nil) // only a name that the lock lacks is an error
 		faults := resolve.New(w.fetcher, w.lock.Lock).VerifyRemote(ctx, w.Manifest, w.lock.Lock, withoutStale(pins, reasons), resolve.Full)
@@ -64,6 +64,9 @@ func Verify(ctx context.Context, w *Workspace, remote bool) ([]Verified, error) 
 	}
 	for _, failure := range failures {
 		p.add(failure.Skills[0], failure.Hint, append([]string{failure.Error()}, failure.Details...)...)
+		for _, name := range failure.Skills[1:] {
+			p.bySkill[name] = append(p.bySkill[name], failure.Error())
+		}
 	}
 	if len(plan.EditedCopies) > 0 {
 		p.err.Hint = cmp.Or(p.err.Hint, install.EditedCopyHint)

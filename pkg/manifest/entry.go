@@ -19,6 +19,7 @@ type Entry struct {
 	Patch    string   // a file of local changes, relative to the project
 	Disabled bool
 	Agents   []Agent // if set, the agents that get the skill, in place of the project's
+	Load     Load    // if set, replaces the project's
 }
 
 type entryJSON struct {
@@ -34,6 +35,7 @@ type entryJSON struct {
 	Keep        Globs    `json:"keep,omitempty"`
 	Patch       string   `json:"patch,omitempty"`
 	Disabled    bool     `json:"disabled,omitempty"`
+	Load        Load     `json:"load,omitempty"`
 	Agents      []Agent  `json:"agents,omitempty" mistaken:"agent targets"`
 }
 
@@ -63,9 +65,12 @@ func (j entryJSON) entry(name string) (Entry, error) {
 	if j.Agents != nil && len(j.Agents) == 0 {
 		return Entry{}, errors.New(`"agents" is empty; to hide the skill from every agent, set "disabled": true`)
 	}
+	if err := cmp.Or(j.Load, Always).check(); err != nil {
+		return Entry{}, fmt.Errorf(`"load" %w`, err)
+	}
 	s.Type, s.Plugin = j.Type, Plugin{j.Plugin, j.Marketplace}
 	err = cmp.Or(s.Type.Check(s.Location), s.checkSelector(), s.checkPlugin(), j.Exclude.clean(), j.Keep.clean(), cleanAgents(j.Agents))
-	return Entry{s, j.Allow, j.Exclude, j.Keep, j.Patch, j.Disabled, j.Agents}, err
+	return Entry{s, j.Allow, j.Exclude, j.Keep, j.Patch, j.Disabled, j.Agents, j.Load}, err
 }
 
 // Globs are patterns for slash-separated paths, read as in .gitignore: one

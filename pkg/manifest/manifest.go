@@ -3,13 +3,14 @@
 //
 // The file is one JSON object. Its "skills" member maps each installed name
 // to a [Source] as a string, or to an object with the keys source, type, path,
-// version, ref, plugin, marketplace, allow, exclude, keep, patch, disabled and
-// agents. The other members, all optional, are $schema, dir, agents, link,
-// vendor, index and lint. An unknown or repeated key is an error. An edit leaves
+// version, ref, plugin, marketplace, allow, exclude, keep, patch, disabled, load
+// and agents. The other members, all optional, are $schema, dir, agents, link,
+// load, vendor, index and lint. An unknown or repeated key is an error. An edit leaves
 // the rest of the file as it was typed.
 package manifest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,6 +38,7 @@ type Manifest struct {
 	Dir    string // where skills are installed
 	Agents []Agent
 	Link   LinkMode
+	Load   Load // for entries that have none
 	Vendor bool // whether installed skills are committed
 	Index  Index
 	Lint   Lint
@@ -52,6 +54,32 @@ const (
 	Symlink LinkMode = "symlink"
 	Copy    LinkMode = "copy"
 )
+
+// A Load says when an agent hears of a skill.
+type Load string
+
+// The values of "load".
+const (
+	Always   Load = "always"    // its description is in every request
+	OnDemand Load = "on-demand" // the agent searches for it
+)
+
+func (l Load) check() error {
+	if l != Always && l != OnDemand {
+		return fmt.Errorf("must be %q or %q", Always, OnDemand)
+	}
+	return nil
+}
+
+// HasOnDemand reports whether any entry asks to load on demand, itself or by default.
+func (m *Manifest) HasOnDemand() bool {
+	for _, e := range m.Skills {
+		if cmp.Or(e.Load, m.Load) == OnDemand {
+			return true
+		}
+	}
+	return false
+}
 
 // Index configures the index for agents.
 type Index struct {
@@ -72,6 +100,7 @@ type settings struct {
 	Dir    string                     `json:"dir" mistaken:"directory folder path"`
 	Agents []Agent                    `json:"agents" mistaken:"targets"`
 	Link   LinkMode                   `json:"link"`
+	Load   Load                       `json:"load"`
 	Vendor bool                       `json:"vendor"`
 	Index  Index                      `json:"index"`
 	Lint   Lint                       `json:"lint"`
@@ -96,14 +125,14 @@ func Parse(data []byte) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := settings{Dir: DefaultDir, Agents: DefaultAgents(), Link: Symlink, Vendor: true, Lint: Lint{MaxBodyTokens: 5000}}
+	s := settings{Dir: DefaultDir, Agents: DefaultAgents(), Link: Symlink, Load: Always, Vendor: true, Lint: Lint{MaxBodyTokens: 5000}}
 	if err := strictjson.Decode(doc, &doc.Root, FileName, &s); err != nil {
 		return nil, err
 	}
 	if key, err := s.clean(); err != nil {
 		return nil, doc.Errorf(strictjson.Member(&doc.Root, key), "%q: %w", key, err)
 	}
-	m := &Manifest{map[string]Entry{}, s.Dir, s.Agents, s.Link, s.Vendor, s.Index, s.Lint, doc}
+	m := &Manifest{map[string]Entry{}, s.Dir, s.Agents, s.Link, s.Load, s.Vendor, s.Index, s.Lint, doc}
 	return m, m.readSkills(strictjson.Member(&doc.Root, "skills"))
 }
 
@@ -114,6 +143,9 @@ func (s *settings) clean() (key string, err error) {
 	}
 	if err := cleanAgents(s.Agents); err != nil {
 		return "agents", err
+	}
+	if err := s.Load.check(); err != nil {
+		return "load", err
 	}
 	for i, file := range s.Index.Into {
 		if s.Index.Into[i], err = projectPath(file); err != nil {

@@ -1,10 +1,13 @@
 package ops
 
 import (
+	"context"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/skillpm/skillpm/internal/guide"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
@@ -13,57 +16,98 @@ import (
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
-// An audience is the agents that get a skill.
+// An audience says which agents get a skill, and how. It is the one place where
+// "disabled", "load" and "agents" take effect. The zero value suits an own skill.
 type audience struct {
-	agents []manifest.Agent
-	// limited is set if every entry that needs the skill names its agents. Such a
-	// skill stays out of the index files, which any agent may read.
+	reach  reach
+	agents []manifest.Agent // nil if no entry names any: all of the project's
+	// limited is set if every entry that needs the skill names its agents.
 	limited bool
 }
 
-// audiences returns the audience of each skill, or nil if no entry names its
-// agents. A skill goes to the agents of its own entry, and to those of every
+// A reach is how an agent comes to a skill. Each is less visible than the one before.
+type reach int
+
+const (
+	resident reach = iota // by a link
+	onDemand              // through the guide skill
+	disabled              // not at all
+)
+
+// isIndexed reports whether the skill is in the index files. A limited skill is
+// not, because any agent may read them.
+func (a audience) isIndexed() bool { return a.reach == resident && !a.limited }
+
+// audiences returns the audience of each managed skill that has other than the
+// zero one. A skill goes to the agents of its own entry, and to those of every
 // entry that requires it.
 func audiences(m *manifest.Manifest, lock *lockfile.Lock) map[string]audience {
-	if !hasLimits(m) {
-		return nil
-	}
 	all := map[string]audience{}
-	for _, root := range m.Names() {
-		agents, limited := m.Skills[root].Agents, true
-		if agents == nil {
-			agents, limited = m.Agents, false
+	if hasLimits(m) {
+		for _, root := range m.Names() {
+			agents, limited := m.Skills[root].Agents, true
+			if agents == nil {
+				agents, limited = m.Agents, false
+			}
+			for name := range lock.Closure(root) {
+				a, seen := all[name]
+				all[name] = audience{resident, manifest.MergeAgents(a.agents, agents), limited && (a.limited || !seen)}
+			}
 		}
-		for name := range lock.Closure(root) {
-			a, seen := all[name]
-			all[name] = audience{manifest.MergeAgents(a.agents, agents), limited && (a.limited || !seen)}
+	}
+	setReach := func(name string, r reach) { all[name] = audience{r, all[name].agents, all[name].limited} }
+	for name := range lock.OnDemand(m) {
+		setReach(name, onDemand)
+	}
+	for name, e := range m.Skills {
+		if e.Disabled {
+			setReach(name, disabled)
 		}
 	}
 	return all
+}
+
+// withReach lists, in order, the skills that have that reach. It must not be resident.
+func withReach(all map[string]audience, r reach) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return all[name].reach != r })
+}
+
+// OnDemand lists, in order, the enabled skills that load on demand. Every other
+// enabled skill is resident. It reads the lock only if there are any.
+func (w *Workspace) OnDemand(ctx context.Context) ([]string, error) {
+	if !w.Manifest.HasOnDemand() {
+		return nil, nil
+	}
+	lock, err := w.Lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return withReach(audiences(w.Manifest, lock), onDemand), nil
+}
+
+func (w *Workspace) guide(m *manifest.Manifest) guide.Guide {
+	if w.Personal {
+		return guide.Guide{Dir: filepath.ToSlash(filepath.Join(w.Root, m.Dir)), Personal: true}
+	}
+	return guide.Guide{Dir: m.Dir}
 }
 
 func hasLimits(m *manifest.Manifest) bool {
 	return slices.ContainsFunc(m.Names(), func(name string) bool { return m.Skills[name].Agents != nil })
 }
 
-// limitedSkills lists the skills whose audience is limited.
-func limitedSkills(m *manifest.Manifest, lock *lockfile.Lock) []string {
-	all := audiences(m, lock)
-	return slices.DeleteFunc(slices.Collect(maps.Keys(all)), func(name string) bool { return !all[name].limited })
-}
-
 // checkLimits finds the entries whose "agents" cannot be kept to. It is a
 // failure if an agent that the manifest names would load a skill that leaves it
 // out. It is only a warning that unnamed agents read the shared folder too.
 func (w *Workspace) checkLimits(m *manifest.Manifest, lock *lockfile.Lock, plan *install.Plan) (failures, warnings diag.Errors) {
-	all := audiences(m, lock)
-	if all == nil {
+	if !hasLimits(m) {
 		return nil, nil
 	}
+	all := audiences(m, lock)
 	removed, named, shared := plan.Removals(), m.AllAgents(), w.AgentFolder(manifest.SharedAgent)
 	for _, name := range m.Names() {
 		limit := m.Skills[name].Agents
-		if limit == nil || m.Skills[name].Disabled {
+		if limit == nil || all[name].reach != resident {
 			continue
 		}
 		linked := map[string]bool{paths.Real(w.SkillsDir()): true}
