@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -19,6 +20,11 @@ type Document struct {
 	WhenToUse              string
 	Version                string // metadata.version, or else version; only ever shown
 	DisableModelInvocation bool   // set by the frontmatter, or by [Document.ApplyPolicy]
+
+	// License is the text of license, or else of metadata.license. The values of
+	// a list or a mapping are joined by commas.
+	License    string
+	Deprecated *Deprecation // from metadata.deprecated; nil unless it is set
 
 	// Requires holds the items of metadata.skillpm-requires, and then those of
 	// metadata.openclaw.requires.skills.
@@ -111,6 +117,20 @@ func scalarText(n *yaml.Node) string {
 	return strings.TrimSpace(n.Value)
 }
 
+// flatText is scalarText that also joins the values of a list or a mapping.
+func flatText(n *yaml.Node) string {
+	if n == nil || n.Kind == yaml.ScalarNode {
+		return scalarText(n)
+	}
+	var values []string
+	for i, item := range n.Content {
+		if text := scalarText(item); text != "" && (n.Kind != yaml.MappingNode || i%2 == 1) {
+			values = append(values, text)
+		}
+	}
+	return strings.Join(values, ", ")
+}
+
 func (d *Document) readFields() {
 	d.Name = scalarText(d.YAML.Lookup("name"))
 	d.Description = scalarText(d.YAML.Lookup("description"))
@@ -122,5 +142,7 @@ func (d *Document) readFields() {
 	case "true", "yes", "on":
 		d.DisableModelInvocation = true
 	}
+	d.License = cmp.Or(flatText(d.YAML.Lookup("license")), flatText(d.YAML.Lookup("metadata", "license")))
+	d.Deprecated = readDeprecation(d.YAML)
 	d.Requires = requirements(d.YAML.Lookup("metadata", "skillpm-requires"), d.YAML.Lookup("metadata", "openclaw", "requires", "skills"))
 }

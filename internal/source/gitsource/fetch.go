@@ -33,6 +33,12 @@ func (r *Repo) Fetch(ctx context.Context, requests []source.Request) []source.Co
 			for _, f := range layouts[i].files {
 				blobs = append(blobs, f.ID)
 			}
+			// A caller without a ContentID is making a lock entry, which has the licence.
+			if req.ContentID == "" {
+				if s, err := r.At(ctx, req.Revision); err == nil {
+					blobs = append(blobs, s.licenseBlobs(req.Path)...)
+				}
+			}
 		}
 	}
 	fetchErr := r.git.FetchBlobs(ctx, blobs, commits...)

@@ -28,11 +28,12 @@ type findings struct {
 	manifests, links []git.Entry // of plugins; each named by its path
 	nearMisses       []source.NearMiss
 	submodules       []string
+	licenses         []git.ID // the files nearest to each skill
 	gitmodules       git.ID
 }
 
 func (f findings) blobs() []git.ID {
-	var ids []git.ID
+	ids := slices.Clone(f.licenses)
 	for _, doc := range slices.Concat(f.documents, f.manifests, f.links) {
 		ids = append(ids, doc.ID)
 	}
@@ -50,6 +51,11 @@ func (s *Snapshot) search() (findings, error) {
 	if e, _ := s.root.entry(".gitmodules"); e.IsFile() && len(f.submodules) > 0 {
 		f.gitmodules = e.ID
 	}
+	dirs := make([]string, len(f.documents))
+	for i, doc := range f.documents {
+		dirs[i] = doc.Name
+	}
+	f.licenses = s.licenseBlobs(dirs...)
 	return f, nil
 }
 

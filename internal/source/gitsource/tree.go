@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/license"
 	"github.com/skillpm/skillpm/internal/plugin"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -19,10 +20,11 @@ type tree struct {
 	id       git.ID
 	entries  []git.Entry // sorted by name
 	subtrees map[string]*tree
-	size     int  // entries, at any depth
-	height   int  // folders
-	notable  bool // holds a SKILL.md in any letter case, a submodule or a plugin
-	links    bool // holds a symlink
+	licenses []git.Entry // the entries that are licence files
+	size     int         // entries, at any depth
+	height   int         // folders
+	notable  bool        // holds a SKILL.md in any letter case, a submodule or a plugin
+	links    bool        // holds a symlink
 }
 
 func (t *tree) entry(name string) (git.Entry, bool) {
@@ -95,6 +97,9 @@ func (r *Repo) loadTree(id git.ID, room, depth int) (*tree, error) {
 	for _, e := range t.entries {
 		t.notable = t.notable || strings.EqualFold(e.Name, skill.FileName) || e.Mode == filemode.Submodule || plugin.IsManifestFolder(e.Name)
 		t.links = t.links || e.Mode == filemode.Symlink
+		if (e.IsFile() || e.Mode == filemode.Symlink) && license.IsFile(e.Name) {
+			t.licenses = append(t.licenses, e)
+		}
 		if e.Mode != filemode.Dir {
 			continue
 		}
