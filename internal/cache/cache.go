@@ -10,6 +10,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -115,16 +116,22 @@ func (c *Cache) Close() error {
 	return os.RemoveAll(c.scratch)
 }
 
-// Usage counts the cached skills and their bytes.
+// Usage counts the cached skills, and the bytes that Clean would free.
 func (c *Cache) Usage() (skills int, bytes int64) {
 	if c.Dir == "" {
 		return 0, 0
 	}
 	entries, _ := os.ReadDir(filepath.Join(c.Dir, contentDir))
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil {
-			skills, bytes = skills+1, bytes+info.Size()
-		}
+	skills = len(entries)
+	for _, dir := range c.ownDirs() {
+		_ = filepath.WalkDir(dir, func(_ string, e fs.DirEntry, err error) error {
+			if err == nil && !e.IsDir() {
+				if info, err := e.Info(); err == nil {
+					bytes += info.Size()
+				}
+			}
+			return nil
+		})
 	}
 	return skills, bytes
 }
@@ -136,5 +143,13 @@ func (c *Cache) Clean() error {
 		return nil
 	}
 	sweep(filepath.Join(c.Dir, scratchDir))
-	return errors.Join(os.RemoveAll(filepath.Join(c.Dir, contentDir)), os.RemoveAll(filepath.Join(c.Dir, proofDir)), os.RemoveAll(c.SearchDir()))
+	var err error
+	for _, dir := range c.ownDirs() {
+		err = errors.Join(err, os.RemoveAll(dir))
+	}
+	return err
+}
+
+func (c *Cache) ownDirs() []string {
+	return []string{filepath.Join(c.Dir, contentDir), filepath.Join(c.Dir, proofDir), filepath.Join(c.Dir, memoDir), c.SearchDir()}
 }

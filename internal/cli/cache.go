@@ -12,7 +12,7 @@ import (
 func (s *session) cacheCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "cache",
-		Usage: "find or empty the cache of downloaded skills",
+		Usage: "find or empty the cache of downloaded skills and search indexes",
 		Description: `Every project shares one cache. SKILLPM_CACHE_DIR moves it.
 
    skillpm cache dir

@@ -43,7 +43,7 @@ func (s *session) reportSkills(skills *catalog.Catalog) {
 			s.out.Warnf("%s is left out: %v", problem.Skill, problem)
 		}
 	}
-	if len(skills.Skills()) == 0 {
+	if len(skills.Entries()) == 0 {
 		s.out.Notef("No skills are available here.")
 		s.out.Hintf("install one with `skillpm add`, or name a folder of skills with -C")
 	}

@@ -38,13 +38,9 @@ func (s *session) mcp(c *cli.Context) error {
 	if c.Bool("json") {
 		return usagef(c, "mcp does not take --json: its output is the protocol")
 	}
+	live := liveSkills{session: s}
 	read := func() (*catalog.Catalog, catalog.IndexOptions, error) {
-		d, err := s.findSkillsDir(c.Context)
-		if err != nil {
-			return nil, catalog.IndexOptions{}, err
-		}
-		// The client's folder is unknown, so paths are absolute.
-		skills, err := d.open(catalog.Options{Location: d.dir})
+		skills, d, err := live.read(c.Context)
 		return skills, catalog.IndexOptions{Brief: c.Bool("brief"), Budget: cmp.Or(c.Int("budget"), d.budget)}, err
 	}
 	config := mcpserver.Config{Version: version(), Read: read, Warn: func(err error) { s.out.Warnf("%v", err) }}

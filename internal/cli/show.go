@@ -47,10 +47,12 @@ func (s *session) show(c *cli.Context) error {
 		return err
 	}
 	name := c.Args().First()
-	for _, problem := range skills.Problems() {
-		if problem.Skill == name && problem.Recovered {
-			s.out.Warnf("%v", problem)
-		}
+	found, err := skills.Skill(name)
+	if err != nil {
+		return catalogError(err)
+	}
+	for _, problem := range found.Problems() {
+		s.out.Warnf("%v", problem)
 	}
 	if c.Bool("meta") {
 		return s.printCatalog(skills.Describe(name, opts.Format, opts.Budget))

@@ -1,15 +1,20 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
+	"crypto/sha256"
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 
+	"github.com/skillpm/skillpm/internal/cache"
 	"github.com/skillpm/skillpm/internal/ops"
+	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/catalog"
+	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -18,23 +23,18 @@ type skillsDir struct {
 	dir      string
 	location string // dir as it is printed
 	disabled []string
-	budget   int // of the index, from the manifest
+	budget   int  // of the index, from the manifest
+	alone    bool // personal skills are not served beside it
 }
 
 // findSkillsDir takes no lock, so that an agent never waits for an install.
-func (s *session) findSkillsDir(ctx context.Context) (skillsDir, error) {
-	w, err := ops.Open(ctx, ops.Config{Dir: s.dir, Personal: s.global, UI: s.ui()}, ops.Peek)
-	if err != nil {
-		return skillsDir{}, err
-	}
-	defer w.Close()
-	d := skillsDir{dir: w.SkillsDir(), disabled: w.Disabled(), budget: w.Manifest.Index.Budget}
-	if s.rootIsSkillsDir(w) {
-		d.dir = w.Root
-	}
+func (s *session) findSkillsDir(context.Context) (skillsDir, error) {
 	if s.global {
-		d.location = d.dir
-		return d, nil
+		return readSkillsDir(project.FindPersonal())
+	}
+	d, err := readSkillsDir(project.Find(s.dir))
+	if err != nil {
+		return d, err
 	}
 	start, err := filepath.EvalSymlinks(s.dir) // as the project's root is
 	if err == nil {
@@ -43,31 +43,143 @@ func (s *session) findSkillsDir(ctx context.Context) (skillsDir, error) {
 	return d, err
 }
 
-// rootIsSkillsDir reports whether the starting folder is no project, but itself a
-// folder of skills.
-func (s *session) rootIsSkillsDir(w *ops.Workspace) bool {
-	return !w.HasManifest() && !s.global && !holdsSkills(w.SkillsDir()) && holdsSkills(w.Root)
-}
-
-func holdsSkills(dir string) bool {
-	found, _ := fs.Glob(os.DirFS(dir), "*/"+skill.FileName)
-	return len(found) > 0
-}
-
-// open treats a missing folder as an empty one.
-func (d skillsDir) open(opts catalog.Options) (*catalog.Catalog, error) {
-	opts.Disabled, opts.Location = d.disabled, filepath.ToSlash(cmp.Or(opts.Location, d.location))
-	skills, err := catalog.Open(d.dir, opts)
-	if errors.Is(err, fs.ErrNotExist) {
-		return &catalog.Catalog{}, nil
+func readSkillsDir(p *project.Project, err error) (skillsDir, error) {
+	if err != nil {
+		return skillsDir{}, err
 	}
-	return skills, err
+	defer func() { _ = p.FS.Close() }() // ReadManifest may replace FS
+	settings, err := readSettings(p)
+	if err != nil {
+		return skillsDir{}, err
+	}
+	d := skillsDir{dir: settings.Dir, disabled: settings.Disabled, budget: settings.Budget, alone: p.Personal}
+	if isBareFolder(p) {
+		d.dir, d.alone = p.Root, true
+	}
+	d.location = d.dir
+	return d, nil
 }
 
+// servingSettings are all that the reading commands need of a manifest.
+type servingSettings struct {
+	Dir      string
+	Disabled []string
+	Budget   int
+}
+
+// largeManifest is the size, in bytes, from which parsing a manifest takes longer
+// than loading a skill.
+const largeManifest = 8 << 10
+
+// readSettings keeps the settings of a large manifest in a memo, behind its hash.
+func readSettings(p *project.Project) (settings servingSettings, err error) {
+	if p.ManifestFile, err = p.FS.ReadFile(manifest.FileName); err != nil {
+		return settings, err
+	}
+	memos, key, sum := cache.New().Memos(), "settings "+p.Root, sha256.Sum256(p.ManifestFile.Data)
+	if memo, ok := bytes.CutPrefix(memos.Get(key), sum[:]); ok && json.Unmarshal(memo, &settings) == nil {
+		return settings, nil
+	}
+	if err := p.ReadManifest(); err != nil {
+		return settings, err
+	}
+	settings = servingSettings{Dir: p.SkillsDir(), Disabled: p.Disabled(), Budget: p.Manifest.Index.Budget}
+	if memo, err := json.Marshal(settings); err == nil && len(p.ManifestFile.Data) >= largeManifest {
+		sum = sha256.Sum256(p.ManifestFile.Data) // it was read again
+		memos.Put(key, append(sum[:], memo...))
+	}
+	return settings, nil
+}
+
+func (*session) rootIsSkillsDir(w *ops.Workspace) bool { return isBareFolder(w.Project) }
+
+// isBareFolder reports whether p is no project, but itself a folder of skills.
+func isBareFolder(p *project.Project) bool {
+	return !p.HasManifest() && !p.Personal && !holdsSkills(p.SkillsDir()) && holdsSkills(p.Root)
+}
+
+// holdsSkills stops at the first skill, because there may be thousands.
+func holdsSkills(dir string) bool {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return false
+	}
+	f, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	for names, err := f.Readdirnames(1); err == nil; names, err = f.Readdirnames(1) {
+		if _, err := os.Lstat(filepath.Join(dir, names[0], skill.FileName)); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (d skillsDir) folder() catalog.Folder {
+	return catalog.Folder{Dir: d.dir, Location: filepath.ToSlash(d.location), Disabled: d.disabled}
+}
+
+// open returns the skills of this folder only, for output that may be committed.
+func (d skillsDir) open(opts catalog.Options) (*catalog.Catalog, error) {
+	d.location = cmp.Or(opts.Location, d.location)
+	return catalog.OpenAll([]catalog.Folder{d.folder()}, opts)
+}
+
+// servedFolders returns d and then the personal skills. If those cannot be found,
+// it tells warn why, and the project is served without them.
+func (d skillsDir) servedFolders(warn func(error)) []catalog.Folder {
+	if _, err := os.UserHomeDir(); err != nil || d.alone {
+		return []catalog.Folder{d.folder()}
+	}
+	personal, err := readSkillsDir(project.FindPersonal())
+	if err != nil {
+		warn(err)
+		return []catalog.Folder{d.folder()}
+	}
+	return []catalog.Folder{d.folder(), personal.folder()}
+}
+
+func (s *session) warnPersonal(err error) { s.out.Warnf("personal skills are left out: %v", err) }
+
+// readSkills returns the project's skills and the personal ones.
 func (s *session) readSkills(ctx context.Context, opts catalog.Options) (*catalog.Catalog, error) {
 	d, err := s.findSkillsDir(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return d.open(opts)
+	opts.Cache = cache.New().Memos()
+	return catalog.OpenAll(d.servedFolders(s.warnPersonal), opts)
+}
+
+// A liveSkills is readSkills for a server, which asks again and again. It is not
+// safe for concurrent use.
+type liveSkills struct {
+	session *session
+	folders []catalog.Folder
+	catalog *catalog.Catalog
+	warned  string
+}
+
+// read returns the skills as they are now, with absolute locations, since the
+// client's folder is unknown. While nothing changes, it returns the same catalog.
+func (l *liveSkills) read(ctx context.Context) (*catalog.Catalog, skillsDir, error) {
+	d, err := l.session.findSkillsDir(ctx)
+	if err != nil {
+		return nil, d, err
+	}
+	d.location = d.dir
+	folders := d.servedFolders(func(err error) {
+		if err.Error() != l.warned {
+			l.warned = err.Error()
+			l.session.warnPersonal(err)
+		}
+	})
+	if l.catalog != nil && reflect.DeepEqual(folders, l.folders) {
+		l.catalog = l.catalog.Refresh()
+		return l.catalog, d, nil
+	}
+	l.folders = folders
+	l.catalog, err = catalog.OpenAll(folders, catalog.Options{Cache: cache.New().Memos()})
+	return l.catalog, d, err
 }

@@ -52,6 +52,17 @@ type NotFoundError struct {
 	Ambiguous bool     // each of Known has that name
 }
 
+// longestName is the most bytes in a name that is looked for. Finding the names
+// nearest to a longer one would be slow.
+const longestName = 1024
+
+func checkLength(kind Kind, name string) error {
+	if len(name) > longestName {
+		return &NotFoundError{Kind: kind, Name: name}
+	}
+	return nil
+}
+
 func notFound(kind Kind, name string, known []string) *NotFoundError {
 	return &NotFoundError{Kind: kind, Name: name, Known: suggest.Nearest(name, known)}
 }
@@ -65,6 +76,8 @@ func (e *NotFoundError) Error() string {
 		known += fmt.Sprintf(", and %d more", len(e.Known)-mostKnown)
 	}
 	switch {
+	case len(e.Name) > longestName:
+		return fmt.Sprintf("the name of the %s has %d bytes, and the limit is %d", e.Kind, len(e.Name), longestName)
 	case e.Ambiguous:
 		return fmt.Sprintf("more than one %s is named %q; choose by number: %s", e.Kind, e.Name, known)
 	case len(e.Known) == 0:

@@ -1,6 +1,9 @@
 package catalog
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // LoadOptions pick the part of a skill to load. The zero value gives its
 // instructions, its folder and a list of its files.
@@ -23,7 +26,7 @@ type LoadOptions struct {
 // yields its table of contents, and if that cannot fit either, the error is
 // a [*BudgetError]. An unknown skill, section or file is a [*NotFoundError].
 func (c *Catalog) Load(name string, opts LoadOptions) (string, error) {
-	if err := opts.Format.check(Markdown, JSON); err != nil {
+	if err := cmp.Or(opts.Format.check(Markdown, JSON), checkLength(KindFile, opts.File), checkLength(KindSection, opts.Section)); err != nil {
 		return "", err
 	}
 	s, err := c.Skill(name)

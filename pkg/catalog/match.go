@@ -5,105 +5,149 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/skillpm/skillpm/internal/text/printable"
+	"github.com/skillpm/skillpm/pkg/rank"
 )
 
 // DefaultLimit is how many matches are written unless MatchOptions say otherwise.
 const DefaultLimit = 5
 
+// MaxTask is the most bytes that a task may have.
+const MaxTask = 1 << 20
+
 // loadShare is the fraction of the best score that another skill needs to be
 // loaded too. It is high because irrelevant instructions mislead an agent.
 const loadShare = 0.5
 
-// A Match is a skill that fits a task.
+// A Match is a skill that may fit a task.
 type Match struct {
 	Entry
 	Score float64 `json:"score"` // above 0; comparable only within one task
+
+	// Doubtful is set on every match when even the best one may share words
+	// with the task only by chance.
+	Doubtful bool `json:"doubtful,omitempty"`
+
+	// Reasons are the largest parts of the score, if MatchOptions ask for them.
+	Reasons []rank.Reason `json:"reasons,omitempty"`
 }
+
+// A Ranker returns the matches for a task among skills, in any order. Each needs
+// a Name and a Score above 0, or it is left out. A Ranker may be called
+// concurrently.
+type Ranker func(task string, skills []*Skill) ([]Match, error)
 
 // MatchOptions shape the text written for a task.
 type MatchOptions struct {
-	Limit  int    // the most skills; 0 for DefaultLimit
-	Format Format // Markdown or JSON
-	Budget int    // the most tokens that the whole text may cost; 0 for no limit
+	Limit   int    // the most skills; 0 for DefaultLimit
+	Format  Format // Markdown or JSON
+	Budget  int    // the most tokens that the whole text may cost; 0 for no limit
+	Explain bool   // give the reasons for each match
+	Width   int    // lay a list out for a terminal of this many columns; 0 for tabs
+
+	// Caution is a line to put before a list in Markdown, if it is doubtful.
+	Caution string
 }
 
-// Match returns the skills that fit a task, best first, or none. It compares
-// the task's words with each skill's name, description and when_to_use, and
-// knows English word forms and Chinese. It needs no network or model.
+// Match returns the skills that share a distinctive word with a task, best
+// first, or none. It reads each skill's name, description, when_to_use and
+// instructions, in English or Chinese. It needs no network or model.
+//
+// It returns none in the cases where [Catalog.Rank] returns an error.
 func (c *Catalog) Match(task string) []Match {
-	c.rankOnce.Do(func() { c.ranker = newRanker(c.entries()) })
-	var matches []Match
-	for i, score := range c.ranker.scores(task) {
-		if score > 0 && !c.skills[i].DisableModelInvocation {
-			matches = append(matches, Match{c.skills[i].Entry, math.Ceil(score*1000) / 1000})
-		}
-	}
-	slices.SortStableFunc(matches, func(a, b Match) int { return cmp.Compare(b.Score, a.Score) })
+	matches, _ := c.Rank(task, MatchOptions{Limit: math.MaxInt})
 	return matches
 }
 
-func (c *Catalog) bestMatches(task string, opts MatchOptions) ([]Match, error) {
-	if err := opts.Format.check(Markdown, JSON); err != nil {
+// Rank is [Catalog.Match] with the Limit and Explain of opts. It fails if the
+// task is over [MaxTask], or if the [Ranker] does.
+func (c *Catalog) Rank(task string, opts MatchOptions) ([]Match, error) {
+	switch err := opts.Format.check(Markdown, JSON); {
+	case err != nil:
+		return nil, err
+	case opts.Limit < 0:
+		return nil, fmt.Errorf("the limit %d is negative", opts.Limit)
+	case len(task) > MaxTask:
+		return nil, fmt.Errorf("the task has %d bytes, and the limit is %d", len(task), MaxTask)
+	}
+	opts.Limit = cmp.Or(opts.Limit, DefaultLimit)
+	if c.opts.Ranker != nil {
+		return c.rankWithRanker(task, opts)
+	}
+	index, err := c.searchIndex()
+	if err != nil {
 		return nil, err
 	}
-	if opts.Limit < 0 {
-		return nil, fmt.Errorf("the limit %d is negative", opts.Limit)
+	// Documents are numbered in the order of their indexing, so names break ties.
+	result := index.Rank(task)
+	slices.SortFunc(result.Hits, func(a, b rank.Hit) int {
+		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(index.items[a.Doc].Name, index.items[b.Doc].Name))
+	})
+	var matches []Match
+	for _, hit := range result.Hits[:min(len(result.Hits), opts.Limit)] {
+		m := Match{Entry: index.items[hit.Doc].Entry, Score: roundUp(hit.Score), Doubtful: !result.Fits}
+		if opts.Explain {
+			m.Reasons = index.Explain(task, hit.Doc)
+			m.Reasons = m.Reasons[:min(len(m.Reasons), mostReasons)]
+			for i, r := range m.Reasons {
+				m.Reasons[i].Score = roundUp(r.Score)
+			}
+		}
+		matches = append(matches, m)
 	}
-	matches := c.Match(task)
-	return matches[:min(len(matches), cmp.Or(opts.Limit, DefaultLimit))], nil
+	return matches, nil
 }
 
-// ListMatches writes a line for each of the best skills for a task: its name,
-// score and description, separated by tabs. To meet a budget it shortens the
-// descriptions, and then drops the worst matches.
+const mostReasons = 10
+
+func roundUp(score float64) float64 { return math.Ceil(score*1000) / 1000 }
+
+func (c *Catalog) rankWithRanker(task string, opts MatchOptions) ([]Match, error) {
+	skills := slices.DeleteFunc(c.Skills(), func(s *Skill) bool { return s.DisableModelInvocation })
+	unmatched := map[string]Entry{}
+	for _, s := range skills {
+		unmatched[s.Name] = s.Entry
+	}
+	ranked, err := c.opts.Ranker(task, skills)
+	if err != nil {
+		return nil, fmt.Errorf("cannot rank the skills: %w", err)
+	}
+	var matches []Match
+	for _, m := range ranked {
+		if e, ok := unmatched[m.Name]; ok && m.Score > 0 {
+			delete(unmatched, m.Name)
+			m.Entry, m.Score = e, min(m.Score, math.MaxFloat64) // JSON has no infinity
+			if !opts.Explain {
+				m.Reasons = nil
+			}
+			matches = append(matches, m)
+		}
+	}
+	slices.SortStableFunc(matches, func(a, b Match) int { return cmp.Compare(b.Score, a.Score) })
+	return matches[:min(len(matches), opts.Limit)], nil
+}
+
+// ListMatches is [FormatMatches] for the best skills for a task.
 func (c *Catalog) ListMatches(task string, opts MatchOptions) (string, error) {
-	matches, err := c.bestMatches(task, opts)
+	matches, err := c.Rank(task, opts)
 	if err != nil {
 		return "", err
 	}
-	widest := 0
-	for _, m := range matches {
-		widest = max(widest, m.width())
-	}
-	b := budget{limit: opts.Budget}
-	for n := len(matches); n >= min(1, len(matches)); n-- {
-		text, ok := b.largest(widest, func(width int) string { return formatMatches(matches[:n], opts.Format, width) })
-		if ok {
-			return text, nil
-		}
-	}
-	return "", b.exceeded("the best match")
-}
-
-func formatMatches(matches []Match, format Format, width int) string {
-	matches = slices.Clone(matches)
-	for i, m := range matches {
-		matches[i].Entry = m.shortened(width)
-	}
-	if format == JSON {
-		return document[Match]{Skills: matches}.String()
-	}
-	var b strings.Builder
-	for _, m := range matches {
-		fmt.Fprintf(&b, "%s\t%.2f\t%s\n", printable.Line(m.Name), m.Score, printable.Line(m.summary()))
-	}
-	return b.String()
+	return FormatMatches(matches, opts)
 }
 
 // LoadMatches returns the instructions of the best skill for a task, and of
 // those that score at least half as much. In order of score, each gets the
 // fullest form that the budget still has room for, as [Catalog.Load] gives
-// it. If none fits in any form, the error is a [*BudgetError].
+// it. If none fits in any form, the error is a [*BudgetError]. If the best
+// match is doubtful, no skill is loaded.
 func (c *Catalog) LoadMatches(task string, opts MatchOptions) (string, error) {
-	matches, err := c.bestMatches(task, opts)
+	matches, err := c.Rank(task, opts)
 	if err != nil {
 		return "", err
 	}
-	if len(matches) == 0 {
-		return c.ListMatches(task, opts)
+	if len(matches) == 0 || matches[0].Doubtful {
+		return FormatMatches(nil, opts)
 	}
 	b := budget{limit: opts.Budget}
 	var pages []page

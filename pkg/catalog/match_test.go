@@ -40,7 +40,7 @@ func TestMatch(t *testing.T) {
 		"book flights, hotels, museums, dinners and trains in Rome, Milan and Venice with a web agency": "",
 	} {
 		got := ""
-		if matches := c.Match(task); len(matches) > 0 {
+		if matches := c.Match(task); len(matches) > 0 && (want != "" || !matches[0].Doubtful) {
 			got = matches[0].Name
 		}
 		if got != want {

@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -27,129 +26,128 @@ type Options struct {
 	// ForUser lets skills that only a person may invoke be loaded by name.
 	// They stay out of the index and match no task.
 	ForUser bool
+
+	// Ranker, if set, takes the place of the built-in ranking.
+	Ranker Ranker
+
+	// Cache, if set, keeps the search index between runs. [OpenFS] ignores it.
+	Cache Cache
 }
 
-// Open reads the skills in dir: each folder directly within it, or symlink to
+// A Folder is one folder of skills for [OpenAll].
+type Folder struct {
+	Dir      string
+	Location string   // as in Options
+	Disabled []string // as in Options
+}
+
+// Open returns the skills in dir: each folder directly within it, or symlink to
 // a folder, that has a SKILL.md and is not hidden. A skill that cannot be
 // read is one of the catalog's problems, not an error.
 func Open(dir string, opts Options) (*Catalog, error) {
-	opts.Location = cmp.Or(opts.Location, filepath.ToSlash(dir))
-	entries, err := os.ReadDir(dir)
-	if err != nil {
+	if _, err := os.Stat(dir); err != nil {
 		return nil, err
 	}
-	return read(entries, opts, func(name string) fs.FS { return rootedDir(filepath.Join(dir, name)) }), nil
+	return OpenAll([]Folder{{Dir: dir, Location: opts.Location}}, opts)
+}
+
+// OpenAll is [Open] for several folders. A name belongs to the first folder that
+// has a skill of that name, even a broken or disabled one. A missing folder counts
+// as empty. The Disabled of opts applies to every folder, and its Location to none.
+func OpenAll(folders []Folder, opts Options) (*Catalog, error) {
+	c := &Catalog{opts: opts}
+	for _, f := range folders {
+		dir, err := filepath.Abs(f.Dir)
+		if err != nil {
+			return nil, err
+		}
+		if err := checkListable(f.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		location := cmp.Or(f.Location, filepath.ToSlash(f.Dir))
+		c.folders = append(c.folders, &folder{os.DirFS(dir), dir, location, setOf(slices.Concat(f.Disabled, opts.Disabled))})
+	}
+	return c, nil
 }
 
 // OpenFS is [Open] for the root of a file system, such as an embed.FS. Since
 // an fs.FS cannot confine a symlink, none inside a skill is followed.
 func OpenFS(fsys fs.FS, opts Options) (*Catalog, error) {
-	entries, err := fs.ReadDir(fsys, ".")
-	if err != nil {
+	if _, err := fs.ReadDir(fsys, "."); err != nil {
 		return nil, err
 	}
-	return read(entries, opts, func(name string) fs.FS { return linklessDir{fsys, name} }), nil
+	opts.Cache = nil
+	return &Catalog{opts: opts, folders: []*folder{{fsys, "", opts.Location, setOf(opts.Disabled)}}}, nil
 }
 
-func read(entries []fs.DirEntry, opts Options, folder func(name string) fs.FS) *Catalog {
-	c := &Catalog{withheld: map[string]error{}}
-	disabled := map[string]bool{}
-	for _, name := range opts.Disabled {
-		disabled[name] = true
-	}
-	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case strings.HasPrefix(name, ".") || skill.IsToolArtifact(name):
-		case !entry.IsDir() && entry.Type() != fs.ModeSymlink:
-		case disabled[name]:
-			c.withheld[name] = ErrDisabled
-		default:
-			c.add(name, folder(name), opts)
-		}
-	}
-	return c
-}
-
-func (c *Catalog) add(name string, folder fs.FS, opts Options) {
-	location := path.Join(opts.Location, name, skill.FileName)
-	doc, err := readDocument(folder)
-	switch {
-	case errors.Is(err, errNotSkill):
-	case err != nil:
-		problem := &Problem{Skill: name, File: location, Err: err}
-		if syntax, ok := errors.AsType[*skill.SyntaxError](err); ok {
-			problem.Line, problem.Err = syntax.Line, fmt.Errorf("the frontmatter is not valid YAML: %s", syntax.Reason)
-		}
-		c.problems, c.withheld[name] = append(c.problems, problem), problem
-	case doc.DisableModelInvocation && !opts.ForUser:
-		c.withheld[name] = ErrUserOnly
-	default:
-		c.skills = append(c.skills, &Skill{Entry: NewEntry(name, doc, location), Document: doc, FS: folder})
-		for _, r := range doc.Recovered {
-			err := fmt.Errorf("the value of %s is not valid YAML, and was read as text; put it in quotes", r.Key)
-			c.problems = append(c.problems, &Problem{Skill: name, File: location, Line: r.Line, Recovered: true, Err: err})
-		}
-	}
-}
-
-var errNotSkill = errors.New("not a skill")
-
-// readDocument finds SKILL.md in the folder's listing, so that its letter
-// case matters on every OS.
-func readDocument(folder fs.FS) (*skill.Document, error) {
-	if info, err := fs.Stat(folder, "."); err == nil && !info.IsDir() {
-		return nil, errNotSkill
-	}
-	entries, err := fs.ReadDir(folder, ".")
+func checkListable(dir string) error {
+	f, err := os.Open(dir)
 	if err != nil {
-		return nil, err
-	}
-	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == skill.FileName }) {
-		for _, e := range entries {
-			if strings.EqualFold(e.Name(), skill.FileName) {
-				return nil, fmt.Errorf("the file is named %s, which agents do not read", e.Name())
-			}
-		}
-		return nil, errNotSkill
-	}
-
-	info, err := fs.Stat(folder, skill.FileName)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	if err := skill.CheckDocumentSize(skill.FileName, info.Size()); err != nil {
-		return nil, err
-	}
-	data, err := fs.ReadFile(folder, skill.FileName)
-	if err != nil {
-		return nil, err
-	}
-	doc, err := skill.Parse(data)
-	if err != nil {
-		return nil, err
-	}
-	if doc.Description == "" {
-		return nil, errors.New("it has no description")
-	}
-	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == path.Dir(skill.PolicyFile) }) {
-		return doc, nil
-	}
-	return doc, applyPolicy(doc, folder)
-}
-
-// applyPolicy applies the folder's policy file to doc. As with any other file
-// of a skill, a link that dangles or leaves the folder counts as no file.
-func applyPolicy(doc *skill.Document, folder fs.FS) error {
-	info, err := fs.Stat(folder, skill.PolicyFile)
-	if errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	if err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // the skill has no such file
+	defer f.Close()
+	if _, err := f.Readdirnames(1); !errors.Is(err, io.EOF) {
+		return err
 	}
-	open := func() (io.ReadCloser, error) { return folder.Open(skill.PolicyFile) }
-	return doc.ApplyPolicy(skill.Files{{Path: skill.PolicyFile, Size: info.Size(), Open: open}})
+	return nil
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+// A folder holds skills.
+type folder struct {
+	fsys     fs.FS
+	dir      string // absolute; "" if it is known only as fsys
+	location string
+	disabled map[string]bool
+}
+
+func (f *folder) locate(name string) string { return path.Join(f.location, name, skill.FileName) }
+
+func (f *folder) sub(name string) fs.FS {
+	if f.dir == "" {
+		return linklessDir{f.fsys, name}
+	}
+	return rootedDir(filepath.Join(f.dir, name))
+}
+
+// list returns the names that may be skills, sorted.
+func (f *folder) list() ([]string, error) {
+	entries, err := fs.ReadDir(f.fsys, ".")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	for _, e := range entries {
+		if mayBeSkill(e) {
+			names = append(names, e.Name())
+		}
+	}
+	return names, nil
+}
+
+func mayBeSkill(e fs.DirEntry) bool {
+	return !strings.HasPrefix(e.Name(), ".") && !skill.IsToolArtifact(e.Name()) && (e.IsDir() || e.Type() == fs.ModeSymlink)
+}
+
+// has reports whether list would return name. It avoids listing the folder,
+// unless the file system may take name for another, as "PDF" or "pdf." for "pdf".
+func (f *folder) has(name string) bool {
+	if name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") == "" {
+		info, err := fs.Lstat(f.fsys, name)
+		if err != nil {
+			return false
+		}
+		if _, err := fs.Lstat(f.fsys, strings.ToUpper(name)); err != nil {
+			return mayBeSkill(fs.FileInfoToDirEntry(info))
+		}
+	}
+	names, _ := f.list() // the search for near names reports the error
+	return slices.Contains(names, name)
 }

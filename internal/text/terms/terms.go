@@ -64,7 +64,7 @@ func classOf(r rune) class {
 		return spaced
 	case r < utf8.RuneSelf, !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark):
 		return separator
-	case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai):
+	case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
 		return unspaced
 	}
 	return spaced

@@ -1,0 +1,55 @@
+package catalog
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// A stamp is the metadata of the files that a skill's entry comes from. As in
+// git's index, a skill whose stamp is unchanged is not read again.
+type stamp struct {
+	Document, Policy fileStamp
+}
+
+// unknown is the stamp of a skill that has to be read every time.
+var unknown stamp
+
+// A fileStamp is zero for a missing file.
+type fileStamp struct {
+	Size     int64
+	Inode    uint64
+	Modified int64 // nanoseconds since 1970
+	Changed  int64 // likewise, but no program can set it back; Modified on Windows
+}
+
+func (f *folder) stamp(name string) stamp {
+	if f.dir == "" {
+		return unknown
+	}
+	now := time.Now()
+	document, err := stampFile(filepath.Join(f.dir, name, skill.FileName))
+	if err != nil || document.isRacy(now) {
+		return unknown
+	}
+	policy, err := stampFile(filepath.Join(f.dir, name, skill.PolicyFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) || policy.isRacy(now) {
+		return unknown
+	}
+	return stamp{document, policy}
+}
+
+// isRacy reports whether the file is so new that an edit after now could get the
+// same time. A file system's clock ticks every few milliseconds, or every one or
+// two seconds if its times have no fraction.
+func (s fileStamp) isRacy(now time.Time) bool {
+	changed, tick := time.Unix(0, s.Changed), 50*time.Millisecond
+	if changed.Nanosecond() == 0 {
+		tick += 2 * time.Second
+	}
+	return now.Sub(changed) < tick
+}
