@@ -17,9 +17,10 @@ func (s *session) indexCommand() *cli.Command {
 		Name:  "index",
 		Usage: "print the index of skills that an agent keeps in context",
 		Description: `Lists each skill's name, description and location, after an instruction to load
-a matching skill before acting. A budget shortens the descriptions evenly, and
-never drops a skill. --write and --check work on INDEX.md, and on the files
-that "index": {"into": [...]} names in skills.json.
+a matching skill before acting. A budget shortens the descriptions evenly. If
+even the names do not fit, the index lists those that do, and says how to find
+the rest. --write and --check work on INDEX.md, and on the files that
+"index": {"into": [...]} names in skills.json.
 
    skillpm index --brief
    skillpm index --format xml --budget 2000

@@ -22,11 +22,15 @@ func (e *BudgetError) Error() string {
 // cheapest one that did not fit.
 type budget struct {
 	limit    int // 0 for none
+	bytes    int // a limit on the length too; 0 for none
 	cheapest int
 }
 
 // fits counts text only if there is a limit.
 func (b *budget) fits(text string) bool {
+	if b.bytes > 0 && len(text) > b.bytes {
+		return false
+	}
 	if b.limit == 0 {
 		return true
 	}
@@ -61,5 +65,8 @@ func (b *budget) largest(most int, form func(size int) string) (string, bool) {
 
 // exceeded is the error for when no form fitted.
 func (b *budget) exceeded(what string) error {
+	if b.cheapest == 0 {
+		return fmt.Errorf("%s cannot fit in %d bytes", what, b.bytes)
+	}
 	return &BudgetError{What: what, Budget: b.limit, Minimum: b.cheapest}
 }

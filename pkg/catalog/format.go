@@ -31,6 +31,7 @@ func (f Format) check(supported ...Format) error {
 type document[T any] struct {
 	Instruction string `json:"instruction,omitempty"`
 	Skills      []T    `json:"skills"`
+	Unlisted    int    `json:"unlisted,omitempty"` // skills that an index has no room for
 }
 
 func (d document[T]) String() string {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,14 +21,22 @@ type IndexOptions struct {
 	// Tool names the tool with which the agent loads a skill. If it is set,
 	// the index says to call that tool, and gives no locations.
 	Tool string
+
+	// SearchTool names the tool with which the agent finds the skills that the
+	// index has no room for. The default is to run `skillpm match`.
+	SearchTool string
+
+	// MaxBytes limits the text's length as Budget limits its cost; 0 for no limit.
+	MaxBytes int
 }
 
 // FormatIndex writes the index of the entries that a model may invoke, sorted
 // by name, after an instruction to load a matching skill before acting. With
 // no such entries, Markdown and XML are empty.
 //
-// To meet a budget, descriptions are shortened evenly. No skill is dropped:
-// if the names alone do not fit, the error is a [*BudgetError].
+// To meet a budget, descriptions are shortened evenly. If the names alone do
+// not fit, the index lists the first ones and says how to find the rest. If it
+// has no room to say that, the error is a [*BudgetError].
 func FormatIndex(entries []Entry, opts IndexOptions) (string, error) {
 	if err := opts.Format.check(Markdown, XML, JSON); err != nil {
 		return "", err
@@ -41,7 +50,7 @@ func FormatIndex(entries []Entry, opts IndexOptions) (string, error) {
 		width = min(width, briefWidth)
 	}
 
-	b := budget{limit: opts.Budget}
+	b := budget{limit: opts.Budget, bytes: opts.MaxBytes}
 	if opts.Brief && x.format != JSON {
 		x.shareLocation()
 	}
@@ -54,13 +63,18 @@ func FormatIndex(entries []Entry, opts IndexOptions) (string, error) {
 	if text, ok := b.largest(width, x.text); ok {
 		return text, nil
 	}
+	if text, ok := b.largest(len(x.entries), x.first); ok {
+		return text, nil
+	}
 	return "", b.exceeded("the index")
 }
 
 type index struct {
 	format      Format
 	instruction string
+	search      string // how to find a skill that is not listed
 	entries     []Entry
+	unlisted    int
 }
 
 func instruction(how string) string {
@@ -68,7 +82,10 @@ func instruction(how string) string {
 }
 
 func newIndex(entries []Entry, opts IndexOptions) *index {
-	x := &index{format: opts.Format, instruction: instruction("read its file")}
+	x := &index{format: opts.Format, instruction: instruction("read its file"), search: "run `skillpm match TASK`"}
+	if opts.SearchTool != "" {
+		x.search = "call " + opts.SearchTool
+	}
 	x.entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.DisableModelInvocation })
 	slices.SortStableFunc(x.entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	if opts.Tool != "" {
@@ -88,6 +105,7 @@ func (x *index) shareLocation() {
 		parent = prefix
 	}
 	x.replaceLocations(instruction("read " + parent + "{name}/" + skill.FileName))
+	x.search += " or list " + cmp.Or(parent, "./")
 }
 
 func (x *index) replaceLocations(instruction string) {
@@ -97,6 +115,15 @@ func (x *index) replaceLocations(instruction string) {
 	}
 }
 
+// first writes the index with the names of only its first n skills.
+func (x *index) first(n int) string {
+	part := *x
+	if part.entries, part.unlisted = x.entries[:n], len(x.entries)-n; part.unlisted > 0 {
+		part.instruction += fmt.Sprintf(" Not listed: %d of %d skills. To find them, %s.", part.unlisted, len(x.entries), x.search)
+	}
+	return part.text(0)
+}
+
 // text writes the index with each description cut to width.
 func (x *index) text(width int) string {
 	entries := make([]Entry, len(x.entries))
@@ -104,12 +131,12 @@ func (x *index) text(width int) string {
 		entries[i] = e.shortened(width)
 	}
 	switch {
-	case len(entries) == 0 && x.format == JSON:
+	case len(entries)+x.unlisted == 0 && x.format == JSON:
 		return document[Entry]{}.String()
-	case len(entries) == 0:
+	case len(entries)+x.unlisted == 0:
 		return ""
 	case x.format == JSON:
-		return document[Entry]{x.instruction, entries}.String()
+		return document[Entry]{x.instruction, entries, x.unlisted}.String()
 	case x.format == XML:
 		return xmlIndex(x.instruction, entries)
 	}

@@ -73,7 +73,7 @@ func TestBriefIndexKeepsLocationsThatShareNoPattern(t *testing.T) {
 	wantText(t, must(catalog.FormatIndex(entries, catalog.IndexOptions{Brief: true})), "(skills/a/SKILL.md)", "(other/b/SKILL.md)")
 }
 
-func TestIndexMeetsEveryBudgetAndDropsNoSkill(t *testing.T) {
+func TestIndexMeetsEveryBudgetAndAccountsForEverySkill(t *testing.T) {
 	entries := []catalog.Entry{
 		entry("english", strings.Repeat("Reviews <code> & \"prose\" carefully. ", 6)),
 		entry("chinese", strings.Repeat("审查代码，并给出建议。", 6)),
@@ -85,8 +85,30 @@ func TestIndexMeetsEveryBudgetAndDropsNoSkill(t *testing.T) {
 			text := wantWithin(t, budget, func(budget int) (string, error) {
 				return catalog.FormatIndex(entries, catalog.IndexOptions{Format: format, Budget: budget})
 			})
-			wantText(t, text, "english", "chinese", "one-word", "controls")
+			names := slices.DeleteFunc([]string{"english", "chinese", "one-word", "controls"}, func(name string) bool { return strings.Contains(text, name) })
+			if len(names) > 0 {
+				wantText(t, text, fmt.Sprintf("Not listed: %d of 4 skills. To find them, run `skillpm match TASK`", len(names)))
+			}
 		}
+	}
+}
+
+func TestIndexListsTheNamesThatFit(t *testing.T) {
+	var entries []catalog.Entry
+	for i := range 1000 {
+		entries = append(entries, entry(fmt.Sprintf("skill-%03d", i), "Does its work."))
+	}
+	text := must(catalog.FormatIndex(entries, catalog.IndexOptions{Budget: 300}))
+	listed := strings.Count(text, "\n- ")
+	wantText(t, text, "- skill-000\n", fmt.Sprintf("Not listed: %d of 1000 skills", 1000-listed), "or list skills/.")
+	if cost := tokens.Count(text); cost > 300 || cost < 290 {
+		t.Errorf("%d tokens:\n%s", cost, text)
+	}
+
+	text = must(catalog.FormatIndex(entries, catalog.IndexOptions{Tool: "load", SearchTool: "search", MaxBytes: 500}))
+	wantText(t, text, "To find them, call search.")
+	if len(text) > 500 || len(text) < 485 {
+		t.Errorf("%d bytes:\n%s", len(text), text)
 	}
 }
 
