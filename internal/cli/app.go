@@ -26,7 +26,7 @@ func (s *session) commands() []*cli.Command {
 		group("Install", s.addCommand(), s.installCommand(), s.lockCommand(), s.removeCommand(),
 			s.listCommand(), s.verifyCommand(), s.enableCommand(), s.disableCommand()),
 		group("Keep up", s.outdatedCommand(), s.updateCommand(), s.diffCommand(), s.patchCommand()),
-		group("Serve to agents", s.indexCommand(), s.showCommand(), s.matchCommand(), s.mcpCommand()),
+		group("Serve to agents", s.indexCommand(), s.showCommand(), s.matchCommand(), s.mcpCommand(), s.usageCommand()),
 		group("Write", s.newCommand(), s.lintCommand(), s.hookCommand()),
 		group("Set up", s.initCommand(), s.importCommand(), s.cacheCommand(), s.completionCommand()),
 	)
