@@ -19,12 +19,13 @@ import (
 
 // Built is a new lock entry and the files that it was made from.
 type Built struct {
-	Entry    lockfile.Entry
-	Files    skill.Files
-	Folder   string   // the name of the skill's folder at its source
-	Excluded []string // the files that "exclude" left out, if they were fetched
-	Triggers []skill.Trigger
-	Warnings []error
+	Entry      lockfile.Entry
+	Files      skill.Files
+	Folder     string   // the name of the skill's folder at its source
+	Excluded   []string // the files that "exclude" left out, if they were fetched
+	Triggers   []skill.Trigger
+	Warnings   []error
+	Deprecated *skill.Deprecation
 	// Patch is set if the skill's patch was rewritten for a new version.
 	Patch *RebasedPatch
 }
@@ -153,6 +154,12 @@ func (r *Resolver) buildFromSource(ctx context.Context, c *candidate, want manif
 	if r.wasForced(c, want, b.Entry.Hash) {
 		b.Warnings = append(b.Warnings, diag.New(diag.Conflict, "its locked version and its files change, because other skills require another version"))
 	}
+	if !r.lacksLicense(c.Name, b.Entry) {
+		found, err := c.license(ctx, upstream.Doc.License, want.Exclude, got)
+		if b.Entry.License = string(found); err != nil {
+			return nil, err
+		}
+	}
 	b.Entry.SetContentID(string(got.ContentID))
 	if b.Entry.URL = got.URL; upstream.Label() != c.Name {
 		b.Entry.UpstreamName = upstream.Label()
@@ -222,6 +229,7 @@ func (r *Resolver) buildFromBase(ctx context.Context, c *candidate, want manifes
 		return nil, err
 	}
 	b.Triggers, e.Capabilities, e.Executables, e.Tokens = found.Triggers, found.Capabilities, b.Files.Executables(), doc.Tokens()
+	b.Deprecated = doc.Deprecated
 	r.fetcher.Store(*e, base, b.Files)
 	return b, nil
 }

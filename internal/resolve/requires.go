@@ -104,6 +104,14 @@ func cutBareName(item string) (name, selector string, ok bool) {
 	return name, selector, skill.CheckFolderName(name) == nil && !strings.Contains(selector, ":")
 }
 
+// SiblingName returns the skill of the same source that a requirement names, or "".
+func SiblingName(item string) string {
+	if name, _, ok := cutBareName(item); ok {
+		return name
+	}
+	return ""
+}
+
 // Declares reports whether e's SKILL.md, parsed as doc, accounts for the
 // requirement that e has under the given name.
 func Declares(doc *skill.Document, e lockfile.Entry, name string) bool {

@@ -193,6 +193,13 @@ type Historian interface {
 	HasCheapHistory() bool
 }
 
+// A Dater is a Historian that can tell when a skill last changed.
+type Dater interface {
+	Historian
+	// LastChange returns the newest of tip and its ancestors that changed the folder at path.
+	LastChange(ctx context.Context, tip ID, path string) (ID, error)
+}
+
 // A PageSplitter is a Source that has web pages whose addresses end in REF/PATH.
 type PageSplitter interface {
 	SplitPage(ctx context.Context, page string) (ref, path string, err error)

@@ -26,6 +26,11 @@ type Entry struct {
 	UpstreamName string             `json:"upstreamName,omitempty"` // if not the installed name
 	Capabilities []skill.Capability `json:"capabilities,omitempty"`
 
+	// License is an SPDX expression. Terms without an SPDX id are
+	// "LicenseRef-Proprietary" or "LicenseRef-Unidentified". It is empty if the
+	// skill declares none, or was locked by a release that recorded none.
+	License string `json:"license,omitempty"`
+
 	// Requested is what the manifest asked for. It is nil for a skill that
 	// is here only because another requires it.
 	Requested *Requested `json:"requested,omitempty"`

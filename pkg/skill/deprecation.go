@@ -15,6 +15,14 @@ type Deprecation struct {
 	Successor string `json:"successor,omitempty"`
 }
 
+// String returns the message and the successor in one line, which may be empty.
+func (d Deprecation) String() string {
+	if d.Successor == "" {
+		return d.Message
+	}
+	return strings.TrimPrefix(strings.TrimSuffix(d.Message, ".")+"; its successor is "+d.Successor, "; ")
+}
+
 // maxNotice is how many characters are kept of each field of a Deprecation.
 const maxNotice = 300
 

@@ -1,0 +1,55 @@
+package gitsource
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/source"
+)
+
+// LastChange implements [source.Dater]. It follows the commits as
+// `git log -1 -- DIR` does.
+func (r *Repo) LastChange(ctx context.Context, tip source.ID, dir string) (source.ID, error) {
+	if err := r.git.FetchHistory(ctx, true); err != nil {
+		return "", err
+	}
+	id := git.ID(tip)
+	folder, parents, err := r.folderAt(id, dir)
+	for err == nil && len(parents) > 0 && ctx.Err() == nil {
+		before, next, readErr := r.folderAt(parents[0], dir)
+		if err = readErr; before == folder {
+			id, parents = parents[0], next
+		} else {
+			parents = parents[1:]
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return source.ID(id), ctx.Err()
+}
+
+// folderAt returns the id of dir in a commit, or "", and the commit's parents.
+// It reads only the trees on the way to dir.
+func (r *Repo) folderAt(id git.ID, dir string) (folder git.ID, parents []git.ID, _ error) {
+	commit, err := r.git.Commit(id)
+	if err != nil {
+		return "", nil, err
+	}
+	if folder = commit.Tree; dir == "." {
+		return folder, commit.Parents, nil
+	}
+	for name := range strings.SplitSeq(dir, "/") {
+		entries, err := r.git.Tree(folder)
+		i := slices.IndexFunc(entries, func(e git.Entry) bool { return e.Name == name && e.Mode == filemode.Dir })
+		if i < 0 {
+			return "", commit.Parents, err
+		}
+		folder = entries[i].ID
+	}
+	return folder, commit.Parents, nil
+}
