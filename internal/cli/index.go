@@ -2,6 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"path"
+	"path/filepath"
+
+	"github.com/skillpm/skillpm/internal/guide"
 
 	"github.com/urfave/cli/v2"
 
@@ -62,6 +66,13 @@ func (s *session) index(c *cli.Context) error {
 	opts := catalog.IndexOptions{Format: format, Brief: c.Bool("brief"), Budget: c.Int("budget")}
 	if format == catalog.Markdown { // which is what the manifest's budget was chosen for
 		opts.Budget = cmp.Or(opts.Budget, d.budget)
+	}
+	opts.OnDemandList = path.Join(filepath.ToSlash(d.location), guide.ListFile)
+	if err := s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) (err error) {
+		opts.OnDemand, err = w.OnDemand(c.Context)
+		return err
+	}); err != nil {
+		return err
 	}
 	return s.printCatalog(skills.Index(opts))
 }

@@ -14,8 +14,8 @@ func (s *session) listCommand() *cli.Command {
 		Name:    "list",
 		Aliases: []string{"ls"},
 		Usage:   "show each skill's version, source, token cost and state",
-		Description: `TOKENS is what a skill's name and description cost, which an agent always
-holds, plus what its body costs when it is used.
+		Description: `TOKENS is what a skill's name and description cost, which an agent holds in
+every request unless the skill is on demand, plus what its body costs when used.
 
    skillpm list
    skillpm list --json
@@ -66,11 +66,16 @@ func (s *session) printList(items []ops.Listed, usage ops.TokenUsage) {
 		if len(item.Agents) > 0 && item.State != ops.Disabled {
 			state += " (only " + join(item.Agents) + ")"
 		}
+		if item.Load != "" {
+			state += " (on demand)"
+		}
 		tokens := number(item.Tokens.Metadata) + " + " + number(item.Tokens.Body)
 		rows = append(rows, []string{item.Name, cmp.Or(version, "-"), source, tokens, state, join(item.RequiredBy)})
 	}
 	s.out.Table(header, rows)
 	s.out.Linef("")
-	s.out.Linef("Always in context: %s tokens. With every body loaded: %s. Saving: %s (%d%%).",
-		number(usage.Always), number(usage.Loaded), number(usage.Saved), 100*usage.Saved/max(usage.Loaded, 1))
+	s.out.Linef("In every request: %s tokens for %s.", number(usage.Resident), count(usage.ResidentSkills, "resident skill"))
+	if usage.OnDemandSkills > 0 {
+		s.out.Linef("On demand: %s, for %s more tokens in every request.", count(usage.OnDemandSkills, "skill"), number(usage.OnDemand))
+	}
 }

@@ -61,6 +61,9 @@ const (
 	Unmanaged        Code = "unmanaged"
 	FileModes        Code = "file-modes"
 	NoSymlinks       Code = "no-symlinks"
+
+	DroppedDescriptions Code = "dropped-descriptions"
+	Shadowed            Code = "shadowed"
 )
 
 // An Error is a failure or a warning. Its message, each detail and its hint

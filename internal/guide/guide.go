@@ -20,6 +20,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
 // ListFile is the name, in the skills folder, of the list of on-demand skills.
@@ -31,13 +33,13 @@ type Guide struct {
 	Personal bool
 }
 
-// Name returns the skill's name. The personal guide has its own, because in
-// some agents a personal skill hides the project's skill of the same name.
+// Name returns the skill's name, which is all that Codex tells its model. The
+// personal guide has its own, or it would hide the project's in Claude Code.
 func (g Guide) Name() string {
 	if g.Personal {
-		return "personal-on-demand-skills"
+		return "find-more-personal-skills"
 	}
-	return "on-demand-skills"
+	return "find-more-skills"
 }
 
 const marker = "<!-- skillpm generates this skill for those that load on demand; do not edit. -->"
@@ -121,10 +123,9 @@ func IsEdited(data []byte) bool {
 	return false
 }
 
-// The limits on topics, in bytes. A byte is at most a token, and about a fifth of one in English.
 const (
-	maxTopicSize  = 18
-	maxTopicsSize = 360 // with a comma and a space for each
+	maxTopicSize  = 18  // in bytes; a longer word of Chinese could be a sentence
+	maxTopicsCost = 100 // in tokens, commas included
 )
 
 // filler lists words that are common in names, and say nothing of a topic.
@@ -148,11 +149,13 @@ func topics(names []string) []string {
 	words := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(bits.Len(counts[b])-bits.Len(counts[a]), cmp.Compare(hash(a), hash(b)), strings.Compare(a, b))
 	})
-	size := 0
-	words = slices.DeleteFunc(words, func(word string) bool {
-		size += len(word) + len(", ")
-		return size > maxTopicsSize
-	})
+	cost := 0
+	for i, word := range words {
+		if cost += tokens.Count(" " + word + ","); cost > maxTopicsCost {
+			words = words[:i]
+			break
+		}
+	}
 	slices.Sort(words)
 	return words
 }

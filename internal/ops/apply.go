@@ -154,26 +154,29 @@ func (w *Workspace) planInstall(ctx context.Context, req *request, next *resolut
 	default:
 		target.Receipts = install.RepairReceipts
 	}
-	plan, docs, err := w.plan(ctx, target, next.manifest, next.Lock())
+	plan, err := w.plan(ctx, target, next.manifest, next.Lock())
 	if req.shrinks && diag.CodeOf(err) == diag.OverBudget {
 		warnings = append(warnings, err)
 	} else if err != nil {
 		return nil, nil, err
 	}
-	if failures := checkClaims(ctx, next.Result, plan.Skills, docs); len(failures) > 0 {
+	if failures := checkClaims(ctx, next.Result, plan.Skills, plan.docs); len(failures) > 0 {
 		return nil, nil, failures
 	}
-	for _, err := range w.checkHidden(next.manifest, next.Lock(), plan) {
+	for _, err := range w.checkHidden(next.manifest, next.Lock(), plan.Plan) {
 		if slices.ContainsFunc(err.Skills, func(name string) bool { return req.mustHide[name] }) {
 			return nil, nil, err
 		}
 		warnings = append(warnings, err)
 	}
-	broken, loose := w.checkLimits(next.manifest, next.Lock(), plan)
+	broken, loose := w.checkLimits(next.manifest, next.Lock(), plan.Plan)
 	for _, err := range slices.Concat(broken, loose, w.outsideWarnings(next.manifest)) {
 		warnings = append(warnings, err)
 	}
 
+	if req.mode == modeAdd || req.enables {
+		warnings = append(warnings, w.contextWarnings(next.manifest, audiences(next.manifest, next.Lock()), plan.entries)...)
+	}
 	if req.mode == modeInstall || req.mode == modeLocked {
 		warnings = append(warnings, pointerWarnings(ctx, next.manifest, next.Skills, plan.Skills)...)
 	}
@@ -188,7 +191,7 @@ func (w *Workspace) planInstall(ctx context.Context, req *request, next *resolut
 	if edited.WithDetails(install.Lines(plan.EditedCopies)...); req.mode == modeLocked && len(edited.Details) > 0 {
 		return nil, nil, edited.WithHint("%s", cmp.Or(edited.Hint, install.EditedCopyHint))
 	}
-	return plan, warnings, nil
+	return plan.Plan, warnings, nil
 }
 
 // approve fails unless the user approves, and marks the approvals if they do.

@@ -40,7 +40,7 @@ func (w *Workspace) setReach(ctx context.Context, args []string, to reach, opts 
 		return nil, err
 	}
 	req := newRequest(opts, modeEdit)
-	req.shrinks = to != resident
+	req.shrinks, req.enables = to != resident, to == resident
 	for _, name := range names {
 		req.mustHide[name] = to != resident
 		if want, ok := w.Manifest.Skills[name]; ok {

@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/skillpm/skillpm/internal/guide"
+
 	"github.com/skillpm/skillpm/pkg/lockfile"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -61,19 +63,17 @@ func WriteIndex(ctx context.Context, w *Workspace, dryRun bool) ([]install.Chang
 	return plan.Drift, err
 }
 
-// planIndex plans the index of the skills as the plan leaves them. docs holds
-// the SKILL.md of each of plan.Skills.
-func (w *Workspace) planIndex(plan *install.Plan, docs []*skill.Document, m *manifest.Manifest, all map[string]audience, mode install.Mode) error {
-	var entries []catalog.Entry
+// planIndex sets plan.entries, and plans the index of the skills as the plan leaves them.
+func (w *Workspace) planIndex(plan *projectPlan, m *manifest.Manifest, all map[string]audience, mode install.Mode) error {
 	notOwn := slices.Clone(plan.Unindexed)
 	for i, s := range plan.Skills {
 		if s.Outcome != install.Released {
 			notOwn = append(notOwn, s.Name)
 		}
-		switch {
+		switch doc := plan.docs[i]; {
 		case s.Outcome == install.Released, s.Outcome == install.Removed, all[s.Name].reach == disabled:
-		case docs[i] != nil && docs[i].Description != "":
-			entries = append(entries, catalog.NewEntry(s.Name, docs[i], path.Join(m.Dir, s.Name, skill.FileName)))
+		case doc != nil && doc.Description != "":
+			plan.entries = append(plan.entries, catalog.NewEntry(s.Name, doc, path.Join(m.Dir, s.Name, skill.FileName)))
 		case mode == install.Inspect && (all[s.Name].isIndexed() || all[s.Name].reach == onDemand):
 			return nil // the skill is reported as damaged, and the right index is unknown
 		}
@@ -83,9 +83,9 @@ func (w *Workspace) planIndex(plan *install.Plan, docs []*skill.Document, m *man
 		if err != nil {
 			return err
 		}
-		entries = append(entries, own...)
+		plan.entries = append(plan.entries, own...)
 	}
-	return w.setIndex(plan, entries, m, all)
+	return w.setIndex(plan.Plan, plan.entries, m, all)
 }
 
 // readIndexEntries describes the skills on disk, apart from those to skip.
@@ -108,16 +108,12 @@ func (w *Workspace) readIndexEntries(skip []string) ([]catalog.Entry, error) {
 	return entries, nil
 }
 
-// setIndex plans the index of the resident skills, and the list of those that
-// load on demand. If the index cannot meet its budget, it plans the smallest
-// one, and returns an error with the code OverBudget.
+// setIndex plans the index, and the list of the skills that load on demand. It
+// does so even if it returns an error with the code OverBudget.
 func (w *Workspace) setIndex(plan *install.Plan, entries []catalog.Entry, m *manifest.Manifest, all map[string]audience) error {
-	var indexed, listed []catalog.Entry
+	var listed []catalog.Entry
 	for _, e := range entries {
-		switch a := all[e.Name]; {
-		case a.isIndexed():
-			indexed = append(indexed, e)
-		case a.reach == onDemand:
+		if a := all[e.Name]; a.reach == onDemand {
 			if e.Location = path.Join(w.guide(m).Dir, e.Name, skill.FileName); a.limited {
 				e.Description = "Only for " + joinAgents(a.agents) + ". " + e.Description
 			}
@@ -128,16 +124,23 @@ func (w *Workspace) setIndex(plan *install.Plan, entries []catalog.Entry, m *man
 	if err != nil {
 		return err
 	}
-	var overBudget error
-	opts := catalog.IndexOptions{Budget: m.Index.Budget}
-	index, err := catalog.FormatIndex(indexed, opts)
-	if over, ok := errors.AsType[*catalog.BudgetError](err); ok {
-		overBudget = diag.New(diag.OverBudget, "%w", err).WithHint(`raise "index.budget" in %s to at least %d, or disable some skills`, manifest.FileName, over.Minimum)
-		opts.Budget = over.Minimum
-		index, err = catalog.FormatIndex(indexed, opts)
+	index, err := w.formatIndex(entries, m, all)
+	return cmp.Or(plan.SetList(list), plan.SetIndex(index), err)
+}
+
+// formatIndex returns the text of the index files. If no index meets the budget,
+// it returns the smallest, and an error with the code OverBudget.
+func (w *Workspace) formatIndex(entries []catalog.Entry, m *manifest.Manifest, all map[string]audience) (string, error) {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e catalog.Entry) bool { return !all[e.Name].isIndexed() })
+	opts := catalog.IndexOptions{Budget: m.Index.Budget, OnDemand: withReach(all, onDemand), OnDemandList: path.Join(m.Dir, guide.ListFile)}
+	index, err := catalog.FormatIndex(entries, opts)
+	over, ok := errors.AsType[*catalog.BudgetError](err)
+	if !ok {
+		return index, err
 	}
-	if err != nil {
-		return err
+	opts.Budget = over.Minimum
+	if index, err = catalog.FormatIndex(entries, opts); err != nil {
+		return "", err
 	}
-	return cmp.Or(plan.SetList(list), plan.SetIndex(index), overBudget)
+	return index, diag.New(diag.OverBudget, "%w", over).WithHint(`raise "index.budget" in %s to at least %d, or disable some skills`, manifest.FileName, over.Minimum)
 }

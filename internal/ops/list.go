@@ -8,6 +8,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/guide"
+
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/catalog"
@@ -47,10 +50,19 @@ type Listed struct {
 	Capabilities []skill.Capability `json:"capabilities,omitempty"`
 	RequiredBy   []string           `json:"requiredBy,omitempty"`
 	Agents       []manifest.Agent   `json:"agents,omitempty"` // set if only these agents get it
+	Load         manifest.Load      `json:"load,omitempty"`   // set if it loads on demand
 }
 
 // TokenUsage is what the skills that agents see cost in their context.
 type TokenUsage struct {
+	// Resident is the names and descriptions of the resident skills, which an
+	// agent with links sends in every request.
+	Resident       int `json:"resident"`
+	ResidentSkills int `json:"residentSkills"`
+	// OnDemand is the guide skill's name and description.
+	OnDemand       int `json:"onDemand"`
+	OnDemandSkills int `json:"onDemandSkills"`
+
 	Always int `json:"always"` // the index
 	Loaded int `json:"loaded"` // the index and every body
 	Saved  int `json:"saved"`
@@ -66,13 +78,13 @@ func List(ctx context.Context, w *Workspace) ([]Listed, TokenUsage, error) {
 		w.ui.Warn(errInterrupted())
 	}
 	// A problem outside the skills folder must not keep the skills from being listed.
-	plan, _, planErr := w.plan(ctx, w.lockedTarget(), w.Manifest, lock)
+	plan, planErr := w.plan(ctx, w.lockedTarget(), w.Manifest, lock)
 	if planErr != nil {
 		tree, err := w.skillsStatus(ctx, lock.Names())
 		if err != nil {
 			return nil, TokenUsage{}, err
 		}
-		plan = tree.PlanSkills()
+		plan.Plan = tree.PlanSkills()
 	}
 
 	skills := map[string]*Listed{}
@@ -96,17 +108,27 @@ func List(ctx context.Context, w *Workspace) ([]Listed, TokenUsage, error) {
 			skills[s.Name] = &Listed{Name: s.Name, State: NotLocked}
 		}
 	}
-	for name, a := range audiences(w.Manifest, lock) {
-		if item := skills[name]; item != nil && a.limited {
-			item.Agents = a.agents
+	all := audiences(w.Manifest, lock)
+	for name, item := range skills {
+		if all[name].limited {
+			item.Agents = all[name].agents
+		}
+		if all[name].reach == onDemand {
+			item.Load = manifest.OnDemand
 		}
 	}
-	usage, err := w.countTokens(ctx, skills)
+	usage, entries, err := w.countTokens(ctx, skills, all)
 	var list []Listed
 	for _, name := range slices.Sorted(maps.Keys(skills)) {
 		list = append(list, *skills[name])
 	}
 
+	for _, warning := range w.contextWarnings(w.Manifest, all, entries) {
+		w.ui.Warn(warning)
+	}
+	if len(entries) > 0 {
+		w.noteBareNames()
+	}
 	w.warnOfForeign()
 	w.warnOfUnmanaged()
 	if stale, staleErr := w.fetcher.Stale(ctx, w.Manifest, lock); w.HasManifest() && (cmp.Or(planErr, staleErr) != nil || len(plan.Drift)+len(stale) > 0) {
@@ -132,12 +154,13 @@ func stateOf(s install.SkillStatus, locked lockfile.Entry, want manifest.Entry) 
 }
 
 // countTokens fills in each skill's tokens as they are on disk, and adds them up.
-func (w *Workspace) countTokens(ctx context.Context, listed map[string]*Listed) (TokenUsage, error) {
+// It also returns the entries of the enabled skills.
+func (w *Workspace) countTokens(ctx context.Context, listed map[string]*Listed, all map[string]audience) (usage TokenUsage, entries []catalog.Entry, _ error) {
 	opened, err := catalog.Open(w.SkillsDir(), catalog.Options{Disabled: w.Disabled(), Location: w.Manifest.Dir, ForUser: true})
 	if errors.Is(err, fs.ErrNotExist) {
-		return TokenUsage{}, nil
+		return usage, nil, nil
 	} else if err != nil {
-		return TokenUsage{}, err
+		return usage, nil, err
 	}
 	skills := slices.DeleteFunc(opened.Skills(), func(s *catalog.Skill) bool { return listed[s.Name] == nil })
 	parallel.For(ctx, len(skills), func(i int) {
@@ -147,16 +170,25 @@ func (w *Workspace) countTokens(ctx context.Context, listed map[string]*Listed) 
 			item.State = Own
 		}
 	})
-	index, err := opened.Index(catalog.IndexOptions{Budget: w.Manifest.Index.Budget})
-	if _, over := errors.AsType[*catalog.BudgetError](err); over {
-		index, err = opened.Index(catalog.IndexOptions{})
-	}
-	usage := TokenUsage{Always: tokens.Count(index)}
 	for _, s := range skills {
-		if !s.DisableModelInvocation {
-			usage.Saved += listed[s.Name].Tokens.Body
+		entries = append(entries, s.Entry)
+		cost := listed[s.Name].Tokens
+		switch {
+		case s.DisableModelInvocation:
+			continue
+		case all[s.Name].reach == resident:
+			usage.Resident, usage.ResidentSkills = usage.Resident+cost.Metadata, usage.ResidentSkills+1
 		}
+		usage.Saved += cost.Body
 	}
+	if names, g := withReach(all, onDemand), w.guide(w.Manifest); len(names) > 0 {
+		usage.OnDemand, usage.OnDemandSkills = tokens.Count(g.Name())+tokens.Count(guide.Description(g.Text(names))), len(names)
+	}
+	index, err := w.formatIndex(entries, w.Manifest, all)
+	if diag.CodeOf(err) == diag.OverBudget {
+		err = nil
+	}
+	usage.Always = tokens.Count(index)
 	usage.Loaded = usage.Always + usage.Saved
-	return usage, err
+	return usage, entries, err
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/skillpm/skillpm/pkg/catalog"
+
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/parallel"
@@ -84,20 +86,27 @@ func (w *Workspace) skillsStatus(ctx context.Context, names []string) (*install.
 	return install.SkillsStatus(ctx, w.FS, t, content{w.fetcher})
 }
 
-// plan reads the disk and plans everything but the records. It also returns
-// the parsed SKILL.md of each of the plan's skills, or nil.
-func (w *Workspace) plan(ctx context.Context, target install.Target, m *manifest.Manifest, lock *lockfile.Lock) (*install.Plan, []*skill.Document, error) {
+// A projectPlan is a plan, with what was read to make its index.
+type projectPlan struct {
+	*install.Plan
+	docs    []*skill.Document // the SKILL.md of each of Skills, or nil
+	entries []catalog.Entry   // the enabled skills, managed and own
+}
+
+// plan reads the disk and plans everything but the records. If the error has
+// the code OverBudget, the plan is whole, and has the smallest index.
+func (w *Workspace) plan(ctx context.Context, target install.Target, m *manifest.Manifest, lock *lockfile.Lock) (p projectPlan, _ error) {
 	tree, err := install.Status(ctx, w.FS, target, content{w.fetcher})
 	if err != nil {
-		return nil, nil, err
+		return p, err
 	}
-	plan, err := tree.Plan()
-	if err != nil {
-		return nil, nil, err
+	if p.Plan, err = tree.Plan(); err != nil {
+		return p, err
 	}
-	docs := make([]*skill.Document, len(plan.Skills))
-	parallel.For(ctx, len(docs), func(i int) { docs[i], _ = plan.Skills[i].Files.Document() })
-	return plan, docs, cmp.Or(ctx.Err(), w.planIndex(plan, docs, m, audiences(m, lock), target.Mode))
+	p.docs = make([]*skill.Document, len(p.Skills))
+	parallel.For(ctx, len(p.docs), func(i int) { p.docs[i], _ = p.Skills[i].Files.Document() })
+	err = w.planIndex(&p, m, audiences(m, lock), target.Mode)
+	return p, cmp.Or(ctx.Err(), err)
 }
 
 // checkClaims checks each verified skill against its lock entry. It skips the

@@ -27,7 +27,7 @@ func Verify(ctx context.Context, w *Workspace, remote bool) ([]Verified, error) 
 	if err != nil && len(reasons) == 0 {
 		return nil, err
 	}
-	plan, docs, err := w.plan(ctx, w.lockedTarget(), w.Manifest, w.lock.Lock)
+	plan, err := w.plan(ctx, w.lockedTarget(), w.Manifest, w.lock.Lock)
 	if err != nil {
 		return nil, err
 	}
@@ -47,11 +47,11 @@ func Verify(ctx context.Context, w *Workspace, remote bool) ([]Verified, error) 
 	for _, s := range plan.Skills {
 		p.add(s.Name, cmp.Or(s.Hint, restore), install.Lines(s.Found)...)
 	}
-	broken, loose := w.checkLimits(w.Manifest, w.lock.Lock, plan)
+	broken, loose := w.checkLimits(w.Manifest, w.lock.Lock, plan.Plan)
 	for _, warning := range slices.Concat(loose, w.outsideWarnings(w.Manifest)) {
 		w.ui.Warn(warning)
 	}
-	failures := slices.Concat(checkClaims(ctx, &resolve.Result{Skills: w.lock.Skills}, plan.Skills, docs), w.checkHidden(w.Manifest, w.lock.Lock, plan), broken)
+	failures := slices.Concat(checkClaims(ctx, &resolve.Result{Skills: w.lock.Skills}, plan.Skills, plan.docs), w.checkHidden(w.Manifest, w.lock.Lock, plan.Plan), broken)
 	if remote {
 		pins, _ := w.pins(nil) // only a name that the lock lacks is an error
 		faults := resolve.New(w.fetcher, w.lock.Lock).VerifyRemote(ctx, w.Manifest, w.lock.Lock, withoutStale(pins, reasons), resolve.Full)

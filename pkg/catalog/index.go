@@ -26,6 +26,13 @@ type IndexOptions struct {
 	// index has no room for. The default is to run `skillpm match`.
 	SearchTool string
 
+	// OnDemand names the skills that the agent has to search for. The index
+	// leaves them out, and says how to find them.
+	OnDemand []string
+
+	// OnDemandList is the location of a file that lists those skills, if there is one.
+	OnDemandList string
+
 	// MaxBytes limits the text's length as Budget limits its cost; 0 for no limit.
 	MaxBytes int
 }
@@ -75,6 +82,7 @@ type index struct {
 	search      string // how to find a skill that is not listed
 	entries     []Entry
 	unlisted    int
+	more        string // the sentence about on-demand skills, or ""
 }
 
 func instruction(how string) string {
@@ -87,6 +95,17 @@ func newIndex(entries []Entry, opts IndexOptions) *index {
 		x.search = "call " + opts.SearchTool
 	}
 	x.entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.DisableModelInvocation })
+	if onDemand := slices.Sorted(slices.Values(opts.OnDemand)); len(onDemand) > 0 {
+		x.entries = slices.DeleteFunc(x.entries, func(e Entry) bool {
+			_, found := slices.BinarySearch(onDemand, e.Name)
+			return found
+		})
+		// It gives no count, which would change in every branch that adds a skill.
+		if x.more = " More skills load on demand: if none here fits, " + x.search; opts.OnDemandList != "" {
+			x.more += " or search " + opts.OnDemandList
+		}
+		x.more += "."
+	}
 	slices.SortStableFunc(x.entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	if opts.Tool != "" {
 		x.replaceLocations(instruction("load it with " + opts.Tool))
@@ -130,17 +149,18 @@ func (x *index) text(width int) string {
 	for i, e := range x.entries {
 		entries[i] = e.shortened(width)
 	}
+	instruction, isEmpty := x.instruction+x.more, len(entries)+x.unlisted == 0 && x.more == ""
 	switch {
-	case len(entries)+x.unlisted == 0 && x.format == JSON:
+	case isEmpty && x.format == JSON:
 		return document[Entry]{}.String()
-	case len(entries)+x.unlisted == 0:
+	case isEmpty:
 		return ""
 	case x.format == JSON:
-		return document[Entry]{x.instruction, entries, x.unlisted}.String()
+		return document[Entry]{instruction, entries, x.unlisted}.String()
 	case x.format == XML:
-		return xmlIndex(x.instruction, entries)
+		return xmlIndex(instruction, entries)
 	}
-	return markdownIndex(x.instruction, entries)
+	return markdownIndex(instruction, entries)
 }
 
 func markdownIndex(instruction string, entries []Entry) string {

@@ -69,6 +69,7 @@ type Skill struct {
 	Tokens       skill.Tokens
 	Capabilities []skill.Capability
 	RequiredBy   []string
+	OnDemand     bool // agents search for it, and do not list it
 }
 
 // A State says how a skill stands in a project.

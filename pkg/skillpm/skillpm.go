@@ -96,6 +96,8 @@ type AddOptions struct {
 	As string
 	// Agents are added to the project's agents, as with --agent.
 	Agents []manifest.Agent
+	// OnDemand keeps the skills out of the agents' folders and the index, as --on-demand does.
+	OnDemand bool
 }
 
 // Add puts skills in the manifest, locks them and installs them.
@@ -107,7 +109,7 @@ func (p *Project) Add(ctx context.Context, opts AddOptions) (*Result, error) {
 		return nil, newError(diag.New(diag.Usage, "All cannot be used with Skills or As"))
 	}
 	return p.change(ctx, opts.Options, func(w *ops.Workspace) (*ops.Result, error) {
-		return ops.Add(ctx, w, ops.AddOptions{Options: ops.Options(opts.Options), Sources: []string{opts.Source}, Skills: opts.Skills, Plugins: opts.Plugins, All: opts.All, As: opts.As, Agents: opts.Agents})
+		return ops.Add(ctx, w, ops.AddOptions{Options: ops.Options(opts.Options), Sources: []string{opts.Source}, Skills: opts.Skills, Plugins: opts.Plugins, All: opts.All, As: opts.As, Agents: opts.Agents, OnDemand: opts.OnDemand})
 	})
 }
 
@@ -131,7 +133,7 @@ func (p *Project) Install(ctx context.Context, opts InstallOptions) (*Result, er
 // UpdateOptions say which skills to update.
 type UpdateOptions struct {
 	Options
-	// Skills names the skills to update. If it is empty, all are.
+	// Skills holds the names, globs or sources of the skills to update. If it is empty, all are.
 	Skills []string
 	// Latest also moves each range to the highest release.
 	Latest bool
@@ -146,7 +148,8 @@ func (p *Project) Update(ctx context.Context, opts UpdateOptions) (*Result, erro
 	})
 }
 
-// Remove takes the named skills out of the project, along with whatever only they required.
+// Remove takes skills out of the project, along with whatever only they required.
+// Each of skills is a name, a glob or a source.
 func (p *Project) Remove(ctx context.Context, skills []string, opts Options) (*Result, error) {
 	return p.change(ctx, opts, func(w *ops.Workspace) (*ops.Result, error) {
 		return ops.Remove(ctx, w, ops.RemoveOptions{Options: ops.Options(opts), Names: skills})
@@ -173,7 +176,7 @@ func (p *Project) List(ctx context.Context) (skills []Skill, err error) {
 	err = p.run(ctx, ops.Read, func(w *ops.Workspace) error {
 		listed, _, err := ops.List(ctx, w)
 		for _, s := range listed {
-			skills = append(skills, Skill{s.Name, s.Version, s.Source, State(s.State), s.Tokens, s.Capabilities, s.RequiredBy})
+			skills = append(skills, Skill{s.Name, s.Version, s.Source, State(s.State), s.Tokens, s.Capabilities, s.RequiredBy, s.Load == manifest.OnDemand})
 		}
 		return err
 	})

@@ -1,0 +1,162 @@
+package ops
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/pkg/catalog"
+	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// This file finds the resident skills that an agent would not tell its model about.
+
+// A listingLimit is how much an agent says of skills before it drops or cuts
+// descriptions. docs/context.md has the measurements.
+type listingLimit struct {
+	agent manifest.Agent
+	title string
+	room  int                       // beside the agent's built-in skills, with its default model
+	size  func(e catalog.Entry) int // of a skill's entry in the agent's list
+}
+
+var listingLimits = []listingLimit{
+	{"claude", "Claude Code", 23_500, func(e catalog.Entry) int { return utf8.RuneCountInString(e.Name+e.Description+e.WhenToUse) + 5 }},
+	{"codex", "Codex", 20_000, func(e catalog.Entry) int { return 2*len(e.Name) + len(e.Description) + 26 }},
+	{"copilot", "Copilot CLI", 15_000, func(e catalog.Entry) int { return utf8.RuneCountInString(e.Name+e.Description) + 90 }},
+}
+
+// listedFor returns those of entries that are resident in an agent's folder.
+func (w *Workspace) listedFor(agent manifest.Agent, m *manifest.Manifest, all map[string]audience, entries []catalog.Entry) []catalog.Entry {
+	if !slices.Contains(w.Readers(m.AllAgents()), agent) {
+		return nil
+	}
+	reads := w.FoldersReadBy(agent)
+	isRead := func(folder string) bool { return slices.Contains(reads, folder) }
+	byDefault := slices.ContainsFunc(w.agentFolders(m.Agents), isRead)
+	return slices.DeleteFunc(slices.Clone(entries), func(e catalog.Entry) bool {
+		a := all[e.Name]
+		isLinked := a.agents == nil && byDefault || slices.ContainsFunc(w.agentFolders(a.agents), isRead)
+		return a.reach != resident || !isLinked
+	})
+}
+
+// contextWarnings says where an agent that reads the skills would not see the skills as they are.
+func (w *Workspace) contextWarnings(m *manifest.Manifest, all map[string]audience, entries []catalog.Entry) (warnings []error) {
+	for _, limit := range listingLimits {
+		if err := w.checkListing(limit, m, w.listedFor(limit.agent, m, all, entries)); err != nil {
+			warnings = append(warnings, err)
+		}
+	}
+	return append(warnings, w.shadowWarnings(w.listedFor("claude", m, all, entries))...)
+}
+
+// checkListing returns a warning if the entries are over the agent's limit.
+func (w *Workspace) checkListing(limit listingLimit, m *manifest.Manifest, entries []catalog.Entry) error {
+	var total, count, own int
+	bySource := map[manifest.Location]int{}
+	for _, e := range entries {
+		if e.DisableModelInvocation {
+			continue
+		}
+		size := limit.size(e)
+		total, count = total+size, count+1
+		if want, ok := m.Skills[e.Name]; ok && !want.Source.Location.IsLocal() {
+			bySource[want.Source.Location.Short()] += size
+		} else if !ok && w.isOwn(e.Name) {
+			own += size
+		}
+	}
+	if total <= limit.room {
+		return nil
+	}
+	warning := diag.New(diag.DroppedDescriptions, "%s would drop or cut descriptions: %d resident skills take %d characters, and it has room for about %d", limit.title, count, total, limit.room)
+	const guideSize = 700
+	if own+guideSize > limit.room {
+		return warning.WithHint("shorten the descriptions of your own skills, or move some out of %s and run `skillpm add%s --on-demand FOLDER`", w.FS.Show(m.Dir), w.scopeFlag())
+	}
+	// Suggest the smallest source that is enough, or else every skill.
+	selector := "*"
+	for _, source := range slices.SortedFunc(maps.Keys(bySource), func(a, b manifest.Location) int { return cmp.Or(bySource[b]-bySource[a], cmp.Compare(a, b)) }) {
+		if total-bySource[source]+guideSize <= limit.room {
+			selector = string(source)
+		}
+	}
+	return warning.WithHint("run `skillpm enable%s --on-demand %s`, then `skillpm enable%[1]s NAME` for the skills that you use most", w.scopeFlag(), diag.Quote(selector))
+}
+
+func (w *Workspace) scopeFlag() string {
+	if w.Personal {
+		return " -g"
+	}
+	return ""
+}
+
+// shadowWarnings names the project's skills that Claude Code would replace with
+// personal ones. Codex lists both, and Gemini CLI and OpenCode take the project's.
+// For personal skills, the project is the one that the user is in.
+func (w *Workspace) shadowWarnings(entries []catalog.Entry) (warnings []error) {
+	claude, _ := manifest.Agent("claude").Target()
+	home, projectRoot := project.AgentHome(claude.Agent), w.Root
+	if len(entries) == 0 || home == "" {
+		return nil
+	}
+	personalDir := filepath.Join(home, "skills")
+	if w.Personal {
+		p, err := project.Find(w.dir)
+		if err != nil {
+			return nil // without a project, nothing is hidden
+		}
+		_ = p.FS.Close()
+		projectRoot = p.Root
+	}
+	for _, e := range entries {
+		personal := filepath.Join(personalDir, e.Name, skill.FileName)
+		local := filepath.Join(projectRoot, claude.Folder, e.Name, skill.FileName)
+		// This workspace's own link may not be there yet.
+		other := personal
+		if w.Personal {
+			other = local
+		}
+		if _, err := os.Stat(other); err != nil || isSameFile(personal, local) || isSameFile(personalDir, filepath.Join(projectRoot, claude.Folder)) {
+			continue
+		}
+		warning := diag.New(diag.Shadowed, "your personal skill %s hides the project's skill of that name in Claude Code", e.Name).For(e.Name)
+		if w.Personal || isPersonalEntry(e.Name) {
+			warning.WithHint("to use the project's, run `skillpm disable -g %s`", diag.Quote(e.Name))
+		} else {
+			warning.WithHint("to use the project's, move %s away", filepath.Dir(personal))
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}
+
+// isPersonalEntry reports whether the personal manifest has an entry of that name.
+func isPersonalEntry(name string) bool {
+	p, err := project.FindPersonal()
+	if err != nil {
+		return false
+	}
+	defer func() { _ = p.FS.Close() }() // ReadManifest may replace FS
+	return p.ReadManifest() == nil && p.Manifest.Skills[name].Source.Location != ""
+}
+
+// noteBareNames says so if the manifest names Codex, which by default sends no
+// description at all, however few skills there are.
+func (w *Workspace) noteBareNames() {
+	if !slices.Contains(w.Manifest.AllAgents(), "codex") {
+		return
+	}
+	config, _ := os.ReadFile(filepath.Join(project.AgentHome("codex"), "config.toml")) // a missing file leaves the default
+	if !regexp.MustCompile(`(?m)^[^#\n]*omit_skill_descriptions\s*=\s*false`).Match(config) {
+		w.ui.Notef("Codex 0.177 tells its model only the names of skills; `codex features disable omit_skill_descriptions` adds the descriptions.")
+	}
+}
