@@ -18,7 +18,8 @@ Usage: {{.HelpName}} COMMAND [FLAG...] [ARGUMENT...]
 Flags:{{range .VisibleFlags}}
    {{.}}{{end}}
 
-Start with ` + "`skillpm add owner/repo`" + `. For examples, see ` + "`skillpm COMMAND --help`" + `.
+Start with ` + "`skillpm search QUERY`" + ` or ` + "`skillpm add owner/repo`" + `.
+For examples, see ` + "`skillpm COMMAND --help`" + `.
 `
 
 	commandHelp = `{{.HelpName}}: {{.Usage}}

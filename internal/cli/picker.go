@@ -9,21 +9,22 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/skillpm/skillpm/internal/diag"
-	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// A picker is a list of skills to choose several from, narrowed by typing.
+// A picker is a list of skills to choose several from, narrowed by typing, above
+// a preview of the highlighted one.
 // It ends with a choice only while every picked skill is on the screen, or after
 // the user has paged through a review of them.
 type picker struct {
 	screen        *stream
-	items         []offeredItem
+	items         []pickerItem
 	width, height int
 
 	filter  string
@@ -34,27 +35,47 @@ type picker struct {
 	started bool     // whether any key but Enter has been pressed
 	review  []string // the lines of the review that are not yet confirmed
 	ended   bool
+
+	pane    pane
+	reading bool // the pane fills the screen, and the arrow keys scroll it
 }
 
-func newPicker(screen *stream, items []offeredItem) *picker {
-	p := &picker{screen: screen, items: items, width: screen.width, height: 24, picked: map[int]bool{}}
+type pickerItem struct {
+	Name, Description string
+	Tokens            skill.Tokens
+	Columns           []string // to show after the name
+}
+
+func newPicker(screen *stream, items []pickerItem) *picker {
+	p := &picker{screen: screen, items: items, width: screen.width, height: 24, picked: map[int]bool{}, pane: pane{item: -1, loaded: map[int]preview{}}}
 	p.setFilter("")
 	return p
 }
 
-// run returns the indexes of the picked items, in order.
-func (p *picker) run(ctx context.Context) ([]int, error) {
+// run returns the indexes of the picked items, in order. No call of load outlasts it.
+func (p *picker) run(ctx context.Context, load previewLoader) ([]int, error) {
+	var loading sync.WaitGroup
+	loadCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer loading.Wait()
+	p.pane.load = func(i int) tea.Cmd {
+		done := make(chan tea.Msg, 1)
+		loading.Go(func() { done <- loadedMsg{i, load(loadCtx, i)} })
+		return func() tea.Msg { return <-done }
+	}
 	_, err := tea.NewProgram(p, tea.WithContext(ctx), tea.WithOutput(os.Stderr), tea.WithoutSignalHandler()).Run()
+	if err == nil && p.ended && len(p.picked) > 0 {
+		// Cancelling a download would spoil the connection that add goes on to use.
+		return slices.Sorted(maps.Keys(p.picked)), nil
+	}
+	cancel()
 	if err != nil && !errors.Is(err, tea.ErrProgramKilled) {
 		return nil, err
 	}
-	if !p.ended || len(p.picked) == 0 || err != nil {
-		return nil, diag.New(diag.Interrupted, "nothing was chosen")
-	}
-	return slices.Sorted(maps.Keys(p.picked)), nil
+	return nil, diag.New(diag.Interrupted, "nothing was chosen")
 }
 
-func (p *picker) Init() tea.Cmd { return nil }
+func (p *picker) Init() tea.Cmd { return p.pane.follow(p.highlighted()) }
 
 func (p *picker) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if p.ended { // keys may still arrive before the program quits
@@ -66,7 +87,7 @@ func (p *picker) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		p.review = nil
 		p.move(0)
 	case tea.PasteMsg:
-		p.started, p.review = true, nil
+		p.started, p.review, p.reading = true, nil, false
 		p.setFilter(p.filter + oneLine(msg.Content))
 	case tea.KeyPressMsg:
 		p.press(msg)
@@ -74,10 +95,36 @@ func (p *picker) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if p.ended {
 		return p, tea.Quit
 	}
-	return p, nil
+	return p, tea.Batch(p.pane.follow(p.highlighted()), p.pane.update(msg))
+}
+
+// read handles a key while the preview fills the screen, and reports whether it did.
+func (p *picker) read(key string) bool {
+	switch key {
+	case "up", "ctrl+p", "shift+up", "k":
+		p.pane.top--
+	case "down", "ctrl+n", "shift+down", "j":
+		p.pane.top++
+	case "pgup", "b":
+		p.pane.top -= p.paneLines()
+	case "pgdown", "space":
+		p.pane.top += p.paneLines()
+	case "home", "g":
+		p.pane.top = 0
+	case "end", "G":
+		p.pane.top = len(p.pane.wrapped)
+	case "left", "esc", "q", "enter":
+		p.reading = false
+	case "tab", "ctrl+c", "ctrl+d":
+		return false
+	}
+	return true
 }
 
 func (p *picker) press(key tea.KeyPressMsg) {
+	if p.reading && p.read(key.String()) {
+		return
+	}
 	if key.String() == "enter" {
 		p.enter()
 		return
@@ -92,6 +139,12 @@ func (p *picker) press(key tea.KeyPressMsg) {
 		p.move(-1)
 	case "down", "ctrl+n":
 		p.move(1)
+	case "right":
+		p.reading = len(p.visible) > 0
+	case "shift+up":
+		p.pane.top--
+	case "shift+down":
+		p.pane.top++
 	case "pgup":
 		p.move(-p.rows())
 	case "pgdown":
@@ -137,7 +190,7 @@ func (p *picker) enter() {
 	onScreen := p.visible[p.top:min(p.top+p.rows(), len(p.visible))]
 	for i := range p.picked {
 		if !slices.Contains(onScreen, i) {
-			p.review = strings.Split(ansi.Wrap(printable.Line(strings.Join(p.pickedNames(), ", ")), p.width-1, ""), "\n")
+			p.review = wrap(join(p.pickedNames()), p.width-1)
 			return
 		}
 	}
@@ -153,6 +206,14 @@ func (p *picker) pickedNames() []string {
 }
 
 func (p *picker) underCursor() []int { return p.visible[p.cursor:min(p.cursor+1, len(p.visible))] }
+
+// highlighted returns the item under the cursor, or -1.
+func (p *picker) highlighted() int {
+	if len(p.visible) == 0 {
+		return -1
+	}
+	return p.visible[p.cursor]
+}
 
 // toggle picks the items or, if all are picked, drops them.
 func (p *picker) toggle(items []int) {
@@ -186,9 +247,18 @@ func (p *picker) setFilter(text string) {
 	}
 }
 
-const detailLines = 3 // of the description under the list
+// frameLines counts the filter, the picks, the pane's rule and the keys.
+const frameLines = 4
 
-func (p *picker) rows() int { return min(len(p.items), 15, max(p.height-detailLines-5, 1)) }
+// rows is the height of the list, which leaves half of the screen to the pane.
+func (p *picker) rows() int { return min(len(p.items), 15, max((p.height-frameLines)/2, 1)) }
+
+func (p *picker) paneLines() int {
+	if p.reading {
+		return max(p.height-3, 1)
+	}
+	return max(p.height-frameLines-p.rows(), 0)
+}
 
 // pageLines is how many lines of the review fit on the screen.
 func (p *picker) pageLines() int { return max(p.height-3, 1) }
@@ -202,8 +272,17 @@ func (p *picker) View() tea.View {
 	if p.ended {
 		return tea.NewView("")
 	}
+	view := tea.NewView(strings.Join(p.lines(), "\n"))
+	view.AltScreen = true
+	return view
+}
+
+func (p *picker) lines() []string {
 	if p.review != nil {
-		return p.reviewView()
+		return p.reviewLines()
+	}
+	if p.reading {
+		return slices.Concat(p.list(p.cursor, 1), p.paneView(), []string{p.keys("← back", "↑↓ scroll", "tab pick", "space page")})
 	}
 	cost, picked := 0, p.pickedNames()
 	for i := range p.picked {
@@ -211,28 +290,38 @@ func (p *picker) View() tea.View {
 	}
 	lines := []string{p.line(span{bold, "Filter: "}, span{plain, p.filter + "▏"},
 		span{dim, fmt.Sprintf("  %d of %d shown, %d picked (%s always in context)", len(p.visible), len(p.items), len(p.picked), count(cost, "token"))})}
-	lines = append(lines, pad(p.list(), p.rows())...)
+	lines = append(lines, pad(p.list(p.top, p.rows()), p.rows())...)
 	// The filter may hide what is picked.
 	if len(picked) > 0 {
 		lines = append(lines, p.line(span{green, "To install: " + join(picked)}))
 	}
 	lines = pad(lines, p.rows()+2)
-	var detail []string
-	for _, i := range p.underCursor() {
-		for line := range strings.Lines(ansi.Wrap(printable.Line(oneLine(p.items[i].Description)), p.width-1, "")) {
-			detail = append(detail, p.line(span{plain, strings.TrimSuffix(line, "\n")}))
-		}
+	if p.paneLines() > 0 {
+		lines = append(lines, p.paneView()...)
 	}
-	lines = append(lines, pad(detail, detailLines)...)
-	keys := "↑↓ move · tab pick · ctrl+a all · enter install · esc quit"
 	if !p.started {
-		keys = "type to filter · ↑↓ move · tab pick · ctrl+a all · esc quit"
+		return append(lines, p.keys("↑↓ move", "→ read", "tab pick", "type to filter", "esc quit", "ctrl+a all"))
 	}
-	lines = append(lines, p.line(span{dim, keys}))
-	return tea.NewView(strings.Join(lines, "\n"))
+	return append(lines, p.keys("→ read", "tab pick", "enter install", "esc quit", "↑↓ move", "ctrl+a all", "shift+↑↓ scroll"))
 }
 
-func (p *picker) reviewView() tea.View {
+func (p *picker) paneView() []string {
+	var description string
+	for _, i := range p.underCursor() {
+		description = p.items[i].Description
+	}
+	return p.pane.view(p.screen, description, p.width-1, p.paneLines())
+}
+
+// keys returns a line with as many of the keys as fit.
+func (p *picker) keys(keys ...string) string {
+	for len(keys) > 1 && ansi.StringWidth(strings.Join(keys, " · ")) >= p.width {
+		keys = keys[:len(keys)-1]
+	}
+	return p.line(span{dim, strings.Join(keys, " · ")})
+}
+
+func (p *picker) reviewLines() []string {
 	page, keys := p.review, "enter install · any other key go back"
 	if len(page) > p.pageLines() {
 		page, keys = page[:p.pageLines()], "enter show more · any other key go back"
@@ -241,18 +330,19 @@ func (p *picker) reviewView() tea.View {
 	for _, names := range page {
 		lines = append(lines, p.line(span{green, names}))
 	}
-	return tea.NewView(strings.Join(append(lines, p.line(span{dim, keys})), "\n"))
+	return append(lines, p.line(span{dim, keys}))
 }
 
-func (p *picker) list() []string {
+// list returns at most height rows of the visible items, from top on.
+func (p *picker) list(top, height int) []string {
 	// Every item is laid out, so that the columns stay put as the list moves.
 	rows := make([][]string, len(p.items))
 	for i, item := range p.items {
-		rows[i] = []string{item.Name, count(item.Tokens.Body, "token"), oneLine(item.Description)}
+		rows[i] = slices.Concat([]string{item.Name}, item.Columns, []string{count(item.Tokens.Body, "token"), oneLine(item.Description)})
 	}
 	table := layOut(rows, p.width-len("> [x] ")-1)
 	var lines []string
-	for n := p.top; n < min(p.top+p.rows(), len(p.visible)); n++ {
+	for n := top; n < min(top+height, len(p.visible)); n++ {
 		pointer, box, text := span{plain, "  "}, span{dim, "[ ] "}, span{plain, table[p.visible[n]]}
 		if n == p.cursor {
 			pointer, text.style = span{cyan, "> "}, bold

@@ -14,7 +14,7 @@ import (
 )
 
 func samplePicker() *picker {
-	return newPicker(&stream{width: 50}, []offeredItem{
+	return newPicker(&stream{width: 50}, []pickerItem{
 		{Name: "docx", Description: "Word files, and PDF export", Tokens: skill.Tokens{Body: 5517}},
 		{Name: "pdf", Description: "Forms\x1b[2J"},
 		{Name: "审查", Description: strings.Repeat("中文的描述", 30)},
@@ -70,7 +70,7 @@ func TestPickerNamesPicksThatTheFilterHides(t *testing.T) {
 }
 
 func TestPickerTakesASpaceAsPartOfTheFilter(t *testing.T) {
-	p := newPicker(&stream{width: 50}, []offeredItem{{Name: "community"}, {Name: "unit-testing"}})
+	p := newPicker(&stream{width: 50}, []pickerItem{{Name: "community"}, {Name: "unit-testing"}})
 	press(p, "unit", "space", "test", "enter")
 	if got := p.pickedNames(); !p.ended || !slices.Equal(got, []string{"unit-testing"}) {
 		t.Errorf("ended is %v with %v, want unit-testing", p.ended, got)
@@ -78,9 +78,9 @@ func TestPickerTakesASpaceAsPartOfTheFilter(t *testing.T) {
 }
 
 func TestPickerShowsEveryPickBeforeItEnds(t *testing.T) {
-	var items []offeredItem
+	var items []pickerItem
 	for i := range 200 {
-		items = append(items, offeredItem{Name: fmt.Sprintf("skill%03d", i)})
+		items = append(items, pickerItem{Name: fmt.Sprintf("skill%03d", i)})
 	}
 	for keys, want := range map[string]int{"tab 199": 1, "ctrl+a": 200, "tab" + strings.Repeat(" down", 30) + " tab": 2} {
 		p := newPicker(&stream{width: 50}, items)

@@ -72,13 +72,23 @@ func (t terminal) Choose(ctx context.Context, skills []source.Skill) ([]source.S
 	if len(skills) == 0 {
 		return nil, diag.New(diag.InvalidSkill, "none of the skills can be installed").WithHint("see why with --list")
 	}
-	items := offeredItems(ctx, skills)
-	t.Pause()
-	defer t.Resume()
-	picked, err := newPicker(t.stderr, items).run(ctx)
+	var items []pickerItem
+	for _, item := range offeredItems(ctx, skills) {
+		items = append(items, pickerItem{Name: item.Name, Description: item.Description, Tokens: item.Tokens})
+	}
+	picked, err := t.pick(ctx, items, func(_ context.Context, i int) preview {
+		return preview{{{plain, oneLine(skills[i].Doc.Description)}}}.addBody(skills[i].Doc.Body)
+	})
 	var chosen []source.Skill
 	for _, i := range picked {
 		chosen = append(chosen, skills[i])
 	}
 	return chosen, err
+}
+
+// pick runs the picker, and returns the indexes of the picked items.
+func (t terminal) pick(ctx context.Context, items []pickerItem, load previewLoader) ([]int, error) {
+	t.Pause()
+	defer t.Resume()
+	return newPicker(t.stderr, items).run(ctx, load)
 }

@@ -14,10 +14,10 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// browse opens every source at once.
-func (w *Workspace) browse(ctx context.Context, r *resolve.Resolver, typed []string) ([]*resolve.Browser, error) {
+// parseSources reads sources from the command line. It cuts any account out of
+// each item of typed, because that may be a token.
+func (w *Workspace) parseSources(typed []string) ([]manifest.Source, error) {
 	specs := make([]manifest.Source, len(typed))
-	typed = slices.Clone(typed)
 	for i := range typed {
 		var account string
 		typed[i], account = manifest.CutAccount(typed[i])
@@ -28,6 +28,16 @@ func (w *Workspace) browse(ctx context.Context, r *resolve.Resolver, typed []str
 		if account != "" {
 			w.git.SetAccount(string(specs[i].Location), account)
 		}
+	}
+	return specs, nil
+}
+
+// browse opens every source at once.
+func (w *Workspace) browse(ctx context.Context, r *resolve.Resolver, typed []string) ([]*resolve.Browser, error) {
+	typed = slices.Clone(typed)
+	specs, err := w.parseSources(typed)
+	if err != nil {
+		return nil, err
 	}
 	browsers, errs := make([]*resolve.Browser, len(typed)), make([]error, len(typed))
 	parallel.Wait(len(specs), len(specs), func(i int) { browsers[i], errs[i] = browseOne(ctx, r, specs[i]) })

@@ -214,15 +214,16 @@ func (r *record) setSkills(ctx context.Context, snapshot source.Snapshot, skills
 		counted[e.Digest] = e.Tokens
 	}
 	r.Entries, r.bodies = make([]Entry, len(skills)), make([]string, len(skills))
-	parallel.For(ctx, len(skills), func(i int) {
+	return parallel.Each(ctx, parallel.Indexes(len(skills)), func(i int) (err error) {
 		s := skills[i]
 		e := Entry{Name: s.Name(), Path: s.Path, Description: s.Doc.Description, Digest: DigestOf(s.Doc), Offer: offers[s.Path]}
 		if e.Offer != NotOffered {
 			if e.Tokens, r.bodies[i] = counted[e.Digest], s.Doc.Body; e.Tokens == (skill.Tokens{}) {
 				e.Tokens = s.Doc.Tokens()
 			}
+			e.License, err = source.License(ctx, snapshot, s)
 		}
 		r.Entries[i] = e
+		return err
 	})
-	return ctx.Err()
 }

@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/license"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -35,7 +36,7 @@ type Entry struct {
 	Name, Path  string
 	Description string
 	Tokens      skill.Tokens
-	License     string
+	License     license.Expression
 	Digest      Digest
 	Offer       Offer
 }

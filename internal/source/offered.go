@@ -88,14 +88,7 @@ func (l Listing) Withheld() map[string]Withheld {
 			withheld[s.Path] = Internal
 		}
 	}
-	withhold(func(s Skill) Withheld {
-		dir := l.relative(s.Path)
-		// A real skill may be called skills/test or skills/templates.
-		if strings.Contains("/"+s.Path, "/skills/") && !strings.HasPrefix(s.Folder, "_") {
-			dir = path.Dir(dir)
-		}
-		return withheldByFolder(dir)
-	})
+	withhold(func(s Skill) Withheld { return l.WithheldByPath(s.Path) })
 	withhold(func(s Skill) Withheld {
 		// A skill at the root, or one with a skills folder, is often the index of a collection.
 		for dir := path.Dir(s.Path); l.relative(dir) != "." && dir != "."; dir = path.Dir(dir) {
@@ -112,6 +105,16 @@ func (l Listing) Withheld() map[string]Withheld {
 		return ""
 	})
 	return withheld
+}
+
+// WithheldByPath says what the path of a skill alone says against it, if anything.
+func (l Listing) WithheldByPath(skillDir string) Withheld {
+	dir := l.relative(skillDir)
+	// A real skill may be called skills/test or skills/templates.
+	if strings.Contains("/"+skillDir, "/skills/") && !strings.HasPrefix(path.Base(skillDir), "_") {
+		dir = path.Dir(dir)
+	}
+	return withheldByFolder(dir)
 }
 
 // relative returns dir as seen from the folder that l is narrowed to. The user

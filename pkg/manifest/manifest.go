@@ -5,8 +5,8 @@
 // to a [Source] as a string, or to an object with the keys source, type, path,
 // version, ref, plugin, marketplace, allow, exclude, keep, patch, disabled, load
 // and agents. The other members, all optional, are $schema, dir, agents, link,
-// load, vendor, index and lint. An unknown or repeated key is an error. An edit leaves
-// the rest of the file as it was typed.
+// load, vendor, index, lint and search. An unknown or repeated key is an error. An
+// edit leaves the rest of the file as it was typed.
 package manifest
 
 import (
@@ -42,6 +42,7 @@ type Manifest struct {
 	Vendor bool // whether installed skills are committed
 	Index  Index
 	Lint   Lint
+	Search Search
 
 	doc *strictjson.Document
 }
@@ -104,6 +105,7 @@ type settings struct {
 	Vendor bool                       `json:"vendor"`
 	Index  Index                      `json:"index"`
 	Lint   Lint                       `json:"lint"`
+	Search Search                     `json:"search" mistaken:"sources"`
 }
 
 // New returns a manifest with no skills.
@@ -125,14 +127,14 @@ func Parse(data []byte) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := settings{Dir: DefaultDir, Agents: DefaultAgents(), Link: Symlink, Load: Always, Vendor: true, Lint: Lint{MaxBodyTokens: 5000}}
+	s := settings{Dir: DefaultDir, Agents: DefaultAgents(), Link: Symlink, Load: Always, Vendor: true, Lint: Lint{MaxBodyTokens: 5000}, Search: DefaultSearch()}
 	if err := strictjson.Decode(doc, &doc.Root, FileName, &s); err != nil {
 		return nil, err
 	}
 	if key, err := s.clean(); err != nil {
 		return nil, doc.Errorf(strictjson.Member(&doc.Root, key), "%q: %w", key, err)
 	}
-	m := &Manifest{map[string]Entry{}, s.Dir, s.Agents, s.Link, s.Load, s.Vendor, s.Index, s.Lint, doc}
+	m := &Manifest{map[string]Entry{}, s.Dir, s.Agents, s.Link, s.Load, s.Vendor, s.Index, s.Lint, s.Search, doc}
 	return m, m.readSkills(strictjson.Member(&doc.Root, "skills"))
 }
 
@@ -146,6 +148,9 @@ func (s *settings) clean() (key string, err error) {
 	}
 	if err := s.Load.check(); err != nil {
 		return "load", err
+	}
+	if err := s.Search.check(); err != nil {
+		return "search", err
 	}
 	for i, file := range s.Index.Into {
 		if s.Index.Into[i], err = projectPath(file); err != nil {
