@@ -67,6 +67,8 @@ func Params(dir string, vars ...string) testscript.Params {
 			"schema":     schema,
 			"shown":      runShown,
 			"terminal":   onTerminal,
+
+			"addedtokens": addedTokens,
 		},
 	}
 }
@@ -118,6 +120,7 @@ func setup(env *testscript.Env) error {
 
 	for name, value := range map[string]string{
 		"ROOT":                    root,
+		"CORPUS":                  os.Getenv("SKILLPM_TEST_CORPUS"),
 		"SERVER":                  srv.URL,
 		"SITE":                    srv.SiteDir(),
 		"REPOS":                   repos,
