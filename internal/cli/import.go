@@ -9,15 +9,17 @@ import (
 func (s *session) importCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "import",
-		Usage:     "take over the skills that `npx skills` installed",
-		ArgsUsage: "[ENTRY...]",
-		Description: `Finds the commit that has each skill's installed content, and pins that, so no
-text changes. Where none has it, --accept takes the current version. The old
-lock, and any old folder that differs, go to .skillpm/backup.
+		Usage:     "take over skills that were installed by another tool or by hand",
+		ArgsUsage: "[NAME...]",
+		Description: `Takes over from npx skills, gh skill, dotagents and apm. Each skill is locked at
+the version that was installed, and your edits become its patch. A hand copy
+becomes your own skill, unless it matches one that "skillpm search" has seen.
+The old folders go to .skillpm/backup, and links take their places.
 
    skillpm import --dry-run
    skillpm import
-   skillpm import pdf --accept`,
+   skillpm import -g             your personal skills
+   skillpm import pdf --accept   even if no version matches`,
 		Flags: changeFlags(),
 		Action: func(c *cli.Context) error {
 			return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {

@@ -78,6 +78,8 @@ func describeChange(sk ops.SkillResult) (mark span, row []string) {
 	switch {
 	case sk.Outcome == install.Released:
 		return span{red, "- "}, []string{sk.Name, "", "its files stay, as your own", ""}
+	case sk.Outcome == install.Adopted:
+		return span{green, "+ "}, []string{sk.Name, "", "your own skill", ""}
 	case sk.New == nil && sk.Outcome != install.LeftAlone:
 		return span{red, "- "}, []string{sk.Name, versionOf(sk.Old), "", ""}
 	case sk.New == nil:

@@ -147,7 +147,10 @@ func (r *Root) stageContent(ctx context.Context, staging *os.Root, op Op, s step
 	case op.link != "":
 		return symlink(staging, op.link, slot)
 	case op.folder != nil:
-		return writeFolder(ctx, staging, slot, op.folder)
+		if err := writeFolder(ctx, staging, slot, op.folder); err != nil {
+			return err
+		}
+		return r.carry(ctx, op, s.New)
 	case op.kind == put:
 		return writeFile(staging, slot, op.file, modeOf(op.file), false)
 	}

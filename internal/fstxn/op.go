@@ -23,6 +23,9 @@ type Op struct {
 	folder skill.Files
 	file   skill.File
 	link   string
+	// A new folder also gets these paths of the folder from.
+	carried []string
+	from    Path
 
 	// These describe the file that a swap replaces.
 	mode     fs.FileMode
@@ -40,6 +43,12 @@ func PutFile(p Path, file skill.File) Op { return Op{Path: p, kind: put, file: f
 
 // PutFolder creates a folder of files at p, where there must be nothing.
 func PutFolder(p Path, files skill.Files) Op { return Op{Path: p, kind: put, folder: files} }
+
+// PutFolderFrom is PutFolder for a folder that also gets exact copies of the
+// named paths in the folder from. The name "." stands for all of it.
+func PutFolderFrom(p Path, files skill.Files, from Path, names []string) Op {
+	return Op{Path: p, kind: put, folder: append(skill.Files{}, files...), from: from, carried: names}
+}
 
 // PutLink creates a symlink to a folder at p, where there must be nothing.
 func PutLink(p Path, target string) Op { return Op{Path: p, kind: put, link: target} }

@@ -24,7 +24,7 @@ const (
 	nothing   occupant = iota
 	ourLink            // a link as skillpm writes it, to the skills folder or the former one
 	ourCopy            // a folder with a receipt
-	usersLink          // the user's own symlink to this skill, which serves as well as ours
+	usersLink          // the user's own symlink to this skill, which serves as well as ours; or what is spared
 	stranger           // anything else
 )
 
@@ -41,13 +41,16 @@ func (t *Tree) readAgents(ctx context.Context) error {
 	}
 	var all []*folder
 	for _, d := range t.others {
-		if err := t.clearForeign(d); err != nil {
+		if err := t.clearReplaced(d); err != nil {
 			return err
 		}
 		t.addFolders(d, visible)
 		all = append(all, d.folders...)
 	}
 	if err := parallel.Each(ctx, all, t.classify); err != nil {
+		return err
+	}
+	if err := t.adopt(ctx, all); err != nil {
 		return err
 	}
 	t.chooseLinkMode(all)
@@ -215,6 +218,8 @@ func (t *Tree) classify(f *folder) error {
 		f.holds = ourCopy
 	case f.found.IsEmpty():
 		f.holds = nothing
+	case t.Spared[f.path()]:
+		f.holds = usersLink
 	case t.isOurLink(f):
 		f.holds = ourLink
 	case (f.found.Link == "" || f.found.IsFolderLink()) && paths.Real(t.root.Abs(f.path())) == paths.Real(t.root.Abs(t.skills.path.Join(f.skill))):
@@ -315,6 +320,8 @@ func (t *Tree) original(ctx context.Context, name string, known map[string]*vers
 	}
 	var files skill.Files
 	switch f := t.skills.folder(name); {
+	case t.isOwn(name) && t.Incoming[name].From != "":
+		files = t.Incoming[name].Files
 	case t.isOwn(name):
 		if files, err = t.content.Own(ctx, name); diag.CodeOf(err) == diag.GitFailed {
 			return nil, err

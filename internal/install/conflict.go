@@ -23,7 +23,7 @@ func (t *Tree) refusal() error {
 			}
 			if f.role == linked && f.holds == stranger && !t.Force {
 				return diag.About(f.skill, diag.New(diag.Occupied, "the link to %s cannot go to %s: something that is not skillpm's is there",
-					t.show(path.Join(t.Dir, f.skill)), t.show(f.name())).WithHint("move it away, %s", orForce("it")))
+					t.show(path.Join(t.Dir, f.skill)), t.show(f.name())).WithHint("take it over with `skillpm import`, move it away, %s", orForce("it")))
 			}
 			if err := f.errUnwritable(); err != nil {
 				return err

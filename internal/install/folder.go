@@ -15,10 +15,11 @@ import (
 // in this file only reason about it, and do no I/O.
 type folder struct {
 	Wanted
-	dir   *directory
-	skill string
-	role  role
-	force bool
+	dir      *directory
+	skill    string
+	role     role
+	force    bool
+	incoming Incoming
 
 	found *fstxn.Snapshot
 	disk  map[string]diskFile
@@ -230,7 +231,7 @@ func (f *folder) removeOp(name string) fstxn.Op {
 // change it file by file, so that everything else in it stays where it is.
 func (f *folder) writeOps() []fstxn.Op {
 	if !f.found.Exists() {
-		return []fstxn.Op{fstxn.PutFolder(f.path(), f.want.files)}
+		return []fstxn.Op{f.incoming.putFolder(f.path(), f.want.files)}
 	}
 	var ops []fstxn.Op
 	var cleared []string // folders that are where a file must go

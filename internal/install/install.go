@@ -65,8 +65,7 @@ type Target struct {
 	Guide    guide.Guide
 	// Default is the intent for folders that have a receipt but are not in Skills.
 	Default Intent
-	// Foreign lists another tool's copies of skills, which are removed first.
-	Foreign []Foreign
+	Takeover
 
 	Mode     Mode
 	Receipts ReceiptPolicy
@@ -100,18 +99,12 @@ const (
 	// Sync requires the folder to end up at the locked version. With Force,
 	// edits and added files go to a backup even if that version is unchanged.
 	Sync
-	// Add is Sync for a skill that is being added. It never adopts a folder
-	// that is there already, even an identical one.
+	// Add is Sync for a skill that is being added. It adopts an identical folder
+	// in an agent's folder, but never one in the skills folder, which is an own skill.
 	Add
 	// Release turns the skill into an own skill: its files stay.
 	Release
 )
-
-// Foreign is a folder or link that another tool made for a skill.
-type Foreign struct {
-	Folder string      // its name in the agents' folders
-	Files  skill.Files // what will be installed instead
-}
 
 // A Mode says what a plan is for.
 type Mode int

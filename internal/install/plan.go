@@ -15,6 +15,8 @@ import (
 type Plan struct {
 	Skills []SkillStatus // every managed skill, and those that stop being managed
 	Own    []string      // the user's own skills
+	// Incoming holds the files of those of Own that are not in the skills folder yet.
+	Incoming map[string]skill.Files
 	// Unindexed lists the own skills that must stay out of the index files.
 	Unindexed []string
 	// Drift lists the links, copies and generated files that are not as they
@@ -49,6 +51,7 @@ const (
 	Restored  Outcome = "restored"
 	Removed   Outcome = "removed"
 	Released  Outcome = "released" // it becomes an own skill
+	Adopted   Outcome = "own"      // an agent's copy becomes an own skill
 	LeftAlone Outcome = "edited"
 )
 
@@ -86,6 +89,9 @@ func (t *Tree) Plan() (*Plan, error) {
 			p.Skills = append(p.Skills, status)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(p.Incoming)) {
+		p.ops = append(p.ops, t.Incoming[name].putFolder(t.skills.path.Join(name), nil))
+	}
 	for _, d := range t.others {
 		for _, f := range d.folders {
 			p.planAgentFolder(f)
@@ -113,7 +119,7 @@ func (t *Tree) PlanSkills() *Plan {
 }
 
 func (t *Tree) emptyPlan() *Plan {
-	return &Plan{tree: t, state: t.state, Own: t.own, Unindexed: t.private.unindexed, OutOfReach: t.outOfReach, Warnings: slices.Clone(t.warnings)}
+	return &Plan{tree: t, state: t.state, Own: t.own, Incoming: t.incomingOwn(), Unindexed: t.private.unindexed, OutOfReach: t.outOfReach, Warnings: slices.Clone(t.warnings)}
 }
 
 // planFolder plans a folder that holds a skill's files, or did.
@@ -130,7 +136,7 @@ func (p *Plan) planFolder(f *folder) SkillStatus {
 		p.planWrite(f, &s)
 	case overwrite:
 		s.Outcome = Installed
-		p.ops = append(p.ops, fstxn.BackUp(f.path()), fstxn.PutFolder(f.path(), f.want.files))
+		p.ops = append(p.ops, fstxn.BackUp(f.path()), f.incoming.putFolder(f.path(), f.want.files))
 	case remove:
 		s.Outcome, s.Found = Removed, nil
 		if f.found.Exists() {

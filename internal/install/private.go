@@ -36,7 +36,8 @@ func (t *Tree) readPrivacy(ctx context.Context) (err error) {
 	asked := map[string][]string{} // the skill is private if git ignores any of these
 	for _, name := range t.own {
 		// A skill that is being released may be ignored by the block that this plan rewrites.
-		if t.skills.folder(name) != nil && t.skills.isListed(name) {
+		// The takeover has asked about its skills already.
+		if t.skills.folder(name) != nil && t.skills.isListed(name) || t.Incoming[name].From != "" {
 			continue
 		}
 		if !t.skills.entries[name].IsDir() {
@@ -54,7 +55,7 @@ func (t *Tree) readPrivacy(ctx context.Context) (err error) {
 		return err
 	}
 	t.private.skills = slices.DeleteFunc(slices.Clone(t.own), func(name string) bool {
-		return !slices.ContainsFunc(asked[name], func(file string) bool { return ignored[file] })
+		return !t.Private[name] && !slices.ContainsFunc(asked[name], func(file string) bool { return ignored[file] })
 	})
 	if len(t.private.skills) == 0 {
 		return nil
@@ -70,8 +71,8 @@ func (t *Tree) readPrivacy(ctx context.Context) (err error) {
 	t.private.withheld = map[fstxn.Path]bool{}
 	isLinked, unignored := map[string]bool{}, map[string][]string{}
 	for p, name := range links {
-		t.private.withheld[p] = !ignored[name]
-		isLinked[p.Base()] = isLinked[p.Base()] || ignored[name]
+		t.private.withheld[p] = !ignored[name] && !t.Private[p.Base()]
+		isLinked[p.Base()] = isLinked[p.Base()] || !t.private.withheld[p]
 		unignored[p.Base()] = append(unignored[p.Base()], t.root.Name(p))
 	}
 	for _, name := range t.private.skills {

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/worktree"
@@ -61,7 +60,7 @@ func Status(ctx context.Context, root *fstxn.Root, target Target, content Conten
 	t.findFormerDir(ctx)
 	names := slices.Concat(slices.Collect(maps.Keys(target.Skills)), t.recorded(t.skills))
 	for _, read := range []func() error{
-		func() error { return t.clearForeign(t.skills) },
+		func() error { return t.clearReplaced(t.skills) },
 		func() error { return t.readSkills(ctx, names) },
 		t.clearLeftovers,
 		func() error { return t.readPrivacy(ctx) },
@@ -100,7 +99,7 @@ func (t *Tree) readSkills(ctx context.Context, names []string) error {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		f := t.newFolder(d, name)
 		if f.Entry != nil {
-			f.role = installed
+			f.role, f.incoming = installed, t.Incoming[name]
 		}
 		d.folders = append(d.folders, f)
 	}
@@ -123,6 +122,8 @@ func (t *Tree) readSkills(ctx context.Context, names []string) error {
 	}
 	d.findCaseTwins()
 	t.own = t.skillsIn(d, func(name string) bool { return d.folder(name) != nil && d.folder(name).decide() != release })
+	t.own = slices.AppendSeq(t.own, maps.Keys(t.incomingOwn()))
+	slices.Sort(t.own)
 	return nil
 }
 
@@ -162,40 +163,6 @@ func (t *Tree) clearLeftovers() error {
 		if f.found.IsEmpty() && len(f.userWorkIn(".")) == 0 {
 			t.clear(f)
 		}
-	}
-	return nil
-}
-
-// clearForeign removes another tool's folders and links from d. A folder goes
-// to a backup, unless all of it is about to be installed again.
-func (t *Tree) clearForeign(d *directory) error {
-	isAgents := d.link != "" || slices.ContainsFunc(t.Agents, func(a Agent) bool {
-		p, _ := t.root.Resolve(a.Folder)
-		return p == d.path
-	})
-	for _, foreign := range t.Foreign {
-		f := t.newFolder(d, foreign.Folder)
-		if err := t.scan(f); err != nil {
-			return err
-		}
-		// Outside agents' folders the tool makes only links. A real folder there is an own skill.
-		if !f.found.Exists() || !isAgents && f.found.Link == "" {
-			continue
-		}
-		v, err := newVersion(header{}, foreign.Files)
-		if err == nil {
-			err = t.learn(f, v)
-		}
-		if err != nil {
-			return err
-		}
-		if f.found.IsRegular() {
-			f.changes = []Change{{Added, "."}}
-		}
-		if len(f.userWorkIn(".")) > 0 {
-			t.warnings = append(t.warnings, diag.New(diag.LocalEdits, "%s differs from what will be installed, so it goes to the backup", t.show(f.name())))
-		}
-		t.clear(f)
 	}
 	return nil
 }

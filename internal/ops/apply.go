@@ -74,6 +74,11 @@ func (w *Workspace) apply(ctx context.Context, req *request) (*Result, error) {
 		if err := w.RecordAgents(); err != nil {
 			return result, err
 		}
+		if req.imported.hide != nil {
+			if err := req.imported.hide(ctx); err != nil {
+				return result, err
+			}
+		}
 		if result.Backup, err = c.plan.Commit(ctx); err != nil {
 			return result, err
 		}

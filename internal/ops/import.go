@@ -4,106 +4,248 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
-	"github.com/skillpm/skillpm/internal/npx"
+	"github.com/skillpm/skillpm/internal/fstxn"
+	"github.com/skillpm/skillpm/internal/importer"
+	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/resolve"
-	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
-// Import takes over the named entries of `npx skills`, or all of them. It pins
-// each at the content that is installed now. If some entry could have been
-// imported but was not, an error comes with the result.
+// An importation is one run of Import.
+type importation struct {
+	*Workspace
+	opts          Options
+	realSkillsDir string
+	ledgers       []importer.Ledger
+	arrivals      []*arrival      // by folder
+	ignored       map[string]bool // the absolute paths that git ignores, among those that move and their new places
+	skipped       []Skipped
+}
+
+// An arrival is a skill that is not skillpm's yet: everything that goes by one
+// name in the agents' folders and in other tools' records.
+type arrival struct {
+	folder  string
+	places  []place
+	copies  []*importer.Copy  // the real folders among places
+	records []importer.Record // the one to trust first
+	err     error             // why it stays as it is
+
+	name  string          // in the skills folder
+	match *importer.Match // nil unless it becomes a managed skill
+	entry manifest.Entry
+	patch record
+	// from is the folder that paths are copied from. It is nil if the skills
+	// folder has the skill already, or if no agent's folder does.
+	from      *importer.Copy
+	paths     []string
+	isPrivate bool
+	warnings  []error
+}
+
+// An imported says what a request takes over.
+type imported struct {
+	install.Takeover
+	records     []record // other tools' files
+	lockEntries []string // of `npx skills`
+	// hide keeps out of git, at their new places, the files that it ignores now.
+	hide func(context.Context) error
+}
+
+// Import takes over the named skills, or all that were installed by another tool
+// or by hand. If some could have been imported but were not, an error comes
+// with the result.
 func Import(ctx context.Context, w *Workspace, names []string, opts Options) (*Result, error) {
-	if err := w.loadLock(ctx, mayCreate); err != nil {
+	im := &importation{Workspace: w, opts: opts, realSkillsDir: paths.Real(w.SkillsDir())}
+	if err := im.find(ctx, names); err != nil {
 		return nil, err
 	}
-	if w.lock.File.Data == nil {
-		return nil, diag.New(diag.NoProject, "there is no %s in %s to import", lockfile.FileName, w.Root).WithHint("run this in the folder where `npx skills` was run")
+	if err := im.decide(ctx); err != nil {
+		return nil, err
 	}
-	foreign := slices.Sorted(maps.Keys(w.lock.Foreign))
-	if len(names) == 0 {
-		names = foreign
-	}
-	var matches []*npx.Match
-	for _, name := range distinct(names) {
-		if w.lock.Foreign[name] == nil {
-			return nil, diag.New(diag.SkillNotFound, "the lock has no entry %s from `npx skills`", name).WithDetails(foreign...)
-		}
-		m := &npx.Match{}
-		m.Entry, m.Err = npx.Parse(name, w.lock.Foreign[name])
-		m.Name, matches = name, append(matches, m)
-	}
-	npx.Trace(ctx, w.fetcher.Sources, w.Root, filepath.Join(w.Root, w.AgentFolder(manifest.SharedAgent)), matches)
-
-	req := newRequest(opts, modeAdd)
-	req.imported, req.canSkip = map[string]*npx.Match{}, func(error) bool { return true }
-	for _, m := range matches {
-		if err := w.addImported(req, m); err != nil {
-			req.skipped = append(req.skipped, Skipped{m.Name, err})
+	result, err := im.commit(ctx)
+	for _, a := range im.arrivals {
+		if a.err != nil {
+			im.skipped = append(im.skipped, Skipped{a.label(), a.err})
 		}
 	}
-	result, err := w.apply(ctx, req)
-	if err != nil && !errors.Is(err, errNothingLeft) {
-		return result, err
-	}
-	if !opts.DryRun {
-		w.warnOfUnmanaged()
-	}
-	return result, errNotImported(result.Skipped)
+	result.Skipped = im.skipped
+	return result, cmp.Or(err, errNotImported(result.Skipped))
 }
 
-// addImported adds a traced entry to the request, or says why it cannot.
-func (w *Workspace) addImported(req *request, m *npx.Match) error {
-	if m.Err != nil {
-		return m.Err
+// label returns the name by which the user knows the skill.
+func (a *arrival) label() string {
+	if len(a.records) > 0 {
+		return a.records[0].Name
 	}
-	name := m.Skill.Name()
-	// The manifest may have the skill already, if the other tool overwrote its lock entry.
-	want, isWanted := w.Manifest.Skills[name]
-	switch {
-	case name == "":
-		return diag.New(diag.InvalidSkill, "its name is not a valid folder name").WithHint("add it with `skillpm add --as`")
-	case isWanted && !want.Source.Location.Same(m.Source.Location) || len(w.lock.Entries(name)) > 0 || req.imported[name] != nil:
-		return diag.New(diag.Occupied, "there is already a skill named %s", name).
-			WithHint("run `skillpm remove %s` first, or add this one under another name with `skillpm add --as`", diag.Quote(name))
-	case !m.Exact && !req.Accept:
-		return diag.New(diag.ApprovalNeeded, "no version in %s matches the content that was installed", m.Source.Location).
-			WithHint("to take the current version instead, run `skillpm import %s --accept`", diag.Quote(m.Name))
-	case !m.Exact:
-		w.ui.Warn(fmt.Errorf("%s: no version in %s matches the content that was installed, so the current one is taken", m.Name, m.Source.Location))
-	}
-	if m.LostRef != "" {
-		w.ui.Warn(fmt.Errorf("%s: its ref %s no longer exists, so it follows the default branch from now on", m.Name, m.LostRef))
-	}
-	seeds := w.useResolver(req).Seeds
-	for _, id := range m.Revisions {
-		seeds[name] = append(seeds[name], resolve.Seed{Revision: id, Path: m.Source.Path})
-	}
-	want.Source = m.Source
-	req.set(name, want)
-	req.imported[name], req.optional[name] = m, true
-	return nil
+	return a.folder
 }
 
-// errNotImported returns the error for the skipped entries, or nil. An entry
-// from a kind of source that skillpm lacks is no failure.
+// commit applies all the arrivals in one change, less those that make it fail.
+func (im *importation) commit(ctx context.Context) (*Result, error) {
+	last := &Result{}
+	for {
+		im.checkFolders()
+		ready := slices.DeleteFunc(slices.Clone(im.arrivals), func(a *arrival) bool { return a.err != nil })
+		if len(ready) == 0 {
+			return last, nil
+		}
+		req, warnings, err := im.request(ctx, ready)
+		if err != nil {
+			return last, err
+		}
+		result, err := im.apply(ctx, req)
+		if result.Approvals == nil {
+			result.Approvals = last.Approvals
+		}
+		if err == nil {
+			im.report(result, ready, warnings)
+			return result, nil
+		}
+		failures := diag.Split(err)
+		if diag.CodeOf(err) == diag.ApprovalNeeded && im.ui.Prompter() == nil {
+			im.ui.Warn(err)
+			for _, approval := range result.Approvals {
+				failures = append(failures, diag.About(approval.Skill, diag.New(diag.ApprovalNeeded, "it needs your approval").WithHint("%s", failures[0].Hint)))
+			}
+		}
+		for _, failure := range failures {
+			req.dropBlamed(failure)
+		}
+		if len(req.skipped) == 0 || ctx.Err() != nil {
+			return result, err
+		}
+		blamed := map[string]error{}
+		for _, s := range req.skipped {
+			blamed[s.Name] = s.Err
+		}
+		for _, a := range ready {
+			a.err = blamed[a.name]
+		}
+		last = result
+	}
+}
+
+// request describes the change that takes over the ready arrivals.
+func (im *importation) request(ctx context.Context, ready []*arrival) (_ *request, warnings []error, err error) {
+	req := newRequest(im.opts, modeEdit)
+	req.canSkip = func(error) bool { return false } // the whole request depends on which skills it has
+	req.imported.Takeover = install.Takeover{
+		Replaced: map[fstxn.Path]bool{}, Spared: map[fstxn.Path]bool{}, Incoming: map[string]install.Incoming{}, Private: map[string]bool{},
+	}
+	seeds := im.useResolver(req).Seeds
+	clear(im.patches)
+	for _, a := range im.arrivals {
+		for _, p := range a.places {
+			req.imported.Replaced[p.path], req.imported.Spared[p.path] = a.err == nil, a.err != nil && im.lock.Entries(a.folder) != nil
+		}
+	}
+	agents := im.Manifest.Agents
+	for _, a := range ready {
+		req.optional[a.name], req.imported.Private[a.name] = true, a.isPrivate
+		for _, p := range a.places {
+			agents = manifest.MergeAgents(agents, p.dir.missingAgents)
+		}
+		if a.from != nil {
+			in := install.Incoming{From: a.placeOf(a.from).path, Paths: a.paths, Files: im.sharedFiles(a)}
+			req.imported.Incoming[a.name] = in
+		}
+		if a.match == nil {
+			continue
+		}
+		req.mode = modeAdd
+		req.set(a.name, a.entry)
+		for _, id := range a.match.Revisions {
+			seeds[a.name] = append(seeds[a.name], resolve.Seed{Revision: id, Path: a.match.Source.Path})
+		}
+		if a.patch.data != nil {
+			im.patches[a.patch.name] = a.patch
+		}
+	}
+	if len(agents) > len(im.Manifest.Agents) {
+		req.agents = agents
+	}
+	req.imported.hide = func(ctx context.Context) error { return im.hide(ctx, ready, agents) }
+	warnings, err = im.forget(&req.imported, ready)
+	return req, warnings, cmp.Or(err, ctx.Err())
+}
+
+// forget plans to take the arrivals out of other tools' records. Otherwise
+// those tools would go on updating and deleting what is now skillpm's.
+func (im *importation) forget(into *imported, ready []*arrival) (warnings []error, _ error) {
+	names := map[importer.Tool]map[string]bool{}
+	for _, a := range ready {
+		for _, r := range a.records {
+			if names[r.Tool] == nil {
+				names[r.Tool] = map[string]bool{}
+			}
+			names[r.Tool][r.Name] = true
+		}
+	}
+	if !im.Personal {
+		into.lockEntries = slices.Collect(maps.Keys(names[importer.Npx]))
+	}
+	for _, l := range im.ledgers {
+		if names[l.Tool] == nil {
+			continue
+		}
+		rewrite, err := l.Forget(names[l.Tool])
+		if err != nil {
+			return nil, err
+		}
+		for i, text := range rewrite.Texts {
+			if f := l.Files[i]; text != nil && string(text) != string(f.Data) {
+				into.records = append(into.records, record{f.Name, f.File, text, true})
+			}
+		}
+		if len(rewrite.Kept) > 0 {
+			warnings = append(warnings, diag.New(diag.Unmanaged, "`%s install` would put its own copies in place of these skills again: %s", l.Tool, diag.Abridge(rewrite.Kept, 8)).
+				WithHint("take them, or the packages that bring them, out of %s first", im.FS.Show(l.Files[len(l.Files)-1].Name)))
+		}
+	}
+	return warnings, nil
+}
+
+// report adds the arrivals that the lock does not show to the result, and gives their warnings.
+func (im *importation) report(result *Result, ready []*arrival, warnings []error) {
+	var nowVendored []string
+	for _, a := range ready {
+		if a.match == nil && len(a.places) > 0 && im.lock.Entries(a.name) == nil {
+			result.Skills = append(result.Skills, SkillResult{Name: a.name, Outcome: install.Adopted})
+		}
+		if a.match != nil && im.isIgnored(a) && im.Manifest.Vendor && !im.Personal {
+			nowVendored = append(nowVendored, a.name)
+		}
+		warnings = append(warnings, a.warnings...)
+	}
+	if len(nowVendored) > 0 {
+		warnings = append(warnings, diag.New(diag.Warning, "git ignored the old folders of %s, but will commit those in %s", diag.Abridge(nowVendored, 8), path.Clean(im.Manifest.Dir)).
+			WithHint(`to keep installed skills out of git, set "vendor": false in %s and run `+"`skillpm install`", manifest.FileName))
+	}
+	for _, warning := range warnings {
+		im.ui.Warn(warning)
+	}
+}
+
+// errNotImported returns the error for the skipped skills, or nil. One that
+// skillpm has no way to manage is no failure.
 func errNotImported(skipped []Skipped) error {
 	var names []string
 	var first *diag.Error
 	for _, s := range skipped {
-		if !errors.Is(s.Err, npx.ErrNotGit) {
+		if !errors.Is(s.Err, importer.ErrUnsupported) && !errors.Is(s.Err, errKeptElsewhere) {
 			names, first = append(names, s.Name), cmp.Or(first, diag.About(s.Name, s.Err))
 		}
 	}
 	if first == nil {
 		return nil
 	}
-	return diag.New(first.Code, "not imported, and still in the lock as they were: %s", strings.Join(names, ", ")).WithHint("%s", first.Hint)
+	return diag.New(first.Code, "not imported, and left as they were: %s", strings.Join(names, ", ")).WithHint("%s", first.Hint)
 }

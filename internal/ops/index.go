@@ -78,6 +78,12 @@ func (w *Workspace) planIndex(plan *projectPlan, m *manifest.Manifest, all map[s
 			return nil // the skill is reported as damaged, and the right index is unknown
 		}
 	}
+	for name, files := range plan.Incoming {
+		if doc, err := files.Document(); err == nil && doc.Description != "" && !slices.Contains(plan.Unindexed, name) {
+			plan.entries = append(plan.entries, catalog.NewEntry(name, doc, path.Join(m.Dir, name, skill.FileName)))
+		}
+		notOwn = append(notOwn, name)
+	}
 	if len(plan.Own) > 0 {
 		own, err := w.readIndexEntries(notOwn)
 		if err != nil {

@@ -38,9 +38,10 @@ func (w *Workspace) records(req *request, next *resolution) ([]record, error) {
 			records = append(records, r)
 		}
 	}
+	records = append(records, req.imported.records...)
 	// Entries are compared, not files, so a lock in an older layout stays as it is until one changes.
 	if text := lock.Bytes(); w.lock.File.Data == nil || w.lock.IsConflicted() || !bytes.Equal(text, w.lock.Bytes()) {
-		records = append(records, record{lockfile.FileName, w.lock.File, text, len(req.imported) > 0})
+		records = append(records, record{lockfile.FileName, w.lock.File, text, len(req.imported.lockEntries) > 0})
 	}
 	if text := next.manifest.Bytes(); !w.HasManifest() || !bytes.Equal(text, w.Manifest.Bytes()) {
 		records = append(records, record{manifest.FileName, w.ManifestFile, text, false})
@@ -55,8 +56,8 @@ func (w *Workspace) nextLock(req *request, next *resolution) (*lockfile.Lock, er
 	for _, side := range slices.Backward(w.lock.Sides) {
 		maps.Copy(lock.Foreign, side.Foreign)
 	}
-	for _, match := range req.imported {
-		delete(lock.Foreign, match.Name)
+	for _, name := range req.imported.lockEntries {
+		delete(lock.Foreign, name)
 	}
 	lock.Skills = next.Skills
 	for _, name := range lock.Names() {

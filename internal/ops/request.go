@@ -7,7 +7,6 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
-	"github.com/skillpm/skillpm/internal/npx"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -45,7 +44,7 @@ type request struct {
 	link     manifest.LinkMode          // if set, replaces the manifest's
 	intents  map[string]install.Intent
 	saved    map[string]skill.Files // edits that a new patch includes
-	imported map[string]*npx.Match
+	imported imported
 	mustHide map[string]bool // skills that no agent may list afterwards
 	// shrinks is set if the request only takes skills out of the index. It then
 	// goes ahead even if the index is still over its budget.
@@ -170,15 +169,10 @@ func (req *request) dropBlamed(failure *diag.Error) {
 		blamed = blamed[:1] // those that require it may do without this version
 	}
 	for _, name := range blamed {
-		skipped := Skipped{name, failure}
-		if match := req.imported[name]; match != nil {
-			skipped.Name = match.Name
-		}
-		req.skipped = append(req.skipped, skipped)
+		req.skipped = append(req.skipped, Skipped{name, failure})
 		delete(req.optional, name)
 		delete(req.edits, name)
 		delete(req.intents, name)
-		delete(req.imported, name)
 		delete(req.resolver.Seeds, name)
 		if req.resolver.Policy[name] == resolve.Upgrade {
 			req.resolver.Policy[name] = resolve.Frozen

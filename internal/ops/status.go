@@ -59,9 +59,7 @@ func (w *Workspace) target(req *request, next *resolution) install.Target {
 		}
 		t.Skills[name] = s
 	}
-	for _, name := range slices.Sorted(maps.Keys(req.imported)) {
-		t.Foreign = append(t.Foreign, install.Foreign{Folder: req.imported[name].Folder(), Files: next.Built[name].Files})
-	}
+	t.Takeover = req.imported.Takeover
 	return t
 }
 

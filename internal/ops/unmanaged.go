@@ -42,24 +42,42 @@ func (w *Workspace) agentsByFolder(m *manifest.Manifest) map[string][]string {
 	return agents
 }
 
-// warnOfUnmanaged names the skills that agents load from their own folders, and
-// that are neither links to the skills folder nor copies from it.
+// skillsIn lists, in order, the folders in dir that hold a SKILL.md. A hidden
+// one, such as Codex's .system, is the agent's own.
+func skillsIn(dir string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), "[^.]*/"+skill.FileName) // only a bad pattern is an error
+	for i, file := range names {
+		names[i] = path.Dir(file)
+	}
+	return names
+}
+
+// unmanagedIn lists the skills in an agent's folder that are neither links to
+// the skills folder, nor linked from it, nor copies from it.
+func (w *Workspace) unmanagedIn(folder string) []string {
+	dir := filepath.Join(w.Root, folder)
+	copies := sync.OnceValue(func() []string { return install.Recorded(w.FS, folder) })
+	return slices.DeleteFunc(skillsIn(dir), func(name string) bool {
+		file := filepath.Join(dir, name, skill.FileName)
+		if isSameFile(file, filepath.Join(w.SkillsDir(), name, skill.FileName)) || w.isGuide(file) {
+			return true
+		}
+		_, isCopy := slices.BinarySearch(copies(), name)
+		return isCopy
+	})
+}
+
+// warnOfUnmanaged names the skills that agents load from their own folders.
 func (w *Workspace) warnOfUnmanaged() {
 	var unmanaged []string
 	for _, folder := range slices.Sorted(maps.Keys(w.agentsByFolder(w.Manifest))) {
-		dir := filepath.Join(w.Root, folder)
-		files, _ := fs.Glob(os.DirFS(dir), "[^.]*/"+skill.FileName) // only a bad pattern is an error
-		copies := sync.OnceValue(func() []string { return install.Recorded(w.FS, folder) })
-		for _, file := range files {
-			name := path.Dir(file)
-			if !isSameFile(filepath.Join(dir, file), filepath.Join(w.SkillsDir(), file)) && !slices.Contains(copies(), name) && !w.isGuide(filepath.Join(dir, file)) {
-				unmanaged = append(unmanaged, w.FS.Show(path.Join(folder, name)))
-			}
+		for _, name := range w.unmanagedIn(folder) {
+			unmanaged = append(unmanaged, w.FS.Show(path.Join(folder, name)))
 		}
 	}
 	if len(unmanaged) > 0 {
 		w.ui.Warn(diag.New(diag.Unmanaged, "agents also load skills that skillpm does not manage: %s", diag.Abridge(unmanaged, 8)).
-			WithHint("move one to %s/ to make it your own skill; `skillpm import` takes over from `npx skills`", w.FS.Show(w.Manifest.Dir)))
+			WithHint("take them over with `skillpm import`"))
 	}
 }
 

@@ -17,16 +17,22 @@ type Place struct {
 	Path     string
 }
 
-// RegularFiles returns the regular files at each place, in one request. It does
-// not follow symlinks or Git LFS pointers. A place with far too many files for a
-// skill gets none.
+// Entries lists the files and symlinks at p, each named by its path below p. A
+// place with far too many for a skill has none.
+func (p Place) Entries() []git.Entry {
+	if t := p.Snapshot.root.descend(p.Path); t != nil && t.size <= 2*skill.MaxFiles {
+		return entriesBelow(t, ".")
+	}
+	return nil
+}
+
+// RegularFiles returns the regular files at each place. It fetches them, and the
+// symlinks, in one request. It does not follow symlinks or Git LFS pointers.
 func (r *Repo) RegularFiles(ctx context.Context, places []Place) ([]skill.Files, error) {
 	entries := make([][]git.Entry, len(places))
 	var blobs, commits []git.ID
 	for i, p := range places {
-		if t := p.Snapshot.root.descend(p.Path); t != nil && t.size <= 2*skill.MaxFiles {
-			entries[i], commits = regularEntries(t, "."), append(commits, p.Snapshot.commit)
-		}
+		entries[i], commits = p.Entries(), append(commits, p.Snapshot.commit)
 		for _, e := range entries[i] {
 			blobs = append(blobs, e.ID)
 		}
@@ -36,7 +42,7 @@ func (r *Repo) RegularFiles(ctx context.Context, places []Place) ([]skill.Files,
 	}
 	contents := make([]skill.Files, len(places))
 	for i := range places {
-		for _, e := range entries[i] {
+		for _, e := range slices.DeleteFunc(entries[i], func(e git.Entry) bool { return !e.IsFile() }) {
 			f, err := r.file(e.Name, e)
 			if err != nil {
 				return nil, err
@@ -66,13 +72,13 @@ func (r *Repo) WithLFSFiles(ctx context.Context, places []Place, contents []skil
 	return replaced
 }
 
-func regularEntries(t *tree, dir string) []git.Entry {
+func entriesBelow(t *tree, dir string) []git.Entry {
 	var all []git.Entry
 	for _, e := range t.entries {
-		if name := path.Join(dir, e.Name); e.IsFile() {
+		if name := path.Join(dir, e.Name); e.IsFile() || e.Mode == filemode.Symlink {
 			all = append(all, git.Entry{Name: name, Mode: e.Mode, ID: e.ID})
 		} else if e.Mode == filemode.Dir {
-			all = append(all, regularEntries(t.subtrees[e.Name], name)...)
+			all = append(all, entriesBelow(t.subtrees[e.Name], name)...)
 		}
 	}
 	return all
