@@ -12,12 +12,14 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/skillpm/skillpm/internal/testing/modeltest"
 	"github.com/skillpm/skillpm/internal/testing/scripttest"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"skillpm":          main,
+		modeltest.Name:     modeltest.Main,
 		scripttest.SSHName: scripttest.SSH,
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"reflect"
 
 	"github.com/skillpm/skillpm/internal/cache"
 	"github.com/skillpm/skillpm/internal/ops"
@@ -150,36 +149,4 @@ func (s *session) readSkills(ctx context.Context, opts catalog.Options) (*catalo
 	}
 	opts.Cache = cache.New().Memos()
 	return catalog.OpenAll(d.servedFolders(s.warnPersonal), opts)
-}
-
-// A liveSkills is readSkills for a server, which asks again and again. It is not
-// safe for concurrent use.
-type liveSkills struct {
-	session *session
-	folders []catalog.Folder
-	catalog *catalog.Catalog
-	warned  string
-}
-
-// read returns the skills as they are now, with absolute locations, since the
-// client's folder is unknown. While nothing changes, it returns the same catalog.
-func (l *liveSkills) read(ctx context.Context) (*catalog.Catalog, skillsDir, error) {
-	d, err := l.session.findSkillsDir(ctx)
-	if err != nil {
-		return nil, d, err
-	}
-	d.location = d.dir
-	folders := d.servedFolders(func(err error) {
-		if err.Error() != l.warned {
-			l.warned = err.Error()
-			l.session.warnPersonal(err)
-		}
-	})
-	if l.catalog != nil && reflect.DeepEqual(folders, l.folders) {
-		l.catalog = l.catalog.Refresh()
-		return l.catalog, d, nil
-	}
-	l.folders = folders
-	l.catalog, err = catalog.OpenAll(folders, catalog.Options{Cache: cache.New().Memos()})
-	return l.catalog, d, err
 }

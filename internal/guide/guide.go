@@ -85,7 +85,7 @@ func (g Guide) Text(names []string) string {
 		return ""
 	}
 	var lines strings.Builder
-	for _, topic := range topics(names) {
+	for _, topic := range Topics(names) {
 		lines.WriteString("  " + topic + ",\n")
 	}
 	flag, where := "", "These paths start at the folder that holds skills.json."
@@ -132,11 +132,11 @@ const (
 var filler = strings.Fields(`advanced advisor agent agents an and assistant basics best builder by create creator cs expert for from generator get guide
 	helper how in manager master my new of on or ops pattern patterns practices pro recipe senior set skill skills specialist the to tool toolkit tools use using with`)
 
-// topics returns the most common words of names, in alphabetical order.
+// Topics returns the most common words of names, in alphabetical order.
 //
 // A word's rank depends only on the order of magnitude of its count, and on its
 // hash. So one more skill seldom changes the result, once the limit is reached.
-func topics(names []string) []string {
+func Topics(names []string) []string {
 	counts := map[string]uint{}
 	for _, name := range names {
 		for word := range strings.FieldsFuncSeq(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {

@@ -50,7 +50,7 @@ func TestSizeIsBounded(t *testing.T) {
 func TestOneMoreSkillSeldomChangesTopics(t *testing.T) {
 	names, changes := randomNames(1200), 0
 	for n := 1000; n < len(names); n++ {
-		if !slices.Equal(topics(names[:n]), topics(names[:n+1])) {
+		if !slices.Equal(Topics(names[:n]), Topics(names[:n+1])) {
 			changes++
 		}
 	}

@@ -33,17 +33,24 @@ func document(name, description, body string) string {
 }
 
 func connect(t *testing.T, files map[string]string) *client {
+	return connectWith(t, Config{}, files)
+}
+
+// connectWith serves the files. The skills whose names start with "rare" load on demand.
+func connectWith(t *testing.T, config Config, files map[string]string) *client {
 	c := &client{t: t, dir: t.TempDir(), warnings: make(chan error, 100), toolsChanged: make(chan struct{}, 100)}
 	for name, text := range files {
 		c.write(name, text)
 	}
-	config := Config{
-		Read: func() (*catalog.Catalog, catalog.IndexOptions, error) {
-			skills, err := catalog.Open(c.dir, catalog.Options{})
-			return skills, catalog.IndexOptions{}, err
-		},
-		Warn: func(err error) { c.warnings <- err },
-	}
+	library := &Library{Folders: []catalog.Folder{{Dir: c.dir}}, OnDemand: func() map[string]bool {
+		rare := map[string]bool{}
+		for _, file := range must(filepath.Glob(filepath.Join(c.dir, "rare*", "SKILL.md"))) {
+			rare[filepath.ToSlash(file)] = true
+		}
+		return rare
+	}}
+	config.Locate = func() (*Library, error) { return library, nil }
+	config.Warn = func(err error) { c.warnings <- err }
 	serverEnd, clientEnd := mcp.NewInMemoryTransports()
 	served := make(chan error, 1)
 	go func() { served <- Serve(context.Background(), config, serverEnd) }()

@@ -20,13 +20,13 @@ func TestMain(m *testing.M) {
 
 // TestCommandFollowsTheManifest talks to the real command over its stdin and stdout.
 func TestCommandFollowsTheManifest(t *testing.T) {
-	dir := t.TempDir()
+	dir, home := t.TempDir(), t.TempDir()
 	if err := os.CopyFS(filepath.Join(dir, "upstream"), os.DirFS("../../pkg/catalog/testdata/skills")); err != nil {
 		t.Fatal(err)
 	}
 	skillpm := func(args ...string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), "skillpm", args...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "SKILLPM_CACHE_DIR="+t.TempDir())
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "SKILLPM_CACHE_DIR="+t.TempDir(), "HOME="+home, "XDG_CONFIG_HOME="+home, "AppData="+home)
 		return cmd
 	}
 	transport := &mcp.CommandTransport{Command: skillpm("mcp")}
@@ -40,6 +40,10 @@ func TestCommandFollowsTheManifest(t *testing.T) {
 		{"add ./upstream/rollback", "Redeploy the last good tag"},
 		{"disable rollback", "it is disabled"},
 		{"enable rollback", "Redeploy the last good tag"},
+		{"enable --on-demand rollback", "Redeploy the last good tag"},
+		{"remove rollback", `no skill named "rollback"`},
+		{"add -g ./upstream/rollback", "Redeploy the last good tag"},
+		{"disable -g rollback", "it is disabled"},
 	} {
 		if output, err := skillpm(strings.Fields(step.command)...).CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", step.command, err, output)

@@ -70,7 +70,7 @@ func (s *server) addExtension() error {
 
 func (s *server) listSkills(context.Context, *mcp.ServerSession, *mcp.ParamsBase) (*listResult, error) {
 	list := &listResult{complete(), []entry{}}
-	for _, sk := range s.catalog.Load().Skills() {
+	for _, sk := range s.snapshot.Load().listedSkills() {
 		if e, err := newEntry(sk); err != nil {
 			s.warnOnce(fmt.Errorf("%s is served by the tools, but not by the skills extension: %w", sk.Name, err))
 		} else {
@@ -96,7 +96,7 @@ func (s *server) getSkill(_ context.Context, _ *mcp.ServerSession, params *getPa
 }
 
 func invalidParams(format string, args ...any) error {
-	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf(format, args...)}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: errorLine(fmt.Sprintf(format, args...))}
 }
 
 func newEntry(sk *catalog.Skill) (entry, error) {

@@ -62,18 +62,22 @@ func (s *server) locate(uri string) (sk *catalog.Skill, file string, ok bool) {
 		return nil, "", false
 	}
 	name, _, _ := strings.Cut(whole, "/")
-	if sk, err = s.catalog.Load().Skill(name); err != nil {
+	c, err := s.openFor(name)
+	if err == nil {
+		sk, err = c.Skill(name)
+	}
+	if err != nil {
 		return nil, "", false
 	}
 	file, ok = strings.CutPrefix(whole, root(sk))
 	return sk, file, ok
 }
 
-// setResources keeps each skill's SKILL.md in the list of resources. Its other
+// setResources keeps each listed skill's SKILL.md in the list of resources. Its other
 // files are reached through the template.
-func (s *server) setResources(c *catalog.Catalog) {
+func (s *server) setResources(now *snapshot) {
 	current := map[string]string{}
-	for _, sk := range c.Skills() {
+	for _, sk := range now.listedSkills() {
 		if checkConforms(sk) != nil {
 			continue
 		}
@@ -95,7 +99,7 @@ func (s *server) readResource(_ context.Context, req *mcp.ReadResourceRequest) (
 	uri := req.Params.URI
 	sk, name, ok := s.locate(uri)
 	if !ok {
-		return nil, mcp.ResourceNotFoundError(uri)
+		return nil, mcp.ResourceNotFoundError(errorLine(uri))
 	}
 	files, err := skill.ReadFolder(sk.FS)
 	if err != nil {
@@ -103,7 +107,7 @@ func (s *server) readResource(_ context.Context, req *mcp.ReadResourceRequest) (
 	}
 	f, ok := files.Find(name)
 	if !ok {
-		return nil, mcp.ResourceNotFoundError(uri)
+		return nil, mcp.ResourceNotFoundError(errorLine(uri))
 	}
 	if f.Size > mostBytes {
 		return nil, invalidParams("%q is over the limit of 16 MiB", uri)

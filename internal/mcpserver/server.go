@@ -1,12 +1,18 @@
 // Package mcpserver serves a catalog of skills over the Model Context Protocol:
 // as three tools, which every client has, and through the skills extension.
+//
+// A call that loads a skill reads only that skill. Everything else comes from a
+// snapshot of all skills, which a request for a list brings up to date, and so
+// does a watcher between requests.
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"strings"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,9 +26,14 @@ import (
 type Config struct {
 	Version string
 
-	// Read returns the skills as they are now, and how to index them. It is
-	// called for each request, and every second or so in between.
-	Read func() (*catalog.Catalog, catalog.IndexOptions, error)
+	Budget int  // the most tokens in the list of tools; 0 for the library's, or DefaultBudget
+	Brief  bool // list only the start of each description
+	Cache  catalog.Cache
+
+	// Locate says where the skills are now. It is called for each request, and
+	// concurrently. It must return the same pointer until a manifest changes or a
+	// folder gains or loses a skill.
+	Locate func() (*Library, error)
 
 	// Warn is told of each problem once.
 	Warn func(error)
@@ -30,30 +41,38 @@ type Config struct {
 
 type server struct {
 	Config
-	mcp     *mcp.Server
-	catalog atomic.Pointer[catalog.Catalog]
-	warned  sync.Map // by message
+	mcp      *mcp.Server
+	snapshot atomic.Pointer[snapshot]
+	warned   sync.Map // by message
 
 	mu        sync.Mutex        // held while refreshing, and guards the rest
-	index     string            // as clients last heard it
-	resources map[string]string // likewise: descriptions by URI
+	tools     listing           // as clients last heard it
+	resources map[string]string // likewise: descriptions by URI; nil until a client asks
 }
 
-// Serve answers one client until it hangs up or ctx is done.
+// Serve answers one client until it hangs up or ctx is done. If the tools alone
+// are over the config's budget, the error is a [*catalog.BudgetError].
 func Serve(ctx context.Context, config Config, transport mcp.Transport) error {
-	capabilities := &mcp.ServerCapabilities{}
-	capabilities.AddExtension(extensionID, nil)
+	if least := smallestBudget(); config.Budget > 0 && config.Budget < least {
+		return &catalog.BudgetError{What: "the list of tools", Budget: config.Budget, Minimum: least}
+	}
 	s := &server{Config: config}
-	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "skillpm", Version: config.Version}, &mcp.ServerOptions{
-		Capabilities: capabilities,
-		Instructions: "Skills are instructions for particular tasks. Before acting, load any that fits with " + useSkillTool + ".",
-		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { *c = uncached },
-	})
-	s.addTools()
-	if err := s.addExtension(); err != nil {
+	first, err := s.look()
+	if err != nil {
 		return err
 	}
-	if err := s.refresh(); err != nil {
+	budget := s.budget(first)
+	tools := first.listing(budget, s.Brief)
+	capabilities := &mcp.ServerCapabilities{}
+	capabilities.AddExtension(extensionID, nil)
+	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "skillpm", Version: config.Version}, &mcp.ServerOptions{
+		Capabilities: capabilities,
+		Instructions: first.instructions(budget - tools.cost()),
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { *c = uncached },
+	})
+	s.snapshot.Store(first)
+	s.setTools(tools)
+	if err := s.addExtension(); err != nil {
 		return err
 	}
 	s.mcp.AddReceivingMiddleware(s.refreshFirst)
@@ -64,7 +83,7 @@ func Serve(ctx context.Context, config Config, transport mcp.Transport) error {
 	defer stop()
 	watcher.Go(func() { s.watch(watching) })
 
-	err := s.mcp.Run(ctx, drainingTransport{transport})
+	err = s.mcp.Run(ctx, drainingTransport{transport})
 	// Many clients end the server with a signal, and any may hang up during a
 	// notification.
 	if ctx.Err() != nil || errors.Is(err, io.ErrClosedPipe) {
@@ -76,16 +95,21 @@ func Serve(ctx context.Context, config Config, transport mcp.Transport) error {
 // uncached tells the client that a result is private and must not be cached.
 var uncached = mcp.Cacheable{CacheScope: "private"}
 
-// refreshFirst rereads the skills before each request. If they cannot be read
-// the request fails, because the old catalog may hold a skill that is now
+// refreshFirst rereads the skills before a request for a list. If they cannot be
+// read the request fails, because the snapshot may hold a skill that is now
 // disabled.
 func (s *server) refreshFirst(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		switch feature, _, _ := strings.Cut(method, "/"); feature {
-		case "tools", "resources", "skills":
+		switch method {
+		case "tools/list", "resources/list", "skills/list":
 			if err := s.refresh(); err != nil {
 				return nil, err
 			}
+		}
+		if method == "resources/list" {
+			s.mu.Lock()
+			s.setResources(s.snapshot.Load())
+			s.mu.Unlock()
 		}
 		return next(ctx, method, req)
 	}
@@ -108,29 +132,53 @@ func (s *server) watch(ctx context.Context) {
 	}
 }
 
-// refresh reads the skills again. The SDK notifies the client of each tool or
-// resource that is replaced, so only those that changed are.
+// refresh brings the snapshot up to date. The SDK notifies the client of each
+// tool or resource that is replaced, so only those that changed are.
 func (s *server) refresh() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c, opts, err := s.Read()
-	if err != nil {
+	now, err := s.look()
+	if err != nil || s.snapshot.Swap(now) == now {
 		return err
+	}
+	if tools := now.listing(s.budget(now), s.Brief); tools.String() != s.tools.String() {
+		s.setTools(tools)
+	}
+	if s.resources != nil {
+		s.setResources(now)
+	}
+	return nil
+}
+
+// look returns a snapshot of the skills as they are now. That is the server's own
+// if nothing changed.
+func (s *server) look() (*snapshot, error) {
+	library, err := s.Locate()
+	if err != nil {
+		return nil, err
+	}
+	var c *catalog.Catalog
+	if last := s.snapshot.Load(); last != nil && reflect.DeepEqual(library.Folders, last.library.Folders) {
+		if c = last.catalog.Refresh(); c == last.catalog && library == last.library {
+			return last, nil
+		}
+	} else if c, err = catalog.OpenAll(library.Folders, catalog.Options{Cache: s.Cache}); err != nil {
+		return nil, err
 	}
 	for _, problem := range c.Problems() {
 		s.warnOnce(problem)
 	}
-	opts.Tool = useSkillTool
-	index, err := c.Index(opts)
-	if err != nil {
-		return err
+	return newSnapshot(library, c), nil
+}
+
+// budget returns the budget in force. A manifest's was chosen for the index
+// files, so one that is too small for the tools does not stop the server.
+func (s *server) budget(now *snapshot) int {
+	budget, least := cmp.Or(s.Budget, now.library.Budget, DefaultBudget), smallestBudget()
+	if budget < least {
+		s.warnOnce(fmt.Errorf("the tools alone cost %d tokens, which is over the budget of %d, so they list no skills", least, budget))
 	}
-	if first := s.catalog.Swap(c) == nil; first || index != s.index {
-		s.index = index
-		s.setUseSkill(c, index)
-	}
-	s.setResources(c)
-	return nil
+	return max(budget, least)
 }
 
 func (s *server) warnOnce(err error) {

@@ -7,15 +7,31 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/catalog"
 )
 
-const useSkillTool = "use_skill"
+const (
+	useSkillTool      = "use_skill"
+	findSkillsTool    = "find_skills"
+	readSkillFileTool = "read_skill_file"
+)
+
+// Limits on one call, so that its cost does not depend on the number of skills.
+const (
+	mostArgumentBytes = 256 << 10
+	mostErrorBytes    = 2000
+	mostMatches       = 20
+	mostMatchTokens   = 2000
+
+	// mostRechecked is the most skills that a search first checks for edits. Among
+	// more, it relies on the watcher for that.
+	mostRechecked = 300
+)
 
 // part holds the arguments with which both loading tools ask for a section or
 // an outline.
@@ -56,55 +72,42 @@ type readSkillFileArgs struct {
 	part
 }
 
-func (s *server) addTools() {
-	find := newTool("find_skills", "Lists the skills that fit a task, best first, with scores.", schemaOf[findSkillsArgs]())
-	s.mcp.AddTool(find, handle(func(args findSkillsArgs) (string, error) {
-		if args.Query == "" {
-			return "", errors.New("query is required")
-		}
-		text, err := s.catalog.Load().ListMatches(args.Query, catalog.MatchOptions{Limit: int(args.Limit)})
-		return cmp.Or(text, "No skill fits this task."), err
-	}))
-
-	read := newTool("read_skill_file", "Reads a file that a skill refers to, or lists one of its folders.", schemaOf[readSkillFileArgs]())
-	s.mcp.AddTool(read, handle(func(args readSkillFileArgs) (string, error) {
+// setTools adds or replaces the tools. The caller holds s.mu, or is starting up.
+func (s *server) setTools(l listing) {
+	s.tools = l
+	s.mcp.AddTool(l.find, handle(s.findSkills))
+	s.mcp.AddTool(l.use, handle(func(args useSkillArgs) (string, error) { return s.load(args.Name, args.options("")) }))
+	s.mcp.AddTool(l.read, handle(func(args readSkillFileArgs) (string, error) {
 		if args.Path == "" {
 			return "", errors.New("path is required")
 		}
-		return s.catalog.Load().Load(args.Name, args.options(args.Path))
+		return s.load(args.Name, args.options(args.Path))
 	}))
 }
 
-// setUseSkill adds or replaces the tool whose description is the index.
-func (s *server) setUseSkill(c *catalog.Catalog, index string) {
-	schema := schemaOf[useSkillArgs]()
-	for _, sk := range c.Skills() {
-		schema.Properties["name"].Enum = append(schema.Properties["name"].Enum, sk.Name)
-	}
-	tool := newTool(useSkillTool, cmp.Or(index, "Loads a skill's instructions. There are no skills yet."), schema)
-	s.mcp.AddTool(tool, handle(func(args useSkillArgs) (string, error) {
-		return s.catalog.Load().Load(args.Name, args.options(""))
-	}))
-}
-
-func newTool(name, description string, input *jsonschema.Schema) *mcp.Tool {
-	return &mcp.Tool{
-		Name:        name,
-		Description: description,
-		InputSchema: input,
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)},
-	}
-}
-
-func schemaOf[Args any]() *jsonschema.Schema {
-	schema, err := jsonschema.For[Args](nil)
+func (s *server) load(name string, opts catalog.LoadOptions) (string, error) {
+	c, err := s.openFor(name)
 	if err != nil {
-		panic(err) // only a type that has no JSON form can fail
+		return "", err
 	}
-	for _, property := range schema.Properties {
-		property.Maximum = nil // that of a Go type is noise to a model
+	return c.Load(name, opts)
+}
+
+func (s *server) findSkills(args findSkillsArgs) (string, error) {
+	if args.Query == "" {
+		return "", errors.New("query is required")
 	}
-	return schema
+	library, err := s.Locate()
+	if last := s.snapshot.Load(); err == nil && (library != last.library || len(last.forwards) <= mostRechecked) {
+		err = s.refresh()
+	}
+	if err != nil {
+		return "", err
+	}
+	text, err := s.snapshot.Load().catalog.ListMatches(args.Query, catalog.MatchOptions{
+		Limit: min(int(args.Limit), mostMatches), Budget: mostMatchTokens, Caution: "These are weak matches. Load one only if its description fits.",
+	})
+	return cmp.Or(text, "No skill fits this task."), err
 }
 
 // handle decodes a tool's arguments itself. The SDK would reject a name that is
@@ -115,13 +118,23 @@ func handle[Args any](answer func(Args) (string, error)) mcp.ToolHandler {
 		var result mcp.CallToolResult
 		decoder := json.NewDecoder(bytes.NewReader(req.Params.Arguments))
 		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&args); err != nil {
-			result.SetError(fmt.Errorf("the arguments do not fit the schema of %s: %w", req.Params.Name, err))
+		if size := len(req.Params.Arguments); size > mostArgumentBytes {
+			result.SetError(fmt.Errorf("the arguments have %d bytes, and the limit is %d", size, mostArgumentBytes))
+		} else if err := decoder.Decode(&args); err != nil {
+			result.SetError(errors.New(errorLine(fmt.Sprintf("the arguments do not fit the schema of %s: %v", req.Params.Name, err))))
 		} else if text, err := answer(args); err != nil {
-			result.SetError(errors.New(printable.Line(err.Error())))
+			result.SetError(errors.New(errorLine(err.Error())))
 		} else {
 			result.Content = []mcp.Content{&mcp.TextContent{Text: text}}
 		}
 		return &result, nil
 	}
+}
+
+// errorLine makes a message safe and short, since it may quote the client's input.
+func errorLine(message string) string {
+	if len(message) > mostErrorBytes {
+		message = strings.ToValidUTF8(message[:mostErrorBytes], "") + "…"
+	}
+	return printable.Line(message)
 }

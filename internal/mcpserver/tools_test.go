@@ -67,7 +67,7 @@ func TestTools(t *testing.T) {
 
 func TestChangesAreSeenAtOnce(t *testing.T) {
 	c := connect(t, nil)
-	c.wantText(c.useSkill(), "no skills yet")
+	c.wantText(c.useSkill(), noIndex)
 
 	c.write("git/SKILL.md", document("git", "Rebases.", "First."))
 	c.wantText(c.call("use_skill", `{"name": "git"}`), "First.")
