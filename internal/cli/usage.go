@@ -69,10 +69,10 @@ func (s *session) warnOfUsage(r *ops.UsageReport) {
 }
 
 var doubtText = map[usage.Doubt]string{
-	usage.Unreadable: "a log was not understood",
-	usage.GoneFolder: "loaded in a folder that is gone",
-	ops.NotOffered:   "no session listed it",
-	ops.OtherAgents:  "other agents may use it",
+	usage.Unreadable:  "a log was not understood",
+	usage.OtherFolder: "loaded in a parent or deleted folder",
+	ops.NotOffered:    "no session listed it",
+	ops.OtherAgents:   "other agents may use it",
 }
 
 func (s *session) printUsage(c *cli.Context, r *ops.UsageReport) {
@@ -113,7 +113,7 @@ func (s *session) printUsage(c *cli.Context, r *ops.UsageReport) {
 		s.out.Linef("Listing %s has cost %s.", count(unused, "unused skill"), count(wasted, "token"))
 	}
 	if kept := unused - len(r.Movable); kept > 0 {
-		s.out.Linef("Not movable, as your own or tied to another skill by a dependency: %s.", number(kept))
+		s.out.Linef("Your own skills, and those tied to a remaining skill by a dependency, stay resident (%s unused).", number(kept))
 	}
 	if len(r.Perhaps) > 0 {
 		s.out.Linef("If %s can do without the skills that Claude Code and Codex did not load, run:", join(r.Others))

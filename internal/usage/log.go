@@ -54,7 +54,7 @@ const (
 	unplaced place = iota // the log has not named a folder yet
 	inside
 	outside
-	gone // the folder no longer exists, so it may have been a worktree
+	nearby // above a root; or gone, so that it may have been a worktree
 )
 
 func (s *search) placeOf(dir string) place {
@@ -62,8 +62,9 @@ func (s *search) placeOf(dir string) place {
 	if len(s.Roots) == 0 || slices.ContainsFunc(s.Roots, func(root string) bool { return paths.Contains(root, resolved) }) {
 		return inside
 	}
-	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		return gone
+	_, err := os.Stat(dir)
+	if errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(s.Roots, func(root string) bool { return paths.Contains(resolved, root) }) {
+		return nearby
 	}
 	return outside
 }
@@ -171,9 +172,14 @@ func (l *log) checkVersion(version string, newest int) {
 	}
 }
 
+// setDir follows the working folder. A session that has been inside stays so,
+// because the agent keeps the skills that it has found.
 func (l *log) setDir(dir string) {
-	if dir != "" && dir != l.dir {
-		l.dir, l.place = dir, l.placeOf(filepath.Clean(dir))
+	if dir == "" || dir == l.dir {
+		return
+	}
+	if l.dir = dir; l.place != inside {
+		l.place = l.placeOf(filepath.Clean(dir))
 		l.relevant = l.relevant || l.place == inside
 	}
 }
@@ -198,8 +204,8 @@ func (l *log) addLoad(id string, names ...string) {
 				l.loads[id] = load{map[string]bool{}, l.now}
 			}
 			l.loads[id].skills[name] = true
-		case l.place == gone:
-			l.doubts[name] = GoneFolder
+		case l.place == nearby:
+			l.doubts[name] = OtherFolder
 		case l.place == unplaced:
 			l.lose("it does not say in which folder the session ran")
 		}

@@ -59,8 +59,8 @@ type Doubt string
 
 // The doubts.
 const (
-	Unreadable Doubt = "unreadable-log" // see the report's problems
-	GoneFolder Doubt = "gone-folder"    // it was loaded in a folder that is gone, perhaps a worktree
+	Unreadable  Doubt = "unreadable-log" // see the report's problems
+	OtherFolder Doubt = "other-folder"   // a skill of that name was loaded above a root, or in a folder that is gone
 )
 
 // A Problem is a log, or part of one, that was not understood.

@@ -163,8 +163,14 @@ func TestWhoseSessionItIs(t *testing.T) {
 	if u := read(func(h *home) string { return call(filepath.Join(h.Roots[0], "src"), "Skill", idle) }); u.Loads != 1 || u.Tokens != 10 {
 		t.Errorf("in a subfolder, with no listing: %+v", u)
 	}
-	if u := read(func(h *home) string { return call(h.Roots[0]+"-gone", "Skill", idle) }); u != (Use{Doubt: GoneFolder}) {
+	if u := read(func(h *home) string { return call(h.Roots[0]+"-gone", "Skill", idle) }); u != (Use{Doubt: OtherFolder}) {
 		t.Errorf("in a folder that is gone: %+v", u)
+	}
+	if u := read(func(h *home) string { return call(filepath.Dir(h.Roots[0]), "Skill", idle) }); u != (Use{Doubt: OtherFolder}) {
+		t.Errorf("in the folder above: %+v", u)
+	}
+	if u := read(func(h *home) string { return call(h.Roots[0], "Bash", `{}`) + call(h.dir, "Skill", idle) }); u.Loads != 1 {
+		t.Errorf("after leaving the folder: %+v", u)
 	}
 	reaching := func(h *home) string {
 		return call(h.dir, "Bash", `{}`) + call(h.dir, "Read", h.placed(`{"file_path":"/PROJECT/skills/idle/SKILL.md"}`))
