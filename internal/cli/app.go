@@ -24,7 +24,7 @@ type session struct {
 func (s *session) commands() []*cli.Command {
 	return slices.Concat(
 		group("Install", s.searchCommand(), s.addCommand(), s.installCommand(), s.lockCommand(), s.removeCommand(),
-			s.listCommand(), s.verifyCommand(), s.enableCommand(), s.disableCommand()),
+			s.listCommand(), s.infoCommand(), s.verifyCommand(), s.enableCommand(), s.disableCommand()),
 		group("Keep up", s.outdatedCommand(), s.updateCommand(), s.diffCommand(), s.patchCommand()),
 		group("Serve to agents", s.indexCommand(), s.showCommand(), s.matchCommand(), s.mcpCommand(), s.usageCommand()),
 		group("Write", s.newCommand(), s.lintCommand(), s.hookCommand()),

@@ -7,8 +7,10 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/skillpm/skillpm/internal/license"
 	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
 // versionOf returns a version for display. A pseudo-version is shown as its
@@ -34,6 +36,9 @@ func describeCost(e lockfile.Entry) string {
 	cost := fmt.Sprintf("%s + %s tokens", number(e.Tokens.Metadata), number(e.Tokens.Body))
 	if len(e.Capabilities) > 0 {
 		cost += "; " + join(e.Capabilities)
+	}
+	if e.License != "" {
+		cost += "; licence: " + license.Expression(e.License).Label()
 	}
 	return cost
 }
@@ -62,4 +67,12 @@ func plainly[S ~string](words []S) []string {
 		plain[i] = string(w)
 	}
 	return plain
+}
+
+// placeOf writes a skill's place as a source. The ref may be empty.
+func placeOf(location manifest.Location, path, ref string) string {
+	if path == "." {
+		path = ""
+	}
+	return manifest.Source{Location: location.Short(), Path: path, Ref: ref}.String()
 }

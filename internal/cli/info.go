@@ -15,7 +15,6 @@ import (
 	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/lint"
-	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
 func (s *session) infoCommand() *cli.Command {
@@ -93,7 +92,7 @@ func factRows(f ops.Facts) []fact {
 	}
 	from := "your own skill"
 	if f.Source != "" {
-		from = manifest.Source{Location: f.Source.Short(), Path: strings.TrimPrefix(f.Path+"/", "./")}.String()
+		from = placeOf(f.Source, f.Path, "")
 	}
 	var paths []string
 	for _, file := range f.Files {
@@ -101,7 +100,7 @@ func factRows(f ops.Facts) []fact {
 	}
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	rows = append(rows,
-		fact{"source", plain, strings.TrimSuffix(from, "/")},
+		fact{"source", plain, from},
 		fact{"folder", plain, f.Folder},
 		fact{"versions", plain, describeVersions(f)},
 		fact{"last change", plain, describeDate(f.Changed)},

@@ -24,6 +24,8 @@ type changedItem struct {
 	Commit       string             `json:"commit,omitempty"`
 	Tokens       *skill.Tokens      `json:"tokens,omitempty"`
 	Capabilities []skill.Capability `json:"capabilities,omitempty"`
+	License      string             `json:"license,omitempty"`
+	Deprecated   *skill.Deprecation `json:"deprecated,omitempty"`
 }
 
 // needsApproval is the status, in a dry run, of a skill that is not approved.
@@ -36,6 +38,7 @@ func (s *session) printResult(c *cli.Context, r *ops.Result) {
 		item := changedItem{Name: sk.Name, Status: sk.Outcome}
 		if e := sk.New; e != nil {
 			item.Version, item.Source, item.Commit, item.Tokens, item.Capabilities = e.Version, e.Source, e.Commit, &e.Tokens, e.Capabilities
+			item.License, item.Deprecated = e.License, sk.Deprecated
 		}
 		if slices.ContainsFunc(r.Approvals, func(a policy.Approval) bool { return a.Skill == sk.Name && !a.Approved }) {
 			item.Status = needsApproval

@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/license"
 	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -81,6 +82,9 @@ func (s *session) update(c *cli.Context) error {
 				s.out.Line(span{yellow, fmt.Sprintf("  %-9s %s", "now from", item.NewSource)})
 			}
 			s.out.Linef("  %-9s %s", "tokens", item.tokenChange())
+			if text, changed := item.licenseChange(); text != "" {
+				s.out.Line(span{warnIf(changed), fmt.Sprintf("  %-9s %s", "licence", text)})
+			}
 			if len(item.Gained) > 0 {
 				s.out.Line(span{yellow, fmt.Sprintf("  %-9s %s", "gains", join(item.Gained))})
 			}
@@ -101,6 +105,10 @@ type updateItem struct {
 	TokensBefore skill.Tokens       `json:"tokensBefore"`
 	Tokens       skill.Tokens       `json:"tokens"`
 	Gained       []skill.Capability `json:"capabilitiesGained,omitempty"`
+
+	LicenseBefore license.Expression `json:"licenseBefore,omitempty"`
+	License       license.Expression `json:"license,omitempty"`
+	Deprecated    *skill.Deprecation `json:"deprecated,omitempty"`
 }
 
 type fileChange struct {
@@ -111,12 +119,14 @@ type fileChange struct {
 func updateItems(updates []ops.Updated) []updateItem {
 	var items []updateItem
 	for _, u := range updates {
-		item := updateItem{Name: u.Name, Files: fileChanges(u.Changes), Gained: u.Gained()}
+		item := updateItem{Name: u.Name, Files: fileChanges(u.Changes), Gained: u.Gained(), Deprecated: u.Deprecated}
 		if u.Old != nil {
 			item.From, item.TokensBefore = cmp.Or(u.Old.Version, ops.LocalVersion), u.Old.Tokens
+			item.LicenseBefore = license.Expression(u.Old.License)
 		}
 		if u.New != nil {
 			item.To, item.Tokens = cmp.Or(u.New.Version, ops.LocalVersion), u.New.Tokens
+			item.License = license.Expression(u.New.License)
 		}
 		if u.New != nil && (u.Old == nil || !u.Old.IsAt(u.New.Source, u.New.Path)) {
 			item.NewSource = manifest.Source{Location: u.New.Source.Short(), Path: u.New.Path}.String()
@@ -147,4 +157,18 @@ func (u updateItem) versions() string {
 func (u updateItem) tokenChange() string {
 	before, after := u.TokensBefore.Metadata+u.TokensBefore.Body, u.Tokens.Metadata+u.Tokens.Body
 	return fmt.Sprintf("%s -> %s (%+d)", number(before), number(after), after-before)
+}
+
+// licenseChange describes the new version's licence, and reports whether it is
+// another than before. The text is empty if there is nothing to say.
+func (u updateItem) licenseChange() (text string, changed bool) {
+	switch {
+	case u.To == "" || u.License+u.LicenseBefore == "":
+		return "", false
+	case u.From == "" || u.License == u.LicenseBefore:
+		return u.License.Label(), false
+	case u.LicenseBefore == "":
+		return "none recorded -> " + u.License.Label(), true
+	}
+	return u.LicenseBefore.Label() + " -> " + u.License.Label() + " (changed)", true
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -18,6 +19,14 @@ func updatesAsMarkdown(items []updateItem, stuck []ops.Skipped) string {
 		fmt.Fprintf(&b, "\n### %s %s\n\n- Tokens: %s\n", codeSpan(item.Name), codeSpan(item.versions()), item.tokenChange())
 		if len(item.Gained) > 0 {
 			fmt.Fprintf(&b, "- **Capabilities gained: %s**\n", join(item.Gained))
+		}
+		if text, changed := item.licenseChange(); changed {
+			fmt.Fprintf(&b, "- **Licence** %s\n", codeSpan(text))
+		} else if text != "" {
+			fmt.Fprintf(&b, "- Licence: %s\n", codeSpan(text))
+		}
+		if item.Deprecated != nil {
+			fmt.Fprintf(&b, "- **Deprecated** %s\n", codeSpan(cmp.Or(item.Deprecated.String(), "no reason given")))
 		}
 		if item.NewSource != "" {
 			fmt.Fprintf(&b, "- **Now from** %s\n", codeSpan(item.NewSource))

@@ -2,6 +2,7 @@ package license
 
 import (
 	"crypto/sha256"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -81,6 +82,20 @@ var titleWords = strings.Fields(`the license licence licensed under released ver
 	mit expat no attribution bsd isc zero apache gnu general lesser affero mozilla unlicense zlib boost software
 	creative commons cc legal code universal international sharealike noncommercial noderivatives and 许可证`)
 
+// variants are the ways in which many copies of a licence differ from the text
+// that licensecheck knows, without a change to the terms.
+var variants = []struct {
+	phrase   string // in every text that has the variant
+	pattern  func() *regexp.Regexp
+	standard string
+}{
+	{"submitted to the licensor for", lazily(`submitted\s+to\s+the\s+Licensor\s+for`), "submitted to Licensor for"},
+	{"warranty or additional support", lazily(`Warranty\s+or\s+Additional\s+Support`), "Warranty or Additional Liability"},
+	// Creative Commons puts a page about itself around each of its licences.
+	{"is not a law firm", lazily(`(?s)Creative Commons Corporation.{0,30}is not a law firm.*?Considerations_for_licensees`), ""},
+	{"is not a party to its", lazily(`(?s)Creative Commons is not a party.*?contacted at creativecommons\.org`), ""},
+}
+
 // identifyText returns the licences that text consists of. A known licence with
 // other terms added is not that licence.
 func identifyText(text string) []Expression {
@@ -93,6 +108,11 @@ func identifyText(text string) []Expression {
 	words := strings.ToLower(strings.Join(strings.Fields(text), " "))
 	var found []Expression
 	rest := text
+	for _, v := range variants {
+		if strings.Contains(words, v.phrase) {
+			rest = v.pattern().ReplaceAllString(rest, v.standard)
+		}
+	}
 	for _, f := range families {
 		if !strings.Contains(words, f.phrase) {
 			continue
@@ -122,8 +142,7 @@ func identifyText(text string) []Expression {
 // licence, has no terms of its own.
 func addsNothing(rest string) bool {
 	for part := range strings.SplitSeq(rest, "\x00") {
-		// Creative Commons puts a page about itself around each of its licences.
-		part = aboutCreativeCommons().ReplaceAllString(strings.Join(strings.Fields(noticeLine().ReplaceAllStringFunc(part, keepIfRestricts)), " "), "")
+		part = noticeLine().ReplaceAllStringFunc(part, keepIfRestricts)
 		for word := range strings.FieldsFuncSeq(strings.ToLower(part), func(r rune) bool { return !unicode.IsLetter(r) }) {
 			if !slices.Contains(titleWords, word) {
 				return false
@@ -132,9 +151,6 @@ func addsNothing(rest string) bool {
 	}
 	return true
 }
-
-var aboutCreativeCommons = lazily(`(?i)Creative Commons Corporation .{0,30}is not a law firm.*considerations_for_licensees|` +
-	`Creative Commons is not a party .*contacted at creativecommons\.org`)
 
 func keepIfRestricts(line string) string {
 	if restricts().MatchString(line) {

@@ -37,9 +37,10 @@ type Result struct {
 
 // A SkillResult is one skill's part of a Result.
 type SkillResult struct {
-	Name     string
-	Outcome  install.Outcome
-	Old, New *lockfile.Entry // nil before the skill was locked, and after
+	Name       string
+	Outcome    install.Outcome
+	Old, New   *lockfile.Entry    // nil before the skill was locked, and after
+	Deprecated *skill.Deprecation // set only if New was just made
 }
 
 // A change is a request that is ready to be committed.
@@ -245,6 +246,9 @@ func (w *Workspace) describe(c *change, req *request, result *Result) {
 		}
 		if e, ok := c.Skills[s.Name]; ok {
 			r.New = &e
+		}
+		if built := c.Built[s.Name]; built != nil {
+			r.Deprecated = built.Deprecated
 		}
 		if r.Outcome == install.Unchanged && (r.Old == nil || r.New == nil || !reflect.DeepEqual(r.Old, r.New) && !r.Old.Equal(*r.New)) {
 			r.Outcome = install.Relocked

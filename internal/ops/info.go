@@ -83,11 +83,15 @@ func Info(ctx context.Context, w *Workspace, arg string) (Facts, error) {
 	if !IsSource(w.dir, arg) {
 		return w.installedFacts(ctx, arg)
 	}
-	b, s, err := w.findRemote(ctx, arg)
+	browsers, err := w.browse(ctx, resolve.New(w.fetcher), []string{arg})
 	if err != nil {
 		return Facts{}, err
 	}
-	facts, pin, err := w.remoteFacts(ctx, b, s)
+	s, err := w.chooseOne(ctx, browsers[0])
+	if err != nil {
+		return Facts{}, err
+	}
+	facts, pin, err := w.remoteFacts(ctx, browsers[0], s)
 	if facts.Add = arg; err == nil {
 		extras, cancel := context.WithTimeout(ctx, extrasTime)
 		defer cancel()

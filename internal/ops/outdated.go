@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/policy"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // An UpdateStatus says how a skill differs from upstream.
@@ -25,6 +27,7 @@ const (
 	FolderChanged UpdateStatus = "folder-changed"
 	HeldBack      UpdateStatus = "held-back"
 	Unchecked     UpdateStatus = "unchecked"
+	Deprecated    UpdateStatus = "deprecated" // it is current, but its publisher advises against it
 )
 
 // LocalVersion is shown as the version of a local folder, which has none.
@@ -37,6 +40,8 @@ type OutdatedSkill struct {
 	Wanted  string       `json:"wanted"` // what update would take
 	Latest  string       `json:"latest"` // the highest release, if the skill follows releases
 	Status  UpdateStatus `json:"status"`
+
+	Deprecated *skill.Deprecation `json:"deprecated,omitempty"`
 }
 
 // Outdated compares the named skills, or all, with upstream. If some could not
@@ -57,11 +62,11 @@ func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkil
 	outdated := map[string]OutdatedSkill{}
 	for _, s := range u.explainNotUpdated(ctx, chosen) {
 		current := w.lock.Skills[s.Name].Version
-		outdated[s.Name] = OutdatedSkill{s.Name, current, current, current, HeldBack}
+		outdated[s.Name] = OutdatedSkill{s.Name, current, current, current, HeldBack, nil}
 	}
 	for _, r := range u.stale {
 		if r.Cause == lockfile.FolderChanged && u.req.resolver.Policy[r.Name] != resolve.SameContent {
-			outdated[r.Name] = OutdatedSkill{r.Name, LocalVersion, LocalVersion, LocalVersion, FolderChanged}
+			outdated[r.Name] = OutdatedSkill{r.Name, LocalVersion, LocalVersion, LocalVersion, FolderChanged, nil}
 		}
 	}
 	for _, pin := range u.pins {
@@ -73,6 +78,14 @@ func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkil
 				outdated[pin.Name] = s
 			}
 		}
+	}
+	notices := u.deprecations(ctx)
+	for _, name := range slices.Sorted(maps.Keys(notices)) {
+		current := cmp.Or(w.lock.Skills[name].Version, LocalVersion)
+		s := cmp.Or(outdated[name], OutdatedSkill{name, current, current, current, Deprecated, nil})
+		s.Deprecated = notices[name]
+		outdated[name] = s
+		w.ui.Warn(policy.DeprecationWarning(name, *s.Deprecated))
 	}
 	return slices.SortedFunc(maps.Values(outdated), func(a, b OutdatedSkill) int { return strings.Compare(a.Name, b.Name) }), u.failure()
 }

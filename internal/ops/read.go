@@ -27,41 +27,46 @@ func IsSource(dir, arg string) bool {
 // ReadRemote downloads the one skill that `add` would take for arg. It changes
 // nothing in the project, and needs none.
 func ReadRemote(ctx context.Context, w *Workspace, arg string) (resolve.Reading, error) {
-	b, s, err := w.findRemote(ctx, arg)
+	browsers, err := w.browse(ctx, resolve.New(w.fetcher), []string{arg})
+	if err != nil {
+		return resolve.Reading{}, err
+	}
+	return w.readOne(ctx, browsers[0])
+}
+
+func (w *Workspace) readOne(ctx context.Context, b *resolve.Browser) (resolve.Reading, error) {
+	s, err := w.chooseOne(ctx, b)
 	if err != nil {
 		return resolve.Reading{}, err
 	}
 	return b.Read(ctx, s)
 }
 
-func (w *Workspace) findRemote(ctx context.Context, arg string) (*resolve.Browser, source.Skill, error) {
-	browsers, err := w.browse(ctx, resolve.New(w.fetcher), []string{arg})
-	if err != nil {
-		return nil, source.Skill{}, err
-	}
-	b, agent := browsers[0], w.chosenAgent(nil)
+// chooseOne returns the skill that b's source names, or else its only one.
+func (w *Workspace) chooseOne(ctx context.Context, b *resolve.Browser) (source.Skill, error) {
+	agent := w.chosenAgent(nil)
 	if name := b.Spec.Skill; name != "" {
 		c, err := b.Choose(ctx, name, agent)
-		return b, c.Skill, hintForName(ctx, b, name, err)
+		return c.Skill, hintForName(ctx, b, name, err)
 	}
 	if s, ok, err := b.Named(ctx); ok || err != nil {
-		return b, s, err
+		return s, err
 	}
 	listing, err := b.List(ctx)
 	if err != nil {
-		return nil, source.Skill{}, err
+		return source.Skill{}, err
 	}
 	offers := listing.Offers(agent)
 	if offered := slices.DeleteFunc(slices.Clone(offers), func(o source.Offer) bool { return o.Withheld != "" }); len(offered) > 0 {
 		offers = offered
 	}
 	if len(offers) == 1 {
-		return b, offers[0].Skill, offers[0].Err
+		return offers[0].Skill, offers[0].Err
 	}
 	var names []string
 	for _, o := range offers {
 		names = append(names, o.Name)
 	}
-	return nil, source.Skill{}, diag.New(diag.ChoiceNeeded, "%s has %d skills; say which you want", listing.Where, len(offers)).
-		WithDetails("it has: "+diag.Abridge(names, 10)).WithHint("name one as SOURCE@NAME, or see them all with `skillpm add %s --list`", diag.Quote(arg))
+	return source.Skill{}, diag.New(diag.ChoiceNeeded, "%s has %d skills; say which you want", listing.Where, len(offers)).
+		WithDetails("it has: " + diag.Abridge(names, 10)).WithHint("name one as SOURCE@NAME, or see them all with `skillpm add SOURCE --list`")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/patch"
+	"github.com/skillpm/skillpm/internal/policy"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -31,6 +32,7 @@ type Updated struct {
 	// Before is nil if the old files can no longer be had.
 	Before, After skill.Files
 	Changes       []patch.Change
+	Deprecated    *skill.Deprecation // in the new version
 }
 
 // Gained lists the capabilities that the new version has and the old one lacks.
@@ -56,6 +58,12 @@ func Update(ctx context.Context, w *Workspace, opts UpdateOptions) (*Result, []U
 	result, err := w.apply(ctx, u.req)
 	if err != nil {
 		return result, nil, err
+	}
+	notices := u.deprecations(ctx)
+	for _, name := range slices.Sorted(maps.Keys(notices)) {
+		if built := u.req.next.Built[name]; built == nil || built.Deprecated == nil { // apply has warned of the others
+			w.ui.Warn(policy.DeprecationWarning(name, *notices[name]))
+		}
 	}
 	behind := u.explainNotUpdated(ctx, u.req.next.Skills)
 	result.Skipped = slices.Concat(u.req.skipped, behind)
@@ -206,7 +214,7 @@ func (u *upgrade) updates(ctx context.Context, next *resolution) ([]Updated, err
 			if built == nil || update.Old != nil && update.Old.Equal(e) {
 				continue
 			}
-			update.New, update.After = &e, built.Files
+			update.New, update.After, update.Deprecated = &e, built.Files, built.Deprecated
 		}
 		if updates = append(updates, update); update.Old != nil {
 			replaced = append(replaced, lockfile.Pin{Name: name, Entry: *update.Old})

@@ -31,6 +31,9 @@ type Skill struct {
 	Entry
 	Document *skill.Document
 	FS       fs.FS // its folder, which no path or symlink leaves
+
+	source string // set by Remote, with files
+	files  skill.Files
 }
 
 // Entries describes the skills that the catalog serves, by name. Unlike Skills,

@@ -57,9 +57,12 @@ func (p page) listing(files []skill.File, most int) page {
 // filePage holds the text of f, or describes a file that is not text to read.
 func (s *Skill) filePage(f skill.File) (page, error) {
 	p := page{Name: s.Name, File: f.Path}
-	location := path.Join(s.folder(), f.Path)
+	location, advice := path.Join(s.folder(), f.Path), " Use it by its path."
+	if s.source != "" {
+		advice = ""
+	}
 	if f.Size > skill.MaxDocumentSize {
-		p.Note = fmt.Sprintf("%s has %d bytes, too many to show. Use it by its path.", location, f.Size)
+		p.Note = fmt.Sprintf("%s has %d bytes, too many to show.%s", location, f.Size, advice)
 		return p, nil
 	}
 	data, err := f.Bytes()
@@ -70,7 +73,7 @@ func (s *Skill) filePage(f skill.File) (page, error) {
 		return page{}, err
 	}
 	if bytes.IndexByte(data, 0) >= 0 {
-		p.Note = fmt.Sprintf("%s is a binary file of %d bytes. Use it by its path.", location, f.Size)
+		p.Note = fmt.Sprintf("%s is a binary file of %d bytes.%s", location, f.Size, advice)
 	} else {
 		p.Body = strings.ReplaceAll(string(data), "\r\n", "\n")
 	}

@@ -18,14 +18,15 @@ func (s *Skill) forms(opts LoadOptions) (iter.Seq[page], error) {
 	if opts.File == "" && (opts.Section != "" || opts.Contents) {
 		return textForms(page{Name: s.Name, Body: s.Document.Body}, s.Document.Body, opts)
 	}
-	files, err := skill.ReadFolder(s.FS)
+	files, err := s.readFiles()
 	if err != nil {
 		return nil, err
 	}
 	if opts.File != "" {
 		return s.fileForms(files, opts)
 	}
-	whole := page{Name: s.Name, Folder: s.folder(), Body: s.Document.Body}
+	whole := s.top()
+	whole.Body = s.Document.Body
 	return func(yield func(page) bool) {
 		for p := range listingForms(whole, resources(files, "."), mostListed) {
 			if !yield(p) {
@@ -51,7 +52,7 @@ func (s *Skill) fileForms(files skill.Files, opts LoadOptions) (iter.Seq[page], 
 	case !f.IsMarkdown() && (opts.Section != "" || opts.Contents):
 		return nil, fmt.Errorf("%s has no sections: it is not a Markdown file", name)
 	case !isFile:
-		return listingForms(page{Name: s.Name, Folder: s.folder()}, within, len(within)), nil
+		return listingForms(s.top(), within, len(within)), nil
 	}
 	p, err := s.filePage(f)
 	if err != nil {

@@ -16,6 +16,7 @@ type page struct {
 	WhenToUse   string  `json:"when_to_use,omitempty"`
 	Location    string  `json:"location,omitempty"`
 	Folder      string  `json:"folder,omitempty"`
+	Source      string  `json:"source,omitempty"` // in place of both, for a skill that is not installed
 	File        string  `json:"file,omitempty"`
 
 	Note     string    `json:"note,omitempty"` // why there is no body
@@ -28,6 +29,14 @@ type page struct {
 }
 
 func (s *Skill) folder() string { return path.Dir(s.Location) }
+
+// top returns a page that says only where the skill is.
+func (s *Skill) top() page {
+	if s.source != "" {
+		return page{Name: s.Name, Source: s.source}
+	}
+	return page{Name: s.Name, Folder: s.folder()}
+}
 
 func formatPages(format Format, pages ...page) string {
 	if format == JSON {
@@ -75,7 +84,10 @@ func (p page) header() []string {
 	if p.Folder != "" {
 		return []string{"Skill: " + p.Name, "Folder: " + p.Folder + " (its paths start here)"}
 	}
-	if p.Location == "" {
+	if p.Source != "" && p.Description == "" {
+		return []string{"Skill: " + p.Name, "Source: " + p.Source}
+	}
+	if p.Location+p.Source == "" {
 		return nil
 	}
 	lines := []string{"name: " + p.Name}
@@ -84,6 +96,9 @@ func (p page) header() []string {
 	}
 	if p.WhenToUse != "" {
 		lines = append(lines, "when_to_use: "+oneLine(p.WhenToUse))
+	}
+	if p.Source != "" {
+		return append(lines, "source: "+p.Source)
 	}
 	return append(lines, "location: "+p.Location)
 }
