@@ -44,6 +44,7 @@ const (
 	UnsafePath     Code = "unsafe-path"
 	ChoiceNeeded   Code = "choice-needed"
 	ApprovalNeeded Code = "approval-needed"
+	Policy         Code = "policy"
 
 	Conflict      Code = "conflict"
 	PatchConflict Code = "patch-conflict"

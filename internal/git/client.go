@@ -12,11 +12,16 @@ package git
 
 import (
 	"context"
+	"errors"
+	"net/url"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // Progress is told about downloads. Its methods may be called concurrently.
@@ -36,6 +41,9 @@ type Client struct {
 	Interactive bool                   // git and ssh may ask on the terminal
 	Progress    Progress
 	Warn        func(error) // may be nil
+	// Allow, if set, may refuse a remote, a download or the target of a redirect
+	// before it gets a request. It is not asked about Git LFS or insteadOf.
+	Allow func(address string) error
 
 	terminal    sync.Mutex
 	transports  transports
@@ -86,6 +94,27 @@ func (c *Client) settings(ctx context.Context) settings {
 func (c *Client) checkSettings(ctx context.Context) error {
 	c.settings(ctx)
 	return c.configErr
+}
+
+func (c *Client) allow(address string) error {
+	if c.Allow == nil {
+		return nil
+	}
+	return c.Allow(address)
+}
+
+// allowRedirect is allow for a redirect. One that keeps the host and the path, apart
+// from ".git", passes, because from may be a mirror that insteadOf has chosen.
+func (c *Client) allowRedirect(from, to *url.URL) error {
+	repository := func(u *url.URL) string { return strings.TrimSuffix(strings.TrimSuffix(baseURL(u), refsPath), ".git") }
+	if repository(from) == repository(to) {
+		return nil
+	}
+	err := c.allow(repository(to))
+	if refusal, ok := errors.AsType[*diag.Error](err); ok {
+		refusal.WithDetails(repository(from) + " redirects there")
+	}
+	return err
 }
 
 // onTerminal runs ask, which may prompt the user, while nothing else does.

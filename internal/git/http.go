@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/skillpm/skillpm/internal/diag"
 )
 
 const maxRedirects = 10
@@ -71,7 +73,7 @@ func newHTTPRemote(c *Client, config settings, u *url.URL, rewritten bool) *http
 func newHomelessRemote(c *Client, config settings) *httpRemote {
 	h := &httpRemote{client: c, config: config, sites: map[string]*site{}}
 	jar, _ := cookiejar.New(nil)
-	h.http = &http.Client{Transport: h, Jar: jar, CheckRedirect: checkRedirect}
+	h.http = &http.Client{Transport: h, Jar: jar, CheckRedirect: h.checkRedirect}
 	return h
 }
 
@@ -128,7 +130,7 @@ func (h *httpRemote) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // checkRedirect follows only a GET, as git does, and never down from HTTPS.
-func checkRedirect(req *http.Request, via []*http.Request) error {
+func (h *httpRemote) checkRedirect(req *http.Request, via []*http.Request) error {
 	switch {
 	case via[0].Method != http.MethodGet:
 		return http.ErrUseLastResponse
@@ -136,6 +138,8 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 		return errDowngrade
 	case len(via) >= maxRedirects:
 		return errRedirectLoop
+	case h.gitCanSend || mannerOf(req.Context()) == asVisitor:
+		return h.client.allowRedirect(via[0].URL, req.URL)
 	}
 	return nil
 }
@@ -222,7 +226,7 @@ func explainSend(err error) error {
 	}
 	op, isNet := errors.AsType[*net.OpError](err)
 	switch {
-	case errors.Is(err, errDowngrade), errors.Is(err, errRedirectLoop), isNet && op.Op == "dial":
+	case errors.Is(err, errDowngrade), errors.Is(err, errRedirectLoop), diag.CodeOf(err) == diag.Policy, isNet && op.Op == "dial":
 		return err
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), isNet && (op.Op == "read" || op.Op == "write"),
 		strings.HasPrefix(err.Error(), "stream error"): // how HTTP/2 hangs up; net/http does not export the type

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,7 +66,7 @@ func (r *Repo) try(ctx context.Context, after fallback, op func(backend) error) 
 	if r.broken != nil {
 		return r.client.secrets.redact(r.broken)
 	}
-	if err := r.client.checkSettings(ctx); err != nil {
+	if err := cmp.Or(r.client.allow(r.remote), r.client.checkSettings(ctx)); err != nil {
 		return err
 	}
 	if r.backends == nil {

@@ -9,12 +9,13 @@ import (
 	"github.com/skillpm/skillpm/internal/diag"
 )
 
-// Git sends its extra headers wherever a redirect leads. When there are any, git
-// is told to follow no redirect, and is run again for one that stays on the site.
+// Git sends its extra headers wherever a redirect leads. When there are any, or
+// the Client limits addresses, git is told to follow no redirect, and is run again
+// for one that stays on the site.
 
-// guardsRedirects reports whether git would send a header that must stay on the site.
+// guardsRedirects reports whether git must be kept from following redirects.
 func (s *systemBackend) guardsRedirects() bool {
-	return s.http != nil && (s.upFront || len(s.http.home.options.header) > 0)
+	return s.http != nil && (s.upFront || s.client.Allow != nil || len(s.http.home.options.header) > 0)
 }
 
 // address returns the URL that git is to fetch from.
@@ -51,10 +52,13 @@ func (s *systemBackend) followRedirect(location string) error {
 	if s.redirects++; err != nil {
 		return errors.New("the server redirects to an invalid address")
 	}
+	if err := s.client.allowRedirect(s.auth.url, to); err != nil {
+		return err
+	}
 	base, isRepository := strings.CutSuffix(baseURL(to), refsPath)
 	switch {
 	case origin(to) != origin(from):
-		return diag.New(diag.Unreachable, "%s redirects to %s, and git would send your login or http.extraHeader there", s.remote, origin(to)).
+		return diag.New(diag.Unreachable, "%s redirects to %s, and git would send any login or http.extraHeader there", s.remote, origin(to)).
 			WithHint("if you trust that site, use its address as the source")
 	case !isRepository:
 		return errors.New("the server redirects to an address that is not a repository's")

@@ -21,6 +21,9 @@ import (
 // Get never prompts, and never has a credential helper forget a login.
 func (c *Client) Get(ctx context.Context, address *url.URL, read func(*http.Response) error) error {
 	name := address.Scheme + "://" + address.Host + address.EscapedPath() // the rest may hold a secret
+	if err := c.allow(name); err != nil {
+		return err
+	}
 	if c.Offline {
 		return diag.New(diag.Offline, "%s is needed, but --offline forbids the network", name).WithHint("run it without --offline")
 	}
@@ -40,6 +43,8 @@ func (c *Client) Get(ctx context.Context, address *url.URL, read func(*http.Resp
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case diag.CodeOf(err) == diag.Policy:
+		return err
 	case status != nil && status.isAbsence():
 		return diag.New(diag.NotFound, "%s answered %s", name, status.status())
 	case status != nil && status.isDenial() && !isTransient(err, throttled):
@@ -75,7 +80,7 @@ func (r *Repo) Probe(ctx context.Context) Verdict {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch code := diag.CodeOf(err); {
-	case err == nil && (refs.Head != "" || len(refs.Names()) > 0), code == diag.Offline, ctx.Err() != nil, r.overloaded:
+	case err == nil && (refs.Head != "" || len(refs.Names()) > 0), code == diag.Offline, code == diag.Policy, ctx.Err() != nil, r.overloaded:
 		return IsRepository
 	case code == diag.AccessDenied && r.client.Interactive:
 		r.broken, r.backends, r.abandoned = nil, nil, nil

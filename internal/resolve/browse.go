@@ -246,7 +246,9 @@ func (b *Browser) preferReleases(ctx context.Context, entries []ManifestEntry) {
 		case err != nil:
 			e.Err = err
 		case b.isReleased(ctx, e.Skill, release, map[string]bool{}):
-			e.Spec.Version = "^" + stable[i][0].Version.String()
+			// The range starts at a release that the rules allow, if there is one.
+			allowed, _ := b.resolver.skipRefused(ctx, b.resolver.require(direct, e.Name, e.Spec), stable[i])
+			e.Spec.Version = "^" + slices.Concat(allowed, stable[i])[0].Version.String()
 		default:
 			e.SuggestedRange = "^" + b.ownRelease(ctx, stable[i]).Version.String()
 		}

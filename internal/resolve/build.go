@@ -50,7 +50,7 @@ func (r *Resolver) build(ctx context.Context, m *manifest.Manifest, chosen map[s
 			continue
 		}
 		pins[i], c.built = r.pinToFetch(c, want), nil
-		if c.hasLockedBase(want) {
+		if c.hasLockedBase(want) && !r.needsLicense(c) {
 			if base, ok := r.fetcher.CachedBase(c.Entry); ok {
 				c.built, errs[i] = r.buildFromBase(ctx, c, want, base)
 				continue
@@ -130,6 +130,13 @@ func (r *Resolver) buildFromSource(ctx context.Context, c *candidate, want manif
 		if err != nil {
 			return nil, err
 		}
+		if r.needsLicense(c) {
+			doc, _ := base.Document() // VerifyBase has read it
+			found, err := c.license(ctx, doc.License, want.Exclude, got)
+			if c.License = string(found); err != nil {
+				return nil, err
+			}
+		}
 		return r.buildFromBase(ctx, c, want, base)
 	}
 	if err := cmp.Or(got.Err, fetch.CheckDigest(c.Pin, got)); err != nil {
@@ -152,9 +159,10 @@ func (r *Resolver) buildFromSource(ctx context.Context, c *candidate, want manif
 		b.Warnings = append(b.Warnings, diag.New(diag.MissingFiles, "%s", text))
 	}
 	if r.wasForced(c, want, b.Entry.Hash) {
-		b.Warnings = append(b.Warnings, diag.New(diag.Conflict, "its locked version and its files change, because other skills require another version"))
+		why := cmp.Or[error](r.Rules.CheckDenied(r.locked[c.Name][0].Pin), diag.New(diag.Conflict, "other skills require another version"))
+		b.Warnings = append(b.Warnings, diag.New(diag.CodeOf(why), "its locked version and its files change, because %w", why))
 	}
-	if !r.lacksLicense(c.Name, b.Entry) {
+	if !r.lacksLicense(c.Name, b.Entry) || r.needsLicense(c) {
 		found, err := c.license(ctx, upstream.Doc.License, want.Exclude, got)
 		if b.Entry.License = string(found); err != nil {
 			return nil, err

@@ -152,7 +152,7 @@ func stat(ctx context.Context, req requirement) (rev source.Revision, path strin
 
 func (r *Resolver) atRef(ctx context.Context, req requirement) (c *candidate, err error) {
 	var rev source.Revision
-	if rev, req.spec.Path, err = stat(ctx, req); err == nil {
+	if rev, req.spec.Path, err = r.statAged(ctx, req); err == nil {
 		c, err = r.at(ctx, req, rev)
 	}
 	if isAbsent(err) {

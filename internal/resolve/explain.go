@@ -80,6 +80,9 @@ func describe(chain Chain[requirement, *candidate]) string {
 // that upstream has, or nil if it did. It finds out by solving again with only
 // that version allowed.
 func (r *Resolver) HeldBack(ctx context.Context, m *manifest.Manifest, chosen *lockfile.Lock, name string) error {
+	if refusal := r.refused[name]; refusal != nil {
+		return refusal
+	}
 	// A sibling that has no entry of its own moves only with a skill that requires it.
 	roots := []string{name}
 	if chosen.Skills[name].Requested == nil {

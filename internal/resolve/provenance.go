@@ -5,7 +5,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strings"
 
 	"golang.org/x/mod/module"
 
@@ -193,8 +192,7 @@ func (v *verifier) isOnRef(ctx context.Context, req requirement, id source.ID) (
 		return false, err
 	}
 	tip, err := v.src.Stat(ctx, spec.Ref)
-	isID := len(spec.Ref) >= 7 && strings.HasPrefix(string(tip.ID), strings.ToLower(spec.Ref))
-	if err != nil || tip.Version != nil || isID {
+	if err != nil || tip.Version != nil || tip.ID.IsNamedBy(spec.Ref) {
 		return tip.ID == id, err
 	}
 	return v.descendsFrom(ctx, tip.ID, id)

@@ -15,8 +15,8 @@ import (
 // A provider answers the solver's questions, from the lock where it can.
 type provider struct{ *Resolver }
 
-// Candidates orders the locked and the upstream versions by the skill's policy.
-func (p provider) Candidates(ctx context.Context, name string, req requirement) iter.Seq2[*candidate, error] {
+// inOrder orders the locked and the upstream versions by the skill's policy.
+func (p provider) inOrder(ctx context.Context, name string, req requirement) iter.Seq2[*candidate, error] {
 	return func(yield func(*candidate, error) bool) {
 		if p.forced != nil && p.forced.Name == name {
 			yield(p.forced, nil)
@@ -101,7 +101,7 @@ func (p provider) allows(ctx context.Context, req requirement, c *candidate) (bo
 	case !c.src.Versioned(), req.spec.Version != "", req.kind == declared && req.spec.Ref == "", req.kind == direct && p.Seeds[c.Name] != nil:
 		return true, nil
 	}
-	rev, path, err := stat(ctx, req)
+	rev, path, err := p.statAged(ctx, req)
 	return c.revision() == rev.ID && (req.spec.Page == "" || c.Path == path || hasMoved), err
 }
 

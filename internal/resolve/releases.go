@@ -93,6 +93,9 @@ func idsOf(releases []source.Revision) []source.ID {
 // inReleases yields the skill at each release in req's range that has it.
 func (r *Resolver) inReleases(ctx context.Context, req requirement, yield func(*candidate, error) bool) {
 	releases, err := r.matchingReleases(ctx, req, req.spec.Version)
+	if err == nil {
+		releases, err = r.skipRefused(ctx, req, releases)
+	}
 	if err != nil {
 		if isAbsent(err) {
 			r.noteGone(req.name, err)
@@ -130,6 +133,17 @@ func (r *Resolver) inReleases(ctx context.Context, req requirement, yield func(*
 // Latest returns the highest stable release that has a locked skill. It returns
 // nil if none is as high as the locked version.
 func (r *Resolver) Latest(ctx context.Context, pin lockfile.Pin) (*semver.Version, error) {
+	return r.latest(ctx, pin, func(_ context.Context, _ requirement, all []source.Revision) ([]source.Revision, error) {
+		return all, nil
+	})
+}
+
+// LatestAllowed is Latest among the releases that the rules allow.
+func (r *Resolver) LatestAllowed(ctx context.Context, pin lockfile.Pin) (*semver.Version, error) {
+	return r.latest(ctx, pin, r.skipRefused)
+}
+
+func (r *Resolver) latest(ctx context.Context, pin lockfile.Pin, narrow func(context.Context, requirement, []source.Revision) ([]source.Revision, error)) (*semver.Version, error) {
 	req := r.require(direct, pin.Name, manifest.Source{Location: pin.Source, Version: manifest.Latest})
 	locked := source.ID(pin.Commit)
 	releases, err := r.matchingReleases(ctx, req, manifest.Latest)
@@ -142,6 +156,7 @@ func (r *Resolver) Latest(ctx context.Context, pin lockfile.Pin) (*semver.Versio
 	if err != nil {
 		return nil, err
 	}
+	releases, _ = narrow(ctx, req, releases) // if it leaves none, there is no latest
 	for _, rev := range releases {
 		if compareVersions(rev.Version.String(), pin.Version) < 0 {
 			break

@@ -153,7 +153,7 @@ func (r *Resolver) name(ctx context.Context, req *requirement) (err error) {
 	}
 	c, err := r.best(ctx, *req)
 	switch {
-	case isAbsent(err) && skill.CheckFolderName(req.name) == nil:
+	case (isAbsent(err) || diag.CodeOf(err) == diag.Policy) && skill.CheckFolderName(req.name) == nil:
 		return nil // the solver will report it, with the chain that led here
 	case err != nil, c.locked:
 		return err

@@ -18,6 +18,7 @@ import (
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fetch"
 	"github.com/skillpm/skillpm/internal/parallel"
+	"github.com/skillpm/skillpm/internal/rules"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -54,6 +55,11 @@ type Resolver struct {
 	// PreferUpstream resolves a conflict between a patch and a new version in
 	// upstream's favour, instead of failing.
 	PreferUpstream bool
+	// Rules keep the search from the versions that the project's policy refuses.
+	Rules rules.Rules
+	// LeavesDenied moves a skill whose locked version is denied, even if it is not
+	// being upgraded.
+	LeavesDenied bool
 
 	fetcher   *fetch.Fetcher
 	locked    map[string][]*candidate // best first; two after a merge conflict
@@ -64,6 +70,7 @@ type Resolver struct {
 	candidates map[candidateKey]*candidate
 	knownPaths map[string]string // where each skill that is being added was found
 	gone       map[string]error
+	refused    map[string]error                    // why the rules refused the best version that is not locked
 	types      map[manifest.Location]manifest.Type // by full location
 }
 
@@ -77,7 +84,7 @@ type Seed struct {
 func New(fetcher *fetch.Fetcher, locks ...*lockfile.Lock) *Resolver {
 	r := &Resolver{
 		Policy: map[string]Policy{}, Seeds: map[string][]Seed{}, fetcher: fetcher, locked: map[string][]*candidate{},
-		candidates: map[candidateKey]*candidate{}, knownPaths: map[string]string{}, gone: map[string]error{},
+		candidates: map[candidateKey]*candidate{}, knownPaths: map[string]string{}, gone: map[string]error{}, refused: map[string]error{},
 		types: map[manifest.Location]manifest.Type{},
 	}
 	for _, lock := range locks {

@@ -69,6 +69,11 @@ func (id ID) Short() string {
 	return digits[:min(len(digits), 12)]
 }
 
+// IsNamedBy reports whether ref is id, or an abbreviation of it.
+func (id ID) IsNamedBy(ref string) bool {
+	return len(ref) >= 7 && strings.HasPrefix(string(id), strings.ToLower(ref))
+}
+
 // A Revision is one state of a source.
 type Revision struct {
 	ID      ID
@@ -198,6 +203,13 @@ type Dater interface {
 	Historian
 	// LastChange returns the newest of tip and its ancestors that changed the folder at path.
 	LastChange(ctx context.Context, tip ID, path string) (ID, error)
+}
+
+// A Rewinder is a Source that can tell where a branch once was.
+type Rewinder interface {
+	// Rewind goes back from tip to the first revision that was made by the given
+	// time, or that stop accepts. It returns "" if there is none.
+	Rewind(ctx context.Context, tip ID, until time.Time, stop func(ID) bool) (ID, error)
 }
 
 // A PageSplitter is a Source that has web pages whose addresses end in REF/PATH.

@@ -5,8 +5,8 @@
 // to a [Source] as a string, or to an object with the keys source, type, path,
 // version, ref, plugin, marketplace, allow, exclude, keep, patch, disabled, load
 // and agents. The other members, all optional, are $schema, dir, agents, link,
-// load, vendor, index, lint and search. An unknown or repeated key is an error. An
-// edit leaves the rest of the file as it was typed.
+// load, vendor, index, lint, search and policy. An unknown or repeated key is an
+// error. An edit leaves the rest of the file as it was typed.
 package manifest
 
 import (
@@ -43,6 +43,8 @@ type Manifest struct {
 	Index  Index
 	Lint   Lint
 	Search Search
+	// Policies holds the manifest's own policy, if it has one, and those that it inherits.
+	Policies []Layer
 
 	doc *strictjson.Document
 }
@@ -106,6 +108,7 @@ type settings struct {
 	Index  Index                      `json:"index"`
 	Lint   Lint                       `json:"lint"`
 	Search Search                     `json:"search" mistaken:"sources"`
+	Policy *Policy                    `json:"policy" mistaken:"deny licenses minReleaseAge"`
 }
 
 // New returns a manifest with no skills.
@@ -134,7 +137,10 @@ func Parse(data []byte) (*Manifest, error) {
 	if key, err := s.clean(); err != nil {
 		return nil, doc.Errorf(strictjson.Member(&doc.Root, key), "%q: %w", key, err)
 	}
-	m := &Manifest{map[string]Entry{}, s.Dir, s.Agents, s.Link, s.Load, s.Vendor, s.Index, s.Lint, s.Search, doc}
+	m := &Manifest{Skills: map[string]Entry{}, Dir: s.Dir, Agents: s.Agents, Link: s.Link, Load: s.Load, Vendor: s.Vendor, Index: s.Index, Lint: s.Lint, Search: s.Search, doc: doc}
+	if s.Policy != nil {
+		m.Policies = []Layer{{*s.Policy, Origin{Name: FileName}}}
+	}
 	return m, m.readSkills(strictjson.Member(&doc.Root, "skills"))
 }
 
@@ -151,6 +157,9 @@ func (s *settings) clean() (key string, err error) {
 	}
 	if err := s.Search.check(); err != nil {
 		return "search", err
+	}
+	if err := cmp.Or(s.Policy, &Policy{}).check(); err != nil {
+		return "policy", err
 	}
 	for i, file := range s.Index.Into {
 		if s.Index.Into[i], err = projectPath(file); err != nil {

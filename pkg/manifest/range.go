@@ -72,11 +72,18 @@ func (r *Range) Check(v *semver.Version) bool {
 	return slices.ContainsFunc(r.alternatives, func(a alternative) bool { return a.check(v) })
 }
 
+// Spans is Check without the rule for pre-releases, so <2.0.0 spans 1.5.0-rc.1.
+func (r *Range) Spans(v *semver.Version) bool {
+	return slices.ContainsFunc(r.alternatives, func(a alternative) bool { return a.spans(v) })
+}
+
+func (a *alternative) spans(v *semver.Version) bool {
+	return !slices.ContainsFunc(a.comparisons, func(c *semver.Constraints) bool { return !c.Check(v) })
+}
+
 func (a *alternative) check(v *semver.Version) bool {
-	for _, comparison := range a.comparisons {
-		if !comparison.Check(v) {
-			return false
-		}
+	if !a.spans(v) {
+		return false
 	}
 	return v.Prerelease() == "" || slices.ContainsFunc(a.prereleases, func(named *semver.Version) bool {
 		return named.Major() == v.Major() && named.Minor() == v.Minor() && named.Patch() == v.Patch()

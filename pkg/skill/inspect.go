@@ -26,6 +26,11 @@ const (
 	EncodedCommand Capability = "encoded-command" // it has a command that decodes text and runs the result
 )
 
+// Capabilities lists every capability.
+func Capabilities() []Capability {
+	return []Capability{Scripts, AllowedTools, InlineShell, Hooks, Servers, HiddenUnicode, Plugin, EncodedCommand}
+}
+
 // NeedsApproval reports whether c needs approval: it takes effect without anyone
 // choosing it, or a person who reads the skill cannot see what it does.
 func (c Capability) NeedsApproval() bool {

@@ -1,0 +1,56 @@
+package license
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/github/go-spdx/v2/spdxexp"
+)
+
+// idOf returns the id for an item in a list of allowed licences. An item may
+// also be a label: none, proprietary or unidentified.
+func idOf(item string) string {
+	for _, e := range []Expression{"", Proprietary, Unidentified} {
+		if strings.EqualFold(item, e.Label()) {
+			return string(e)
+		}
+	}
+	return item
+}
+
+// CheckAllowed refuses a list of allowed licences that has an item which is not one licence.
+func CheckAllowed(items []string) error {
+	for _, item := range items {
+		if id := idOf(item); id == item {
+			if _, err := spdxexp.Satisfies("MIT", []string{id}); err != nil {
+				return fmt.Errorf(`%q is not one SPDX id, such as "Apache-2.0", or one of "none", "proprietary" and "unidentified"`, item)
+			}
+		}
+	}
+	return nil
+}
+
+// answers holds those of IsAmong. Each takes a parse, and a project repeats a
+// few licences for all of its skills.
+var answers sync.Map
+
+// IsAmong reports whether e's terms can be met with the allowed licences alone:
+// one side of an OR, and both sides of an AND.
+func (e Expression) IsAmong(allowed []string) bool {
+	key := string(e) + "\n" + strings.Join(allowed, "\n")
+	if known, ok := answers.Load(key); ok {
+		return known.(bool)
+	}
+	ids := make([]string, len(allowed))
+	for i, item := range allowed {
+		ids[i] = idOf(item)
+	}
+	ok := slices.Contains(ids, string(e))
+	if !ok && e != "" && len(e) <= maxDeclared {
+		ok, _ = spdxexp.Satisfies(string(e), slices.DeleteFunc(ids, func(id string) bool { return id == "" }))
+	}
+	answers.Store(key, ok)
+	return ok
+}
