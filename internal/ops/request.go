@@ -99,13 +99,15 @@ func (w *Workspace) editedManifest(req *request) *manifest.Manifest {
 	if req.link != "" {
 		m.SetLink(req.link)
 	}
+	var removed []string
 	for _, name := range slices.Sorted(maps.Keys(req.edits)) {
 		if e := req.edits[name]; e != nil {
 			m.Set(name, *e)
 		} else {
-			m.Delete(name)
+			removed = append(removed, name)
 		}
 	}
+	m.Delete(removed...)
 	return m
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/tailscale/hujson"
 
@@ -60,14 +61,20 @@ func (m *Manifest) SetLink(mode LinkMode) {
 	}
 }
 
-// Delete removes an entry, if there is one.
-func (m *Manifest) Delete(name string) {
-	if _, ok := m.Skills[name]; !ok {
+// Delete removes those of the named entries that exist.
+func (m *Manifest) Delete(names ...string) {
+	before := len(m.Skills)
+	for _, name := range names {
+		delete(m.Skills, name)
+	}
+	if len(m.Skills) == before {
 		return
 	}
-	delete(m.Skills, name)
 	skills := strictjson.Member(&m.doc.Root, "skills").Value.(*hujson.Object)
-	skills.Members = slices.DeleteFunc(skills.Members, func(member hujson.ObjectMember) bool { return strictjson.Key(member) == name })
+	skills.Members = slices.DeleteFunc(skills.Members, func(member hujson.ObjectMember) bool {
+		_, stays := m.Skills[strictjson.Key(member)]
+		return !stays
+	})
 	if n := len(skills.Members); n > 0 {
 		skills.Members[n-1].Value.AfterExtra = nil // or hujson writes a trailing comma
 	} else {
@@ -78,11 +85,16 @@ func (m *Manifest) Delete(name string) {
 // put sets a member of an object at the given depth. A new one goes in sorted
 // place, so that branches which add different skills seldom conflict.
 func (m *Manifest) put(in *hujson.Value, depth int, key string, value hujson.ValueTrimmed) {
+	object := in.Value.(*hujson.Object)
+	// Members are sorted unless the user moved them, so editing thousands of them need not scan for each.
+	if i, ok := slices.BinarySearchFunc(object.Members, key, func(member hujson.ObjectMember, key string) int { return strings.Compare(strictjson.Key(member), key) }); ok {
+		object.Members[i].Value.Value = value
+		return
+	}
 	if existing := strictjson.Member(in, key); existing != nil {
 		existing.Value = value
 		return
 	}
-	object := in.Value.(*hujson.Object)
 	member := hujson.ObjectMember{
 		Name:  hujson.Value{BeforeExtra: m.lineStart(depth), Value: hujson.String(key)},
 		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
