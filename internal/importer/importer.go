@@ -15,11 +15,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fstxn"
+	"github.com/skillpm/skillpm/internal/lineends"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // A Tool is another installer of skills.
@@ -108,6 +111,8 @@ func PersonalFiles() (files []string) {
 	return files
 }
 
+const maxLedgerSize = 32 << 20
+
 // ReadLedgers reads the tools' files for a project, or for personal skills. In
 // that case root must allow writes to [PersonalFiles].
 func ReadLedgers(root *fstxn.Root, personal bool) (ledgers []Ledger) {
@@ -122,9 +127,12 @@ func ReadLedgers(root *fstxn.Root, personal bool) (ledgers []Ledger) {
 		}
 		for _, name := range names {
 			file := File{Name: name}
-			if _, err := os.Stat(filepath.Join(root.Dir(), name)); err == nil && l.Err == nil {
-				exists = true
-				file.File, l.Err = root.ReadFile(name)
+			if info, err := os.Stat(filepath.Join(root.Dir(), name)); err == nil && l.Err == nil {
+				if exists = true; info.Size() > maxLedgerSize {
+					l.Err = &skill.LimitError{What: root.Show(name), Limit: "32 MiB"}
+				} else {
+					file.File, l.Err = root.ReadFile(name)
+				}
 			}
 			l.Files = append(l.Files, file)
 		}
@@ -150,17 +158,20 @@ func ReadLedgers(root *fstxn.Root, personal bool) (ledgers []Ledger) {
 
 // Forget returns the ledger's files without the records of those names.
 func (l Ledger) Forget(names map[string]bool) (Rewrite, error) {
-	return l.format.forget(l.Files, names)
-}
-
-// Mentions reports whether name occurs in the ledger's files. It serves for one that cannot be read.
-func (l Ledger) Mentions(name string) bool {
-	for _, f := range l.Files {
-		if bytes.Contains(f.Data, []byte(name)) {
-			return true
+	rewrite, err := l.format.forget(l.Files, names)
+	for i, text := range rewrite.Texts {
+		if text != nil {
+			rewrite.Texts[i] = append([]byte{}, lineends.Like(l.Files[i].Data, text)...)
 		}
 	}
-	return false
+	return rewrite, err
+}
+
+// Mentions reports whether name occurs in the ledger's files. It serves for one
+// that cannot be parsed. If not even its text could be read, it may mention any.
+func (l Ledger) Mentions(name string) bool {
+	hasText := slices.ContainsFunc(l.Files, func(f File) bool { return f.Data != nil })
+	return !hasText || slices.ContainsFunc(l.Files, func(f File) bool { return bytes.Contains(f.Data, []byte(name)) })
 }
 
 // inFile returns err, if there is one, with the name of its file.

@@ -154,7 +154,7 @@ func (im *importation) request(ctx context.Context, ready []*arrival) (_ *reques
 			agents = manifest.MergeAgents(agents, p.dir.missingAgents)
 		}
 		if a.from != nil {
-			in := install.Incoming{From: a.placeOf(a.from).path, Paths: a.paths, Files: im.sharedFiles(a)}
+			in := install.Incoming{From: a.placeOf(a.from).path, Paths: a.paths, Files: im.sharedFiles(ctx, a)}
 			req.imported.Incoming[a.name] = in
 		}
 		if a.match == nil {
@@ -215,7 +215,7 @@ func (im *importation) forget(into *imported, ready []*arrival) (warnings []erro
 
 // report adds the arrivals that the lock does not show to the result, and gives their warnings.
 func (im *importation) report(result *Result, ready []*arrival, warnings []error) {
-	var nowVendored []string
+	var nowVendored, private []string
 	for _, a := range ready {
 		if a.match == nil && len(a.places) > 0 && im.lock.Entries(a.name) == nil {
 			result.Skills = append(result.Skills, SkillResult{Name: a.name, Outcome: install.Adopted})
@@ -223,7 +223,13 @@ func (im *importation) report(result *Result, ready []*arrival, warnings []error
 		if a.match != nil && im.isIgnored(a) && im.Manifest.Vendor && !im.Personal {
 			nowVendored = append(nowVendored, a.name)
 		}
+		if a.isPrivate {
+			private = append(private, a.name)
+		}
 		warnings = append(warnings, a.warnings...)
+	}
+	if len(private) > 0 {
+		im.ui.Notef("These stay out of git, by lines in .git/info/exclude: %s.", diag.Abridge(private, 8))
 	}
 	if len(nowVendored) > 0 {
 		warnings = append(warnings, diag.New(diag.Warning, "git ignored the old folders of %s, but will commit those in %s", diag.Abridge(nowVendored, 8), path.Clean(im.Manifest.Dir)).

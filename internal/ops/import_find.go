@@ -60,6 +60,10 @@ func (im *importation) find(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
+	// There the personal skills would pass for those of a new project.
+	if home, _ := os.UserHomeDir(); !im.Personal && paths.Real(home) == im.Root && !im.HasManifest() && len(im.lock.Foreign) == 0 {
+		return diag.New(diag.NoProject, "this is your home folder, and not a project").WithHint("import your personal skills with `skillpm import -g`")
+	}
 	byFolder := map[string]*arrival{}
 	at := func(folder string) *arrival {
 		if byFolder[folder] == nil {
@@ -126,6 +130,7 @@ func (im *importation) agentDirs() ([]*agentDir, error) {
 	}
 	var writable []manifest.Agent
 	if im.Personal {
+		// Each is allowed as a custom folder is, so that a later command can recover this one.
 		for _, file := range importer.PersonalFiles() {
 			writable = append(writable, im.customFolder(file))
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/importer"
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/internal/source/dirsource"
 	"github.com/skillpm/skillpm/internal/standin"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -98,7 +99,12 @@ func (im *importation) checkPrivacy(a *arrival) error {
 }
 
 // sharedFiles returns the files of an own skill that its copies in agents' folders get.
-func (im *importation) sharedFiles(a *arrival) skill.Files {
+func (im *importation) sharedFiles(ctx context.Context, a *arrival) skill.Files {
+	if len(a.from.Links) > 0 && a.match == nil {
+		if got := dirsource.Read(ctx, filepath.Dir(a.from.Dir), a.from.Name, nil); got.Err == nil {
+			return got.Files
+		}
+	}
 	return a.from.Files.Filter(func(f skill.File) bool { return a.isPrivate || !im.ignored[filepath.Join(a.from.Dir, f.Path)] })
 }
 
