@@ -24,8 +24,7 @@ type Match struct {
 	Entry
 	Score float64 `json:"score"` // above 0; comparable only within one task
 
-	// Doubtful is set on every match when even the best one may share words
-	// with the task only by chance.
+	// Doubtful marks a skill that may share words with the task only by chance.
 	Doubtful bool `json:"doubtful,omitempty"`
 
 	// Reasons are the largest parts of the score, if MatchOptions ask for them.
@@ -45,7 +44,8 @@ type MatchOptions struct {
 	Explain bool   // give the reasons for each match
 	Width   int    // lay a list out for a terminal of this many columns; 0 for tabs
 
-	// Caution is a line to put before a list in Markdown, if it is doubtful.
+	// Caution is a line to put before a list in Markdown, if its first match is
+	// doubtful.
 	Caution string
 }
 
@@ -85,7 +85,7 @@ func (c *Catalog) Rank(task string, opts MatchOptions) ([]Match, error) {
 	})
 	var matches []Match
 	for _, hit := range result.Hits[:min(len(result.Hits), opts.Limit)] {
-		m := Match{Entry: index.items[hit.Doc].Entry, Score: roundUp(hit.Score), Doubtful: !result.Fits}
+		m := Match{Entry: index.items[hit.Doc].Entry, Score: roundUp(hit.Score), Doubtful: !hit.Fits}
 		if opts.Explain {
 			m.Reasons = index.Explain(task, hit.Doc)
 			m.Reasons = m.Reasons[:min(len(m.Reasons), mostReasons)]
@@ -139,8 +139,8 @@ func (c *Catalog) ListMatches(task string, opts MatchOptions) (string, error) {
 // LoadMatches returns the instructions of the best skill for a task, and of
 // those that score at least half as much. In order of score, each gets the
 // fullest form that the budget still has room for, as [Catalog.Load] gives
-// it. If none fits in any form, the error is a [*BudgetError]. If the best
-// match is doubtful, no skill is loaded.
+// it. If none fits in any form, the error is a [*BudgetError]. A doubtful
+// match is not loaded, and if the best one is doubtful, none is.
 func (c *Catalog) LoadMatches(task string, opts MatchOptions) (string, error) {
 	matches, err := c.Rank(task, opts)
 	if err != nil {
@@ -152,8 +152,8 @@ func (c *Catalog) LoadMatches(task string, opts MatchOptions) (string, error) {
 	b := budget{limit: opts.Budget}
 	var pages []page
 	for _, m := range matches {
-		if m.Score < loadShare*matches[0].Score {
-			break
+		if m.Doubtful || m.Score < loadShare*matches[0].Score {
+			continue
 		}
 		s, err := c.Skill(m.Name)
 		if err != nil {

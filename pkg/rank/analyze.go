@@ -51,7 +51,7 @@ func pairs(text []terms.Term) iter.Seq2[terms.Term, terms.Term] {
 // analyzeAll returns the lengths and the sorted postings of docs, which it
 // numbers from first.
 func analyzeAll(docs []Document, first int) ([]length, []posting) {
-	a := analyzer{counts: map[key]counts{}}
+	a := analyzer{counts: map[key]counts{}, phrases: map[key]bool{}}
 	lengths := make([]length, len(docs))
 	var postings []posting
 	for i, doc := range docs {
@@ -68,9 +68,10 @@ func analyzeAll(docs []Document, first int) ([]length, []posting) {
 
 // An analyzer counts the keys of one document after another.
 type analyzer struct {
-	reader terms.Reader
-	body   []terms.Term
-	counts map[key]counts
+	reader  terms.Reader
+	body    []terms.Term
+	counts  map[key]counts
+	phrases map[key]bool // of three words, in the body
 }
 
 func (a *analyzer) analyze(doc Document) length {
@@ -103,7 +104,7 @@ func (a *analyzer) analyze(doc Document) length {
 	}
 	// A few bodies with some Chinese in them would win most Chinese queries.
 	a.body = slices.DeleteFunc(a.body, func(t terms.Term) bool { return t.Unspaced })
-	a.addText(a.body, counts{body: 1})
+	a.addBody()
 
 	l.name = uint8(min(len(distinct), math.MaxUint8))
 	l.description = uint16(min(len(description), math.MaxUint16))
@@ -117,6 +118,23 @@ func (a *analyzer) addText(text []terms.Term, use counts) {
 	}
 	for first, second := range pairs(text) {
 		a.add(keyOf(first.Text, second.Text), use)
+	}
+}
+
+// addBody counts a word only if the two before it make a new phrase, so that
+// repeating a keyword or a sentence adds length and nothing else.
+func (a *analyzer) addBody() {
+	clear(a.phrases)
+	var first, second string
+	for _, t := range a.body {
+		if phrase := keyOf(first, second, t.Text); !a.phrases[phrase] {
+			a.phrases[phrase] = true
+			a.add(keyOf(t.Text), counts{body: 1})
+			if second != "" {
+				a.add(keyOf(second, t.Text), counts{body: 1})
+			}
+		}
+		first, second = second, t.Text
 	}
 }
 

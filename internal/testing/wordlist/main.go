@@ -1,5 +1,5 @@
 // Wordlist learns the Chinese-to-English word list of package rank from skills
-// that were published in both languages.
+// and guides that were published in both languages.
 //
 //	go run ./internal/testing/wordlist -skills DIR >pkg/rank/zh-en.txt
 //
@@ -25,15 +25,16 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// translations are folders of Chinese skills, each with the folder of their originals.
+// translations are folders of Chinese Markdown, each with the folder of its originals.
 var translations = [][2]string{
-	{"affaan-m/everything-claude-code/docs/zh-CN/skills", "affaan-m/everything-claude-code/skills"},
+	{"affaan-m/everything-claude-code/docs/zh-CN", "affaan-m/everything-claude-code"},
+	{"affaan-m/everything-claude-code/docs/zh-TW", "affaan-m/everything-claude-code"},
 	{"jnMetaCode/superpowers-zh/skills", "obra/superpowers/skills"},
 }
 
 const header = `# Chinese terms, each with English stems and their weights in percent.
 # Written by internal/testing/wordlist. Do not edit.
-# Learned from the MIT-licensed skills of affaan-m/everything-claude-code,
+# Learned from the MIT-licensed text of affaan-m/everything-claude-code,
 # jnMetaCode/superpowers-zh and obra/superpowers.
 `
 
@@ -68,25 +69,30 @@ type example struct{ chinese, english []string }
 func readExamples(fsys fs.FS) ([]example, error) {
 	var examples []example
 	for _, folders := range translations {
-		entries, err := fs.ReadDir(fsys, folders[0])
+		err := fs.WalkDir(fsys, folders[0], func(file string, _ fs.DirEntry, err error) error {
+			if path.Ext(file) == ".md" {
+				original := folders[1] + strings.TrimPrefix(file, folders[0])
+				examples = append(examples, align(sections(fsys, file), sections(fsys, original))...)
+			}
+			return err
+		})
 		if err != nil {
 			return nil, err
-		}
-		for _, e := range entries {
-			chinese, english := sections(fsys, path.Join(folders[0], e.Name())), sections(fsys, path.Join(folders[1], e.Name()))
-			examples = append(examples, align(chinese, english)...)
 		}
 	}
 	return examples, nil
 }
 
-// sections returns the lines of prose under each heading of a skill, after a
-// section that holds its description. It returns none for an unreadable skill.
-func sections(fsys fs.FS, dir string) [][]string {
-	data, _ := fs.ReadFile(fsys, path.Join(dir, skill.FileName))
-	doc, err := skill.Parse(data)
+// sections returns the lines of prose under each heading of a file, after a
+// section that holds its description. It returns none if there is no such file.
+func sections(fsys fs.FS, file string) [][]string {
+	data, err := fs.ReadFile(fsys, file)
 	if err != nil {
 		return nil
+	}
+	doc, err := skill.Parse(data)
+	if err != nil {
+		doc = &skill.Document{Body: string(data)} // it has no frontmatter
 	}
 	all, fenced := [][]string{{doc.Description}, nil}, false
 	for line := range strings.Lines(doc.Body) {
