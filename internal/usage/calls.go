@@ -134,7 +134,8 @@ func (n names) loadedByScript(script, dir string) (loaded []string) {
 		for i, word := range w {
 			switch {
 			case word == "show" && slices.ContainsFunc(w[:i], isSkillpm) && !slices.Contains(w, "--meta"), isOurTool(word):
-				found := n.within(command[strings.Index(command, word):])
+				_, arguments, _ := strings.Cut(command, word)
+				found := n.within(arguments)
 				loaded, indirect = append(loaded, found...), indirect || len(found) == 0
 			case word != skill.FileName:
 			case i > 0 && n.folders[w[i-1]] != "" && !strings.Contains(command, "}/"):

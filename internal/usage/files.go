@@ -123,13 +123,13 @@ func (l *log) readLines(ctx context.Context, in *bufio.Reader) error {
 			return err
 		}
 		if len(start) > 0 {
-			line = append(start, line...) //nolint:gocritic // start is then reused
+			line = append(start, line...)
 			start = line[:0]
 		}
-		if l.readLine(line); err != nil {
+		if l.readLine(line); errors.Is(err, io.EOF) {
 			break
 		}
 		l.line++
 	}
-	return nil
+	return ctx.Err()
 }
