@@ -4,8 +4,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/githook"
-	"github.com/skillpm/skillpm/internal/ops"
-	"github.com/skillpm/skillpm/internal/worktree"
 )
 
 func (s *session) hookCommand() *cli.Command {
@@ -16,8 +14,9 @@ func (s *session) hookCommand() *cli.Command {
 			Name:  "install",
 			Usage: "run `skillpm lint --staged` from git's pre-commit hook",
 			Description: `Adds a marked block to the hook, ahead of what it already does, and honours
-core.hooksPath. To undo it, delete the block. If a tool such as lefthook
-generates the hook, this fails and prints the lines for that tool's settings.
+core.hooksPath. The block covers every project in the repository. To undo it,
+delete the block. If a tool such as lefthook generates the hook, this fails and
+prints the lines for that tool's settings.
 
    skillpm hook install
    skillpm hook install --dry-run`,
@@ -34,18 +33,7 @@ func (s *session) installHook(c *cli.Context) error {
 	if s.global {
 		return usagef(c, "a hook belongs to a repository, so --global does not apply")
 	}
-	var dir string
-	err := s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) error {
-		dir = w.Root
-		if top, ok := worktree.Open(dir).Top(); ok && !w.HasManifest() {
-			dir = top
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	result, err := githook.Install(c.Context, dir, c.Bool("dry-run"))
+	result, err := githook.Install(c.Context, s.dir, c.Bool("dry-run"))
 	if err != nil {
 		return err
 	}

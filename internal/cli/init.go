@@ -13,7 +13,8 @@ func (s *session) initCommand() *cli.Command {
 		Name:  "init",
 		Usage: "start a manifest",
 		Description: `Writes skills.json and an empty lock, and links and indexes any skills that
-are in ./skills already. The first add does all this too.
+are in ./skills already. The first add does all this too. Below another project,
+it starts a separate one in this folder.
 
    skillpm init
    skillpm init --agent claude --agent kiro`,

@@ -14,17 +14,23 @@ func (s *session) installCommand() *cli.Command {
 		ArgsUsage: "[SOURCE...]",
 		Description: `Keeps every pin that still fits skills.json, and resolves only the rest. Your
 own skills and your edits are left alone. With a source, it is the same as add.
+Where CI is set and a lock exists, --locked is the default.
 
    skillpm install
    skillpm install --locked
    skillpm install --locked --offline`,
-		Flags:  changeFlags(append([]cli.Flag{switchFlag("locked", "fail if the lock is missing or stale, and never write it", "frozen")}, addFlags()...)...),
+		Flags:  changeFlags(append([]cli.Flag{switchFlag("locked", "fail if the lock is missing or stale, and never write it", "frozen"), writeLockFlag()}, addFlags()...)...),
 		Action: s.install,
 	}
 }
 
 func (s *session) install(c *cli.Context) error {
-	if c.NArg() > 0 && c.Bool("locked") {
+	if err := exclusive(c, "locked", "write-lock"); err != nil {
+		return err
+	}
+	if c.NArg() > 0 && c.Bool("recursive") {
+		return usagef(c, "--recursive cannot add a source; choose a project with -C")
+	} else if c.NArg() > 0 && c.Bool("locked") {
 		return usagef(c, "--locked never writes the lock, so it cannot add a source")
 	} else if c.NArg() > 0 {
 		return s.add(c)
@@ -38,6 +44,10 @@ func (s *session) install(c *cli.Context) error {
 		if c.Bool("locked") {
 			return ops.InstallLocked(c.Context, w, changeOptions(c))
 		}
-		return ops.Install(c.Context, w, changeOptions(c))
+		if !isFrozenByCI(c, w) {
+			return ops.Install(c.Context, w, changeOptions(c))
+		}
+		result, err := ops.InstallLocked(c.Context, w, changeOptions(c))
+		return result, explainFrozen(err)
 	})
 }

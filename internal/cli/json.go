@@ -19,13 +19,14 @@ type jsonError struct {
 
 type jsonWarning struct {
 	*jsonError
-	Skill string `json:"skill,omitempty"`
+	Skill   string `json:"skill,omitempty"`
+	Project string `json:"project,omitempty"`
 }
 
 // addJSONWarning adds to the "warnings" member. It is safe for concurrent use.
 func (p *printer) addJSONWarning(err error) {
 	warning := diag.AsWarning(err)
-	w := jsonWarning{jsonError: p.jsonError(warning)}
+	w := jsonWarning{jsonError: p.jsonError(warning), Project: p.project}
 	if len(warning.Skills) > 0 {
 		w.Skill = warning.Skills[0]
 	}

@@ -8,6 +8,8 @@ import (
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/linter"
 	"github.com/skillpm/skillpm/internal/ops"
+	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/lint"
 )
@@ -29,7 +31,8 @@ func (s *session) lintCommand() *cli.Command {
 		Usage:     "check skills against the specification and the limits of agents",
 		ArgsUsage: "[PATH...]",
 		Description: `A path is a skill, any file in one, or a tree to search. With none, the whole
-project is checked. Errors exit 1.
+project is checked, and every project below it under its own settings. Errors
+exit 1.
 
    skillpm lint
    skillpm lint skills/deploy --fix
@@ -38,7 +41,7 @@ project is checked. Errors exit 1.
 		Flags: []cli.Flag{
 			switchFlag("fix", "apply safe fixes to your own skills"),
 			switchFlag("staged", "check the skills that the next commit touches, as staged"),
-			switchFlag("recursive", "with --staged, check every project below this folder under its own settings"),
+			alwaysRecursiveFlag(),
 			switchFlag("strict", "fail on warnings too"),
 			switchFlag("spec", "refuse keys and values that the specification does not define"),
 			&cli.StringFlag{Name: "format", Usage: "print as `FORMAT`: text, json, github or sarif"},
@@ -60,7 +63,7 @@ func (s *session) lint(c *cli.Context) error {
 	for _, typed := range c.Args().Slice() {
 		opts.Paths = append(opts.Paths, s.path(typed))
 	}
-	skills, err := s.runLinter(c, opts)
+	skills, failures, err := s.runLinter(c, opts)
 	if err != nil {
 		return err
 	}
@@ -85,30 +88,42 @@ func (s *session) lint(c *cli.Context) error {
 	case lintText:
 		s.out.findings(skills)
 	}
-	return s.lintVerdict(total, opts, format)
+	if len(failures) == 0 {
+		return s.lintVerdict(total, opts, format)
+	}
+	var unchecked []string
+	for _, f := range failures {
+		s.out.project = s.relative(f.Root)
+		s.out.problem(span{red, "error: "}, f.Err)
+		unchecked = append(unchecked, s.out.project)
+	}
+	s.out.project = ""
+	return diag.New(diag.CodeOf(failures[0].Err), "cannot check %s: %s", count(len(unchecked), "project"), diag.Abridge(unchecked, 10))
 }
 
-func (s *session) runLinter(c *cli.Context, opts linter.Options) (skills []linter.Skill, err error) {
-	open := func(dir string, use func(linter.Project) error) error {
-		return s.withWorkspaceAt(c, dir, ops.Peek, func(w *ops.Workspace) error {
-			project, err := ops.LintProject(c.Context, w)
-			if err != nil {
-				return err
-			}
-			return use(project)
-		})
-	}
-	if c.Bool("recursive") {
-		if !opts.Staged || s.global {
-			return nil, usagef(c, "--recursive needs --staged, and does not go with --global")
+// runLinter returns the failure of the outermost project as an error, if there is nothing else to report.
+func (s *session) runLinter(c *cli.Context, opts linter.Options) ([]linter.Skill, []linter.Failure, error) {
+	top := project.RootAround(s.dir)
+	if s.global {
+		personal, err := project.FindPersonal()
+		if err != nil {
+			return nil, nil, err
 		}
-		return linter.RunRecursive(c.Context, open, opts)
+		top, _ = personal.Root, personal.FS.Close()
 	}
-	err = open(s.dir, func(p linter.Project) (err error) {
-		skills, err = linter.Run(c.Context, p, opts)
-		return err
-	})
-	return skills, err
+	skills, failures, err := linter.RunAll(c.Context, top, func(root string, use func(linter.Project) error) error {
+		config := s.config(c, root)
+		config.Here = true
+		return s.withWorkspaceAt(c, config, ops.Peek, func(w *ops.Workspace) error { return w.Lint(c.Context, use) })
+	}, opts)
+	switch {
+	case err != nil || len(skills) > 0:
+	case len(failures) == 1 && failures[0].Root == paths.Real(top):
+		err = failures[0].Err
+	case len(failures) == 0 && !opts.Staged:
+		err = linter.ErrNoSkills(top, opts)
+	}
+	return skills, failures, err
 }
 
 type lintTotal struct{ skills, errors, warnings, fixable int }

@@ -24,6 +24,7 @@ type printer struct {
 	object         jsonObject // what JSON has gathered so far
 	progress       *progress  // also orders the lines of parallel work
 	global         bool       // the commands in hints need -g
+	project        string     // under -r, the path of the one that is being worked on
 	afterwards     []func()
 
 	mu       sync.Mutex
@@ -132,14 +133,20 @@ func (p *printer) Hintf(format string, args ...any) {
 // scoped adds this run's scope flag to the commands in a hint, so that they act
 // on the same skills.
 func (p *printer) scoped(hint string) string {
-	if p.global {
+	switch {
+	case p.global:
 		return strings.ReplaceAll(hint, "`skillpm ", "`skillpm -g ")
+	case p.project != "" && p.project != ".":
+		return strings.ReplaceAll(hint, "`skillpm ", "`skillpm -C "+diag.Quote(p.project)+" ")
 	}
 	return hint
 }
 
 // problem prints err behind label, with its details and hint if it has any.
 func (p *printer) problem(label span, err error) {
+	if p.project != "" && p.project != "." {
+		label.text += p.project + ": "
+	}
 	p.errLine(label, span{plain, err.Error()})
 	if e, ok := errors.AsType[*diag.Error](err); ok {
 		for _, line := range e.Details {
@@ -154,12 +161,18 @@ func (p *printer) problem(label span, err error) {
 // later queues a message until the result has been printed.
 func (p *printer) later(advise func()) { p.afterwards = append(p.afterwards, advise) }
 
+// advise prints the queued messages.
+func (p *printer) advise() {
+	for _, message := range p.afterwards {
+		message()
+	}
+	p.afterwards = nil
+}
+
 // finish prints the advice, the command's error and its JSON. It returns err,
 // or else the reason that the result could not be written.
 func (p *printer) finish(err error) error {
-	for _, advise := range p.afterwards {
-		advise()
-	}
+	p.advise()
 	if p.json {
 		err = cmp.Or(err, p.flushJSON(err))
 	}

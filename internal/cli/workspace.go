@@ -12,20 +12,26 @@ import (
 
 // This file holds the code that every command on a project shares.
 
-// withWorkspace opens the project, runs work and closes it. A dry run only reads.
+// withWorkspace opens the project, runs work and closes it. Under -r it does so
+// for each project. A dry run only reads.
 func (s *session) withWorkspace(c *cli.Context, access ops.Access, work func(*ops.Workspace) error) error {
-	return s.withWorkspaceAt(c, s.dir, access, work)
-}
-
-// withWorkspaceAt is withWorkspace for the project around dir.
-func (s *session) withWorkspaceAt(c *cli.Context, dir string, access ops.Access, work func(*ops.Workspace) error) error {
 	if access == ops.Write && c.Bool("dry-run") {
 		access = ops.Read
 	}
+	if c.Bool("recursive") {
+		return s.withEachWorkspace(c, access, work)
+	}
+	return s.withWorkspaceAt(c, s.config(c, s.dir), access, work)
+}
+
+func (s *session) config(c *cli.Context, dir string) ops.Config {
 	ui := s.ui()
 	ui.mayAsk = !c.Bool("yes")
-	opts := ops.Config{Dir: dir, Personal: s.global, Offline: c.Bool("offline"), UI: ui}
-	w, err := ops.Open(c.Context, opts, access)
+	return ops.Config{Dir: dir, Here: c.Command.Name == "init", Personal: s.global, Offline: c.Bool("offline"), UI: ui}
+}
+
+func (s *session) withWorkspaceAt(c *cli.Context, config ops.Config, access ops.Access, work func(*ops.Workspace) error) error {
+	w, err := ops.Open(c.Context, config, access)
 	if err != nil {
 		return err
 	}
@@ -54,7 +60,7 @@ func changeOptions(c *cli.Context) ops.Options {
 }
 
 // skillNames returns the arguments, each a skill's name or the path of its
-// folder as a shell completes it.
+// folder as a shell completes it. Under -r it leaves out those that w lacks.
 func (s *session) skillNames(c *cli.Context, w *ops.Workspace) []string {
 	var names []string
 	for _, arg := range c.Args().Slice() {
@@ -63,6 +69,9 @@ func (s *session) skillNames(c *cli.Context, w *ops.Workspace) []string {
 			arg = name
 		}
 		names = append(names, arg)
+	}
+	if c.Bool("recursive") {
+		return w.Matching(c.Context, names)
 	}
 	return names
 }

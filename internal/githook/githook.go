@@ -28,7 +28,7 @@ type Result struct {
 }
 
 // Install makes the pre-commit hook of the repository around dir lint the staged
-// skills of the project in dir, ahead of what it already does. If git would not
+// skills of all its projects, ahead of what it already does. If git would not
 // run the result, or another tool would erase it, Install fails instead.
 func Install(ctx context.Context, dir string, dryRun bool) (Result, error) {
 	repo, err := locate(ctx, dir)
@@ -36,14 +36,11 @@ func Install(ctx context.Context, dir string, dryRun bool) (Result, error) {
 		return Result{}, err
 	}
 	in := installer{repository: repo, dryRun: dryRun}
-	if repo.prefix != "" {
-		in.wanted = eachProject
-	}
 	hook := filepath.Join(repo.hooks, hookName)
 	if repo.usesHusky() {
 		return in.addUnderHusky(hook)
 	}
-	if err := repo.checkUnmanaged(hook, in.wanted); err != nil {
+	if err := repo.checkUnmanaged(hook); err != nil {
 		return Result{}, err
 	}
 	return in.add(hook, byGit)
@@ -51,7 +48,6 @@ func Install(ctx context.Context, dir string, dryRun bool) (Result, error) {
 
 type installer struct {
 	repository
-	wanted scope
 	dryRun bool
 }
 
@@ -91,7 +87,7 @@ func (in installer) addUnderHusky(generated string) (Result, error) {
 func (in installer) add(hook string, run runner) (Result, error) {
 	hook, err := in.follow(hook)
 	if err != nil {
-		return Result{}, in.byHand(err)
+		return Result{}, byHand(err)
 	}
 	old, mode, err := read(hook)
 	if err != nil {
@@ -99,7 +95,7 @@ func (in installer) add(hook string, run runner) (Result, error) {
 	}
 	s, err := parseScript(old)
 	if err = cmp.Or(err, s.checkShell()); err != nil {
-		return Result{}, in.byHand(diag.New(diag.CodeOf(err), "cannot add to %s: %w", hook, err))
+		return Result{}, byHand(diag.New(diag.CodeOf(err), "cannot add to %s: %w", hook, err))
 	}
 	if old == "" {
 		mode = 0o755
@@ -117,8 +113,8 @@ func (in installer) add(hook string, run runner) (Result, error) {
 	if paths.Contains(in.gitDir, hook) {
 		fallback, _ = os.Executable() // without it, the PATH has to do
 	}
-	text := s.with(in.wanted, fallback)
-	result := Result{Path: hook, Command: in.wanted.command(), Changed: text != old}
+	text := s.with(fallback)
+	result := Result{Path: hook, Command: command, Changed: text != old}
 	if in.dryRun || !result.Changed {
 		return result, nil
 	}
@@ -128,15 +124,15 @@ func (in installer) add(hook string, run runner) (Result, error) {
 	return result, checkExecutable(hook) // some file systems run nothing
 }
 
-func (in installer) byHand(err error) error {
-	return diag.New(diag.CodeOf(err), "%w", err).WithHint("have that hook run `%s` and stop if it fails", in.wanted.command())
+func byHand(err error) error {
+	return diag.New(diag.CodeOf(err), "%w", err).WithHint("have that hook run `%s` and stop if it fails", command)
 }
 
-// A repository is where git looks for hooks, and where the project lies in it.
-type repository struct{ top, gitDir, hooks, prefix string }
+// A repository is where git looks for hooks.
+type repository struct{ top, gitDir, hooks string }
 
 func locate(ctx context.Context, dir string) (repository, error) {
-	args := []string{"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-path", "hooks", "--show-prefix"}
+	args := []string{"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-path", "hooks"}
 	out, err := git.Command{Dir: dir, Args: args}.Run(ctx)
 	if exit, ok := errors.AsType[*git.ExitError](err); ok && strings.Contains(exit.Stderr, "not a git repository") {
 		return repository{}, diag.New(diag.Failed, "cannot find a git work tree around %s: %w", dir, err)
@@ -144,10 +140,10 @@ func locate(ctx context.Context, dir string) (repository, error) {
 		return repository{}, diag.New(diag.Failed, "cannot ask git where the hooks of %s are: %w", dir, err)
 	}
 	lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
-	if len(lines) != 4 {
+	if len(lines) != 3 {
 		return repository{}, diag.New(diag.Failed, "cannot read where git keeps its hooks: that takes a newer git, or a path with no line break")
 	}
-	repo := repository{filepath.Clean(lines[0]), filepath.Clean(lines[1]), filepath.Clean(lines[2]), strings.TrimSuffix(lines[3], "/")}
+	repo := repository{filepath.Clean(lines[0]), filepath.Clean(lines[1]), filepath.Clean(lines[2])}
 	if info, err := os.Stat(repo.hooks); err == nil && !info.IsDir() {
 		return repository{}, diag.New(diag.Failed, "git runs no hooks here, since %s is not a folder", repo.hooks).
 			WithHint("see `git config --show-origin core.hooksPath`")

@@ -58,7 +58,7 @@ var managers = []manager{
 
 // checkUnmanaged refuses a hook that a manager has generated, or will replace.
 // The error has the lines for that manager's settings.
-func (r repository) checkUnmanaged(hook string, wanted scope) error {
+func (r repository) checkUnmanaged(hook string) error {
 	text, _, err := read(hook)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (r repository) checkUnmanaged(hook string, wanted scope) error {
 	m := managers[at]
 	settings := cmp.Or(m.claimIn(r.top), m.settings)
 	return diag.New(diag.Occupied, "%s manages this repository's hooks, and would erase a change to them; add this to %s instead:", m.name, settings).
-		WithDetails(strings.Split(fmt.Sprintf(m.lines, wanted.command()), "\n")...).
+		WithDetails(strings.Split(fmt.Sprintf(m.lines, command), "\n")...).
 		WithHint("then run `%s`", m.install)
 }
 

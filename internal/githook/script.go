@@ -14,33 +14,18 @@ import (
 	"github.com/skillpm/skillpm/internal/diag"
 )
 
-// A scope says which skills a block in the hook checks. No block names a
-// project's folder, so a project may move, or be absent from a branch.
-type scope int
+// command is what the hook runs. Git starts it at the top of the work tree, so
+// it covers every project, wherever those move.
+const command = "skillpm lint --staged"
 
-const (
-	wholeRepository scope = iota // under the settings at the top of the work tree
-	eachProject                  // under each project's own settings
-)
-
-func (s scope) command() string {
-	if s == eachProject {
-		return "skillpm lint --staged --recursive"
-	}
-	return "skillpm lint --staged"
-}
-
-// block returns the marked lines for a scope. If fallback is set, they run that
-// program where skillpm is not on the PATH, as under an editor.
-func (s scope) block(fallback string) string {
-	label, command := "skillpm", s.command()+" || exit $?"
-	if s == eachProject {
-		label += " projects"
-	}
+// block returns the marked lines. If fallback is set, they run that program
+// where skillpm is not on the PATH, as under an editor.
+func block(fallback string) string {
+	line := command + " || exit $?"
 	if fallback != "" {
-		command = `PATH="$PATH":` + diag.Quote(shellPath(filepath.Dir(fallback))) + " " + command
+		line = `PATH="$PATH":` + diag.Quote(shellPath(filepath.Dir(fallback))) + " " + line
 	}
-	return "# >>> " + label + " >>>\n" + command + "\n# <<< " + label + " <<<\n"
+	return "# >>> skillpm >>>\n" + line + "\n# <<< skillpm <<<\n"
 }
 
 // shellPath writes C:\bin as /C/bin, the form that Git for Windows takes in PATH.
@@ -60,13 +45,13 @@ var (
 // A script is a hook's text, with skillpm's blocks taken out.
 type script struct {
 	lines  []string // the user's own, with their line ends
-	scopes []scope  // of the blocks
+	blocks int      // how many were taken out
 	at     int      // where in lines the blocks belong
 	crlf   bool     // whether the blocks were checked out with CRLF
 }
 
 // parseScript reads a hook. Earlier releases wrote one block for each project
-// below the top, with its folder as the label. Those all count as eachProject.
+// below the top, with its folder as the label.
 func parseScript(text string) (script, error) {
 	var s script
 	unpaired := diag.New(diag.BrokenMarkers, "skillpm's markers in it are repeated or unpaired")
@@ -79,14 +64,10 @@ func parseScript(text string) (script, error) {
 		case m[1] == ">>>" && begin == nil:
 			begin = m
 		case m[1] == "<<<" && begin != nil && m[2] == begin[2]:
-			if len(s.scopes) == 0 {
+			if s.blocks == 0 {
 				s.at, s.crlf = len(s.lines), strings.HasSuffix(begin[0], "\r\n")
 			}
-			found := eachProject
-			if m[2] == "" {
-				found = wholeRepository
-			}
-			s.scopes, begin = append(s.scopes, found), nil
+			s.blocks, begin = s.blocks+1, nil
 		default:
 			return script{}, unpaired
 		}
@@ -95,8 +76,8 @@ func parseScript(text string) (script, error) {
 		return script{}, unpaired
 	}
 	// A hook with nothing of the user's in it is written afresh, with LF line ends.
-	if runtime.GOOS != "windows" && len(s.scopes) > 0 && slices.Equal(s.lines, []string{"#!/bin/sh\r\n"}) {
-		return script{scopes: s.scopes}, nil
+	if runtime.GOOS != "windows" && s.blocks > 0 && slices.Equal(s.lines, []string{"#!/bin/sh\r\n"}) {
+		return script{}, nil
 	}
 	// The blocks go first, unless the user has moved them to a place that is still reached.
 	if s.at == 0 || slices.ContainsFunc(s.lines[:s.at], lastCommand.MatchString) {
@@ -147,17 +128,11 @@ func (s script) checkShebang() error {
 	return nil
 }
 
-// with returns the script's text, with a current block for each scope that it
-// had and for the wanted one.
-func (s script) with(wanted scope, fallback string) string {
-	var blocks string
-	for _, each := range []scope{wholeRepository, eachProject} {
-		if each == wanted || slices.Contains(s.scopes, each) {
-			blocks += each.block(fallback)
-		}
-	}
+// with returns the script's text, with one current block.
+func (s script) with(fallback string) string {
+	marked := block(fallback)
 	if s.crlf {
-		blocks = strings.ReplaceAll(blocks, "\n", "\r\n")
+		marked = strings.ReplaceAll(marked, "\n", "\r\n")
 	}
 	before := strings.Join(s.lines[:s.at], "")
 	if len(s.lines) == 0 {
@@ -165,5 +140,5 @@ func (s script) with(wanted scope, fallback string) string {
 	} else if before != "" && !strings.HasSuffix(before, "\n") {
 		before += "\n"
 	}
-	return before + blocks + strings.Join(s.lines[s.at:], "")
+	return before + marked + strings.Join(s.lines[s.at:], "")
 }

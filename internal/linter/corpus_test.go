@@ -56,7 +56,7 @@ func lintTree(t *testing.T, dir string) []Skill {
 	t.Helper()
 	project := Project{Root: dir, SkillsDir: filepath.Join(dir, "skills"), Manifest: manifest.New(), Lock: lockfile.New()}
 	project.Config = func(string) lint.Config { return lint.Config{} }
-	skills, err := Run(t.Context(), project, Options{Dir: dir})
+	skills, err := newRun(project, Options{Dir: dir}).all(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,7 +3,6 @@
 package linter
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/catalog"
@@ -34,7 +32,8 @@ type Options struct {
 // A Skill is the result for one folder.
 type Skill struct {
 	Name     string       `json:"name"`
-	Path     string       `json:"path"` // the folder, with slashes
+	Path     string       `json:"path"`    // the folder, with slashes
+	Project  string       `json:"project"` // the folder whose settings applied
 	Managed  bool         `json:"managed"`
 	Tokens   skill.Tokens `json:"tokens"`
 	Findings []Finding    `json:"findings"`
@@ -69,8 +68,8 @@ type folder struct {
 type run struct {
 	policy
 	Options
-	index         *index   // with Staged
-	otherProjects []string // roots of projects that get a run of their own
+	index         *index          // with Staged
+	otherProjects map[string]bool // roots of projects that get a run of their own
 }
 
 func newRun(project Project, opts Options) *run {
@@ -78,19 +77,7 @@ func newRun(project Project, opts Options) *run {
 	return &run{policy: newPolicy(project, opts.Spec), Options: opts}
 }
 
-// Run checks the skills, in parallel, and returns them sorted by path. Finding
-// none is an error, except with Staged.
-func Run(ctx context.Context, project Project, opts Options) ([]Skill, error) {
-	r := newRun(project, opts)
-	if opts.Staged {
-		var err error
-		if r.index, err = readIndex(ctx, r.Dir); err != nil {
-			return nil, err
-		}
-	}
-	return r.all(ctx)
-}
-
+// all checks the skills, in parallel, and returns them sorted by path.
 func (r *run) all(ctx context.Context) ([]Skill, error) {
 	var folders, untouched []*folder
 	var err error
@@ -106,9 +93,6 @@ func (r *run) all(ctx context.Context) ([]Skill, error) {
 	all := r.withoutCopies(slices.Concat(folders, untouched))
 	folders = slices.DeleteFunc(folders, func(f *folder) bool { return !all[f] })
 	untouched = slices.DeleteFunc(untouched, func(f *folder) bool { return !all[f] })
-	if len(folders) == 0 && !r.Staged {
-		return nil, r.noSkills()
-	}
 	slices.SortFunc(folders, func(a, b *folder) int { return strings.Compare(a.dir, b.dir) })
 
 	if err := inParallel(ctx, folders, r.check); err != nil {
@@ -138,12 +122,6 @@ func inParallel(ctx context.Context, folders []*folder, do func(*folder) error) 
 		}
 		return nil
 	})
-}
-
-func (r *run) noSkills() error {
-	where := strings.Join(r.Paths, ", ")
-	return diag.New(diag.SkillNotFound, "no skills in %s", cmp.Or(where, r.Root)).
-		WithHint("a skill is a folder with a SKILL.md; start one with `skillpm new NAME`")
 }
 
 func (r *run) check(f *folder) (err error) {

@@ -27,7 +27,7 @@ func (r *run) nested(f *folder) []*folder {
 		if info, err := os.Lstat(filepath.Join(dir, skill.FileName)); err != nil || !info.Mode().IsRegular() || paths.Real(dir) != dir {
 			continue
 		}
-		if !r.isFixture(dir, hasDocument) && !r.ignores(dir) {
+		if !r.isFixture(dir, hasDocument) && !r.ignores(dir) && !r.inOtherProject(dir) {
 			inner = append(inner, &folder{dir: dir, within: f.within, files: filesBelow(f.files, path.Dir(file.Path))})
 		}
 	}

@@ -103,8 +103,7 @@ func isDocument(file string) bool {
 
 // covers reports whether a staged skill in dir is for this run to check.
 func (r *run) covers(dir string) bool {
-	inOther := slices.ContainsFunc(r.otherProjects, func(root string) bool { return paths.Contains(root, dir) })
-	return (!r.HasManifest || paths.Contains(r.Root, dir)) && !inOther && !r.ignores(dir)
+	return (!r.HasManifest || paths.Contains(r.Root, dir)) && !r.inOtherProject(dir) && !r.ignores(dir)
 }
 
 // orphans returns the folders that lose their SKILL.md in the next commit but

@@ -3,6 +3,8 @@ package ops
 import (
 	"context"
 
+	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
@@ -14,6 +16,10 @@ func Init(ctx context.Context, w *Workspace, agents []manifest.Agent, opts Optio
 	}
 	if err := w.loadLock(ctx, mayCreate); err != nil {
 		return nil, err
+	}
+	if outer, ok := project.InstallerOf(w.Root); ok && !w.HasManifest() && !w.Personal {
+		return nil, diag.New(diag.Occupied, "cannot start a project here: the project in %s installs its skills in this folder", outer).
+			WithHint("run it in another folder")
 	}
 	req := newRequest(opts, modeEdit)
 	req.agents = w.withAgents(agents)

@@ -2,7 +2,11 @@ package ops
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -33,6 +37,12 @@ func (w *Workspace) planReceipts(ctx context.Context, next *resolution) (*instal
 		return nil, err
 	}
 	return tree.PlanReceipts(), nil
+}
+
+// HasLock reports whether there is a lock file, even an unreadable one.
+func (w *Workspace) HasLock() bool {
+	_, err := os.Lstat(filepath.Join(w.Root, lockfile.FileName))
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // CheckLock fails if the lock is missing or stale, and returns the reasons. It

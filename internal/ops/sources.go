@@ -26,14 +26,28 @@ import (
 type opener struct {
 	client          *git.Client
 	root, skillsDir string
+	shared, own     *sourceSet
+}
 
+// A sourceSet holds each source once, so that what it has learned is kept.
+type sourceSet struct {
 	mu     sync.Mutex
-	repos  map[manifest.Location]*gitsource.Repo
 	opened map[manifest.Source]source.Source // by location, type and plugin
 }
 
-func newOpener(client *git.Client, root, skillsDir string) *opener {
-	return &opener{client: client, root: root, skillsDir: skillsDir, repos: map[manifest.Location]*gitsource.Repo{}, opened: map[manifest.Source]source.Source{}}
+func newSourceSet() *sourceSet { return &sourceSet{opened: map[manifest.Source]source.Source{}} }
+
+func (s *sourceSet) get(key manifest.Source, create func() source.Source) source.Source {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.opened[key] == nil {
+		s.opened[key] = create()
+	}
+	return s.opened[key]
+}
+
+func newOpener(shared *pool, root, skillsDir string) *opener {
+	return &opener{client: shared.git, root: root, skillsDir: skillsDir, shared: shared.sources, own: newSourceSet()}
 }
 
 // open is a [source.Opener].
@@ -43,30 +57,24 @@ func (o *opener) open(spec manifest.Source) source.Source {
 	if location.IsLocal() && spec.Type == "" && spec.Version+spec.Ref == "" && !gitsource.IsRepository(location.Abs(o.root)) {
 		return dirsource.New(location, o.root, o.skillsDir)
 	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	key := manifest.Source{Location: location, Type: spec.Type, Plugin: spec.Plugin}
-	web := download.Client{Get: o.client.Get, Scratch: o.client.Scratch}
-	switch {
-	case o.opened[key] != nil:
-	case spec.Type == manifest.Site:
-		o.opened[key] = sitesource.New(web, location)
-	case spec.Type == manifest.File:
-		o.opened[key] = filesource.New(web, location, o.root)
-	case spec.Plugin.Name != "":
-		o.opened[key] = pluginsource.New(o.repository(location), spec.Plugin, o.open)
-	default:
-		return o.repository(location)
+	set := o.shared
+	if location.IsLocal() { // the same path leads elsewhere from another project
+		set = o.own
 	}
-	return o.opened[key]
-}
-
-// repository returns the one Repo for a location. The caller holds o.mu.
-func (o *opener) repository(location manifest.Location) *gitsource.Repo {
-	if o.repos[location] == nil {
-		o.repos[location] = gitsource.New(o.client, location, o.root)
+	src := set.get(manifest.Source{Location: location, Type: spec.Type}, func() source.Source {
+		switch web := (download.Client{Get: o.client.Get, Scratch: o.client.Scratch}); spec.Type {
+		case manifest.Site:
+			return sitesource.New(web, location)
+		case manifest.File:
+			return filesource.New(web, location, o.root)
+		}
+		return gitsource.New(o.client, location, o.root)
+	})
+	if repo, ok := src.(*gitsource.Repo); ok && spec.Plugin.Name != "" {
+		// A plugin opens other sources, on this project's terms.
+		return o.own.get(manifest.Source{Location: location, Plugin: spec.Plugin}, func() source.Source { return pluginsource.New(repo, spec.Plugin, o.open) })
 	}
-	return o.repos[location]
+	return src
 }
 
 // identify is a [source.Identifier]. Git is asked first, with the request that

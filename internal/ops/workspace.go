@@ -6,16 +6,13 @@
 package ops
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/internal/cache"
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fetch"
 	"github.com/skillpm/skillpm/internal/git"
@@ -55,11 +52,13 @@ const (
 	Peek  Access = iota // read without waiting for other commands
 	Read                // read, and see no other command half done
 	Write               // change it
+	Gate                // change it, but leave an interrupted command as it is
 )
 
 // Config says where a project is, and how to work on it.
 type Config struct {
 	Dir      string // where to start looking; absolute
+	Here     bool   // Dir is the project, even if a folder above it has a manifest
 	Personal bool   // use the user's personal skills instead
 	Offline  bool
 	CacheDir string // "" for the default
@@ -74,6 +73,7 @@ type Workspace struct {
 	fetcher *fetch.Fetcher
 	git     *git.Client
 	unlock  func()
+	ownPool *pool // nil if a Monorepo owns it
 
 	lock    project.Lock // set by loadLock
 	lockErr error
@@ -82,32 +82,43 @@ type Workspace struct {
 
 // Open finds the project and reads its manifest. With Write access, it first
 // recovers from an interrupted command. The caller closes it.
-func Open(ctx context.Context, config Config, access Access) (_ *Workspace, err error) {
-	w := &Workspace{ui: config.UI, dir: config.Dir, unlock: func() {}, patches: map[string]record{}}
-	if config.Personal {
+func Open(ctx context.Context, config Config, access Access) (*Workspace, error) {
+	own := newPool(config)
+	w, err := open(ctx, config, access, own)
+	if err != nil {
+		own.close()
+		return nil, err
+	}
+	w.ownPool = own
+	return w, nil
+}
+
+func open(ctx context.Context, config Config, access Access, shared *pool) (_ *Workspace, err error) {
+	w := &Workspace{ui: config.UI, dir: config.Dir, git: shared.git, unlock: func() {}, patches: map[string]record{}}
+	switch {
+	case config.Personal:
 		w.Project, err = project.FindPersonal()
-	} else {
+	case config.Here:
+		w.Project, err = project.At(config.Dir)
+	default:
 		w.Project, err = project.Find(config.Dir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	store := cache.New()
-	store.Dir = cmp.Or(config.CacheDir, store.Dir)
-	w.git = &git.Client{Scratch: store.Scratch, Offline: config.Offline, Interactive: w.ui.Prompter() != nil, Progress: w.ui, Warn: w.ui.Warn}
-	w.fetcher = &fetch.Fetcher{Cache: store, ReadPatch: w.readPatch, HasModes: func() bool { return w.FS.HasModes() }, Warn: w.ui.Warn}
+	w.fetcher = &fetch.Fetcher{Cache: shared.cache, ReadPatch: w.readPatch, HasModes: func() bool { return w.FS.HasModes() }, Warn: w.ui.Warn}
 	if err := w.start(ctx, access); err != nil {
 		w.Close()
 		return nil, err
 	}
-	sources := newOpener(w.git, w.Root, w.SkillsDir())
+	sources := newOpener(shared, w.Root, w.SkillsDir())
 	w.fetcher.SkillsDir, w.fetcher.Sources, w.fetcher.Identify = w.SkillsDir(), sources.open, sources.identify
 	return w, nil
 }
 
 func (w *Workspace) start(ctx context.Context, access Access) error {
 	if access != Peek {
-		unlock, err := w.FS.Lock(ctx, access == Write, w.ui.Waiting)
+		unlock, err := w.FS.Lock(ctx, access >= Write, w.ui.Waiting)
 		if err != nil {
 			return fmt.Errorf("cannot lock the project: %w", err)
 		}
@@ -126,7 +137,9 @@ func (w *Workspace) start(ctx context.Context, access Access) error {
 // Close releases the project. Files that a command returned can no longer be read.
 func (w *Workspace) Close() {
 	w.unlock()
-	_ = errors.Join(w.git.Close(), w.fetcher.Cache.Close(), w.FS.Close())
+	if _ = w.FS.Close(); w.ownPool != nil {
+		w.ownPool.close()
+	}
 }
 
 // Lock returns the lock, which is empty if there is no file. An unreadable

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -29,21 +28,24 @@ type Project struct {
 	allowed []manifest.Agent // those whose personal folders FS may write to
 }
 
-// Find returns the project around the absolute path dir. Its root is the nearest
-// folder with a manifest, not past the top of a git repository, or else dir.
-// The caller calls ReadManifest, and closes FS.
-func Find(dir string) (*Project, error) {
-	has := func(dir, name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
-	}
+// Find returns the project around the absolute path dir. See RootAround and At.
+func Find(dir string) (*Project, error) { return At(RootAround(dir)) }
+
+// RootAround returns the nearest folder at or above dir that has a manifest, not
+// past the top of a git repository, or else dir.
+func RootAround(dir string) string {
 	root := dir
-	for ; !has(root, manifest.FileName); root = filepath.Dir(root) {
-		if has(root, ".git") || root == filepath.Dir(root) {
-			root = dir
-			break
+	for ; !exists(root, manifest.FileName); root = filepath.Dir(root) {
+		if exists(root, ".git") || root == filepath.Dir(root) {
+			return dir
 		}
 	}
+	return root
+}
+
+// At returns the project at the absolute path root. The caller calls
+// ReadManifest, and closes FS.
+func At(root string) (*Project, error) {
 	fs, err := fstxn.Open(root)
 	if err != nil {
 		return nil, err

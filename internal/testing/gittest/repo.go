@@ -66,12 +66,12 @@ func (r *Repo) date() string {
 }
 
 // CleanEnv returns this process's environment without anything that would
-// make git act differently from one machine to the next.
+// make git or skillpm act differently from one machine to the next.
 func CleanEnv() []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
 		return strings.HasPrefix(name, "GIT_") || strings.HasSuffix(name, "_PROXY") ||
-			name == "GH_TOKEN" || name == "GITHUB_TOKEN"
+			slices.Contains([]string{"GH_TOKEN", "GITHUB_TOKEN", "CI", "GITHUB_ACTIONS"}, name)
 	})
 	return append(env, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull)
 }
