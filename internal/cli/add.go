@@ -43,6 +43,7 @@ func addFlags() []cli.Flag {
 		switchFlag("with-linked", "also add the skills that these ones link to"),
 		&cli.StringSliceFlag{Name: "exclude", Usage: "leave out the files that match `GLOB`; may be repeated"},
 		onDemandFlag(),
+		switchFlag("no-vendor", "keep the skills' files out of git; each clone installs them"),
 		agentFlag(),
 		switchFlag("copy", "give agents copies instead of links, from now on"),
 		// This flag of `npx skills` asks for the search that skillpm always does.
@@ -73,7 +74,7 @@ func (s *session) add(c *cli.Context) error {
 	}
 	req := ops.AddOptions{
 		Options: changeOptions(c), Sources: c.Args().Slice(), Skills: names, All: all, AllByDefault: c.Bool("yes"), Exclude: exclude,
-		As: c.String("as"), OnDemand: c.Bool("on-demand"), Strict: c.Bool("strict"), WithLinked: c.Bool("with-linked"), Agents: agents, Plugins: c.StringSlice("plugin"),
+		As: c.String("as"), OnDemand: c.Bool("on-demand"), NoVendor: c.Bool("no-vendor"), Strict: c.Bool("strict"), WithLinked: c.Bool("with-linked"), Agents: agents, Plugins: c.StringSlice("plugin"),
 	}
 	if c.Bool("list") {
 		return s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) error {

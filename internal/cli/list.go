@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -49,6 +50,7 @@ func (s *session) printList(items []ops.Listed, usage ops.TokenUsage) {
 		return
 	}
 	header := []string{"NAME", "VERSION", "SOURCE", "TOKENS", "STATE", ""}
+	hasLicenses := slices.ContainsFunc(items, func(item ops.Listed) bool { return item.License != "" })
 	var rows [][]string
 	for _, item := range items {
 		version := shortVersion(item.Version)
@@ -71,6 +73,12 @@ func (s *session) printList(items []ops.Listed, usage ops.TokenUsage) {
 		}
 		tokens := number(item.Tokens.Metadata) + " + " + number(item.Tokens.Body)
 		rows = append(rows, []string{item.Name, cmp.Or(version, "-"), source, tokens, state, join(item.RequiredBy)})
+	}
+	if hasLicenses {
+		header = slices.Insert(header, 5, "LICENCE")
+		for i, item := range items {
+			rows[i] = slices.Insert(rows[i], 5, item.License.Label())
+		}
 	}
 	s.out.Table(header, rows)
 	s.out.Linef("")

@@ -62,6 +62,8 @@ const (
 	Unmanaged        Code = "unmanaged"
 	FileModes        Code = "file-modes"
 	NoSymlinks       Code = "no-symlinks"
+	Deprecated       Code = "deprecated"
+	Proprietary      Code = "proprietary"
 
 	DroppedDescriptions Code = "dropped-descriptions"
 	Shadowed            Code = "shadowed"

@@ -27,6 +27,9 @@ func (p *Plan) planGitFiles(d *directory) error {
 	} else if d.guide.text != "" {
 		ignored = append(ignored, "/"+d.guide.skill+"\n")
 	}
+	if t.Vendor {
+		ignored = nil
+	}
 	for _, f := range d.folders {
 		if t.private.has(f.skill) {
 			continue
@@ -38,12 +41,9 @@ func (p *Plan) planGitFiles(d *directory) error {
 			}
 			attributes = append(attributes, line+"\n")
 		}
-		if p.holdsFiles(f) || f.role == linked && !f.isServedByUser() {
+		if !t.vendors(f.skill) && (p.holdsFiles(f) || f.role == linked && !f.isServedByUser()) {
 			ignored = append(ignored, "/"+escapeGlob(f.skill)+"\n")
 		}
-	}
-	if t.Vendor {
-		ignored = nil
 	}
 	slices.Sort(attributes)
 	slices.Sort(ignored)

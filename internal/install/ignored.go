@@ -44,7 +44,7 @@ func (t *Tree) findIgnored(ctx context.Context, folders []*folder) error {
 // findExposed marks the ignored files that the wanted version would no longer
 // ignore. In a vendored project the next commit would take them.
 func (t *Tree) findExposed(f *folder) error {
-	if len(f.ignored) == 0 || f.want.files == nil || !t.Vendor || t.Personal {
+	if len(f.ignored) == 0 || f.want.files == nil || !t.vendors(f.skill) || t.Personal {
 		return nil
 	}
 	rules, err := ignoreRules(f.want.files)

@@ -81,6 +81,8 @@ type Wanted struct {
 	Intent   Intent
 	Keep     manifest.Globs // files that the skill writes for itself
 	Hidden   bool           // no agent gets a link or a copy
+	// Unvendored keeps the skill out of git, whatever the Layout says.
+	Unvendored bool
 	// Folders names the agents' folders that get the skill. If it is nil, all
 	// do that are not OnRequest.
 	Folders []string
@@ -141,3 +143,6 @@ type Content interface {
 	// Own returns the files of an own skill, without those that git ignores.
 	Own(ctx context.Context, name string) (skill.Files, error)
 }
+
+// vendors reports whether the named skill's files are committed.
+func (t Target) vendors(name string) bool { return t.Vendor && !t.Skills[name].Unvendored }

@@ -40,7 +40,7 @@ func (p *Plan) planReceipts(d *directory) {
 		} else if record.Files != nil && f.receipt == nil {
 			p.state.Copies[f.name()] = record
 		}
-		if anyLeft = anyLeft || next != nil || d.hasReceipt(f.skill); t.private.has(f.skill) {
+		if anyLeft = anyLeft || next != nil || d.hasReceipt(f.skill); t.private.has(f.skill) || !t.vendors(f.skill) {
 			ignored += "/" + escapeGlob(f.skill) + receiptSuffix + "\n"
 		}
 	}
@@ -81,7 +81,7 @@ func (f *folder) nextReceipt(required bool, t Target) *version {
 		return nil
 	case f.role == copiedOwn && f.receipt != nil && len(f.changes) == 0 && !slices.ContainsFunc(compare(f.disk, nil, f.receipt), isMoreThanLineEnds):
 		return nil // git converted the original, and nothing else differs
-	case required, !t.Vendor, t.Receipts == AddReceipts, t.Receipts == RepairReceipts && f.dir.hasReceipt(f.skill):
+	case required, !t.vendors(f.skill), t.Receipts == AddReceipts, t.Receipts == RepairReceipts && f.dir.hasReceipt(f.skill):
 		return f.want
 	}
 	return nil
@@ -110,3 +110,6 @@ func (f *folder) receiptOps(v *version) []fstxn.Op {
 	}
 	return []fstxn.Op{put}
 }
+
+// ReceiptPath returns the path of a skill's receipt, relative to the folder that the skill is in.
+func ReceiptPath(name string) string { return path.Join(receiptsDir, name+receiptSuffix) }

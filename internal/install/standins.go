@@ -29,7 +29,7 @@ func (p *Plan) HideStandIns(ctx context.Context) error {
 	for _, d := range t.others {
 		for _, f := range d.folders {
 			// Without vendoring, the committed .gitignore covers links and copies alike.
-			if !t.Vendor || !p.isStandIn(f) {
+			if !t.vendors(f.skill) || !p.isStandIn(f) {
 				continue
 			}
 			c := standin.Copy{Path: t.root.Name(f.path()), Receipt: t.root.Name(f.receiptPath())}

@@ -14,6 +14,8 @@
 package license
 
 import (
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,6 +58,22 @@ func IsFile(name string) bool {
 // FilesIn returns the licence files at the top of a folder.
 func FilesIn(folder skill.Files) skill.Files {
 	return folder.Filter(func(f skill.File) bool { return IsFile(f.Path) })
+}
+
+// ReadDir returns the licence files in a folder on disk. It follows no symlink.
+func ReadDir(dir string) (files skill.Files, _ error) {
+	entries, err := os.ReadDir(dir)
+	for _, e := range entries {
+		if !e.Type().IsRegular() || !IsFile(e.Name()) {
+			continue
+		}
+		info, err := e.Info()
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, skill.DiskFile(e.Name(), filepath.Join(dir, e.Name()), info))
+	}
+	return files, err
 }
 
 // Of returns the licence of a skill whose frontmatter has the given "license".

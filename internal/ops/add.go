@@ -33,6 +33,7 @@ type AddOptions struct {
 	Exclude      manifest.Globs // if set, replaces that of each skill
 
 	OnDemand   bool // keep the skills out of the agents' folders and the index
+	NoVendor   bool // keep the skills' files out of git
 	Strict     bool // refuse a skill that has a lint error
 	WithLinked bool // also add the siblings that the skills link to
 }
@@ -132,6 +133,7 @@ func (a *addition) addToManifest(ctx context.Context, b *resolve.Browser, choice
 		if len(a.opts.Exclude) > 0 {
 			want.Exclude = a.opts.Exclude
 		}
+		want.Unvendored = want.Unvendored || a.opts.NoVendor
 		if a.opts.OnDemand {
 			want.Load, a.req.mustHide[e.Name] = manifest.OnDemand, true
 		}

@@ -274,11 +274,16 @@ func (w *Workspace) warnOfGit(ctx context.Context, c *change, req *request, resu
 	for _, file := range result.Restored {
 		files = append(files, path.Join(dir, strings.TrimPrefix(file, c.manifest.Dir+"/")))
 	}
+	w.warnOfTrackedSkills(ctx, dir, c, req)
 	for _, name := range slices.Sorted(maps.Keys(c.Built)) {
 		for _, f := range c.Built[name].Files {
 			files = append(files, path.Join(dir, name, f.Path))
 		}
 	}
+	files = slices.DeleteFunc(files, func(file string) bool {
+		name, _, _ := strings.Cut(strings.TrimPrefix(file, dir+"/"), "/")
+		return c.manifest.Skills[name].Unvendored
+	})
 	warnings := policy.VendorWarnings(ctx, w.Root, files, installed)
 	if installed {
 		var modes policy.Modes

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/guide"
+	"github.com/skillpm/skillpm/internal/license"
 
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/parallel"
@@ -47,6 +49,7 @@ type Listed struct {
 	Commit       string             `json:"commit,omitempty"`
 	Tokens       skill.Tokens       `json:"tokens"`
 	State        State              `json:"state"`
+	License      license.Expression `json:"license,omitempty"`
 	Capabilities []skill.Capability `json:"capabilities,omitempty"`
 	RequiredBy   []string           `json:"requiredBy,omitempty"`
 	Agents       []manifest.Agent   `json:"agents,omitempty"` // set if only these agents get it
@@ -102,7 +105,7 @@ func List(ctx context.Context, w *Workspace) ([]Listed, TokenUsage, error) {
 		if e, ok := lock.Skills[s.Name]; ok {
 			skills[s.Name] = &Listed{
 				Name: s.Name, Version: e.Version, Source: e.Source, Path: e.Path, Commit: e.Commit, Tokens: e.Tokens,
-				State: stateOf(s, e, w.Manifest.Skills[s.Name]), Capabilities: e.Capabilities, RequiredBy: parents[s.Name],
+				State: stateOf(s, e, w.Manifest.Skills[s.Name]), Capabilities: e.Capabilities, License: license.Expression(e.License), RequiredBy: parents[s.Name],
 			}
 		} else if len(s.Found) > 0 {
 			skills[s.Name] = &Listed{Name: s.Name, State: NotLocked}
@@ -166,6 +169,9 @@ func (w *Workspace) countTokens(ctx context.Context, listed map[string]*Listed, 
 	parallel.For(ctx, len(skills), func(i int) {
 		item, doc := listed[skills[i].Name], skills[i].Document
 		item.Tokens, item.Declared = doc.Tokens(), doc.Version
+		if item.License == "" { // an own skill, or one that an earlier release locked
+			item.License, _ = license.Of(doc.License, func() (skill.Files, error) { return license.ReadDir(filepath.Join(w.SkillsDir(), item.Name)) })
+		}
 		if item.State == Broken {
 			item.State = Own
 		}

@@ -45,6 +45,7 @@ func (w *Workspace) target(req *request, next *resolution) install.Target {
 	for _, name := range w.skillNames(req, next) {
 		want := next.manifest.Skills[name]
 		s := install.Wanted{Previous: w.lock.Entries(name), Intent: cmp.Or(req.intents[name], t.Default), Keep: want.Keep, Hidden: audiences[name].reach != resident, Saved: req.saved[name]}
+		s.Unvendored = want.Unvendored
 		s.Folders = w.agentFolders(audiences[name].agents)
 		e, isLocked := next.Skills[name]
 		switch {

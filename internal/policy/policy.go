@@ -35,7 +35,7 @@ type Proposal struct {
 type Check func(p *Proposal, name string, built *resolve.Built) (warnings []error, err error)
 
 // checks lists every Check, in the order in which their warnings are printed.
-var checks = []Check{checkBuild, checkLint, checkReferences, checkDeprecated}
+var checks = []Check{checkBuild, checkLint, checkReferences, checkDeprecated, checkProprietary}
 
 // Run runs every check on each skill whose files change. Its error is a
 // [diag.Errors] for the skills that are refused.

@@ -34,7 +34,10 @@ func (m *Manifest) Set(name string, e Entry) {
 		m.put(&m.doc.Root, 1, "skills", &hujson.Object{})
 	}
 	s := e.Source
-	typed := entryJSON{string(s.Location), s.Type, s.Path, s.Version, s.Ref, s.Plugin.Name, s.Plugin.Marketplace, e.Allow, e.Exclude, e.Keep, e.Patch, e.Disabled, e.Load, e.Agents}
+	typed := entryJSON{string(s.Location), s.Type, s.Path, s.Version, s.Ref, s.Plugin.Name, s.Plugin.Marketplace, e.Allow, e.Exclude, e.Keep, e.Patch, e.Disabled, e.Load, e.Agents, nil}
+	if e.Unvendored {
+		typed.Vendor = new(false)
+	}
 	if s.Page != "" {
 		typed.Source = s.String()
 	}

@@ -20,6 +20,8 @@ type Entry struct {
 	Disabled bool
 	Agents   []Agent // if set, the agents that get the skill, in place of the project's
 	Load     Load    // if set, replaces the project's
+	// Unvendored keeps the skill's files out of git, though the project commits the others.
+	Unvendored bool
 }
 
 type entryJSON struct {
@@ -37,6 +39,7 @@ type entryJSON struct {
 	Disabled    bool     `json:"disabled,omitempty"`
 	Load        Load     `json:"load,omitempty"`
 	Agents      []Agent  `json:"agents,omitempty" mistaken:"agent targets"`
+	Vendor      *bool    `json:"vendor,omitempty"`
 }
 
 func (j entryJSON) entry(name string) (Entry, error) {
@@ -68,9 +71,12 @@ func (j entryJSON) entry(name string) (Entry, error) {
 	if err := cmp.Or(j.Load, Always).check(); err != nil {
 		return Entry{}, fmt.Errorf(`"load" %w`, err)
 	}
+	if j.Vendor != nil && *j.Vendor {
+		return Entry{}, errors.New(`a skill's "vendor" can only be false; leave it out to follow the project's`)
+	}
 	s.Type, s.Plugin = j.Type, Plugin{j.Plugin, j.Marketplace}
 	err = cmp.Or(s.Type.Check(s.Location), s.checkSelector(), s.checkPlugin(), j.Exclude.clean(), j.Keep.clean(), cleanAgents(j.Agents))
-	return Entry{s, j.Allow, j.Exclude, j.Keep, j.Patch, j.Disabled, j.Agents, j.Load}, err
+	return Entry{s, j.Allow, j.Exclude, j.Keep, j.Patch, j.Disabled, j.Agents, j.Load, j.Vendor != nil}, err
 }
 
 // Globs are patterns for slash-separated paths, read as in .gitignore: one

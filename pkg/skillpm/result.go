@@ -32,6 +32,8 @@ type Change struct {
 	Outcome Outcome
 	// Old and New are its lock entry before and after. Either may be nil.
 	Old, New *lockfile.Entry
+	// Deprecated is its publisher's notice, if the method locked a version that has one.
+	Deprecated *skill.Deprecation
 }
 
 // An Outcome is what a method did to a skill.
@@ -52,7 +54,7 @@ const (
 func newResult(r *ops.Result) *Result {
 	result := &Result{Skipped: map[string]*Error{}, Approvals: policy.Describe(r.Approvals), Backup: r.Backup}
 	for _, s := range r.Skills {
-		result.Skills = append(result.Skills, Change{s.Name, Outcome(s.Outcome), s.Old, s.New})
+		result.Skills = append(result.Skills, Change{s.Name, Outcome(s.Outcome), s.Old, s.New, s.Deprecated})
 	}
 	for _, s := range r.Skipped {
 		result.Skipped[s.Name] = newError(s.Err)
@@ -69,7 +71,8 @@ type Skill struct {
 	Tokens       skill.Tokens
 	Capabilities []skill.Capability
 	RequiredBy   []string
-	OnDemand     bool // agents search for it, and do not list it
+	OnDemand     bool   // agents search for it, and do not list it
+	License      string // as in [lockfile.Entry]
 }
 
 // A State says how a skill stands in a project.

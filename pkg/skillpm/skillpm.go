@@ -98,6 +98,8 @@ type AddOptions struct {
 	Agents []manifest.Agent
 	// OnDemand keeps the skills out of the agents' folders and the index, as --on-demand does.
 	OnDemand bool
+	// NoVendor keeps the skills' files out of git, as --no-vendor does.
+	NoVendor bool
 }
 
 // Add puts skills in the manifest, locks them and installs them.
@@ -109,7 +111,7 @@ func (p *Project) Add(ctx context.Context, opts AddOptions) (*Result, error) {
 		return nil, newError(diag.New(diag.Usage, "All cannot be used with Skills or As"))
 	}
 	return p.change(ctx, opts.Options, func(w *ops.Workspace) (*ops.Result, error) {
-		return ops.Add(ctx, w, ops.AddOptions{Options: ops.Options(opts.Options), Sources: []string{opts.Source}, Skills: opts.Skills, Plugins: opts.Plugins, All: opts.All, As: opts.As, Agents: opts.Agents, OnDemand: opts.OnDemand})
+		return ops.Add(ctx, w, ops.AddOptions{Options: ops.Options(opts.Options), Sources: []string{opts.Source}, Skills: opts.Skills, Plugins: opts.Plugins, All: opts.All, As: opts.As, Agents: opts.Agents, OnDemand: opts.OnDemand, NoVendor: opts.NoVendor})
 	})
 }
 
@@ -176,7 +178,7 @@ func (p *Project) List(ctx context.Context) (skills []Skill, err error) {
 	err = p.run(ctx, ops.Read, func(w *ops.Workspace) error {
 		listed, _, err := ops.List(ctx, w)
 		for _, s := range listed {
-			skills = append(skills, Skill{s.Name, s.Version, s.Source, State(s.State), s.Tokens, s.Capabilities, s.RequiredBy, s.Load == manifest.OnDemand})
+			skills = append(skills, Skill{s.Name, s.Version, s.Source, State(s.State), s.Tokens, s.Capabilities, s.RequiredBy, s.Load == manifest.OnDemand, string(s.License)})
 		}
 		return err
 	})
