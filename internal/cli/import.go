@@ -19,7 +19,7 @@ The old folders go to .skillpm/backup, and links take their places.
    skillpm import --dry-run
    skillpm import
    skillpm import -g             your personal skills
-   skillpm import pdf --accept   even if no version matches`,
+   skillpm import api --accept   even if no version matches`,
 		Flags: changeFlags(),
 		Action: func(c *cli.Context) error {
 			return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
