@@ -13,8 +13,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/mattn/go-runewidth"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -47,20 +49,23 @@ type pickerItem struct {
 }
 
 func newPicker(screen *stream, items []pickerItem) *picker {
-	p := &picker{screen: screen, items: items, width: screen.width, height: 24, picked: map[int]bool{}, pane: pane{item: -1, loaded: map[int]preview{}}}
+	p := &picker{screen: screen, items: items, width: screen.width, height: 24, picked: map[int]bool{}, pane: pane{item: -1, loaded: map[int]*preview{}}}
 	p.setFilter("")
 	return p
 }
 
-// run returns the indexes of the picked items, in order. No call of load outlasts it.
-func (p *picker) run(ctx context.Context, load previewLoader) ([]int, error) {
+// run returns the indexes of the picked items, in order. No call of describe outlasts it.
+func (p *picker) run(ctx context.Context, describe ops.Describer) ([]int, error) {
 	var loading sync.WaitGroup
 	loadCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer loading.Wait()
 	p.pane.load = func(i int) tea.Cmd {
 		done := make(chan tea.Msg, 1)
-		loading.Go(func() { done <- loadedMsg{i, load(loadCtx, i)} })
+		loading.Go(func() {
+			facts, err := describe(loadCtx, i)
+			done <- loadedMsg{i, &preview{facts, err}}
+		})
 		return func() tea.Msg { return <-done }
 	}
 	_, err := tea.NewProgram(p, tea.WithContext(ctx), tea.WithOutput(os.Stderr), tea.WithoutSignalHandler()).Run()
@@ -112,7 +117,7 @@ func (p *picker) read(key string) bool {
 	case "home", "g":
 		p.pane.top = 0
 	case "end", "G":
-		p.pane.top = len(p.pane.wrapped)
+		p.pane.top = len(p.pane.lines)
 	case "left", "esc", "q", "enter":
 		p.reading = false
 	case "tab", "ctrl+c", "ctrl+d":
@@ -190,7 +195,7 @@ func (p *picker) enter() {
 	onScreen := p.visible[p.top:min(p.top+p.rows(), len(p.visible))]
 	for i := range p.picked {
 		if !slices.Contains(onScreen, i) {
-			p.review = wrap(join(p.pickedNames()), p.width-1)
+			p.review = wrapped(join(p.pickedNames()), p.width-1)
 			return
 		}
 	}
@@ -338,6 +343,9 @@ func (p *picker) list(top, height int) []string {
 	// Every item is laid out, so that the columns stay put as the list moves.
 	rows := make([][]string, len(p.items))
 	for i, item := range p.items {
+		if len(item.Columns) > 0 { // one long name must not hide what tells two skills apart
+			item.Name = runewidth.Truncate(item.Name, max(p.width/4, 20), "…")
+		}
 		rows[i] = slices.Concat([]string{item.Name}, item.Columns, []string{count(item.Tokens.Body, "token"), oneLine(item.Description)})
 	}
 	table := layOut(rows, p.width-len("> [x] ")-1)

@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/mattn/go-runewidth"
 
+	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -24,7 +25,7 @@ func samplePicker() *picker {
 // press sends keys by their names, or as text.
 func press(p *picker, keys ...string) {
 	named := map[string]tea.KeyPressMsg{
-		"down": {Code: tea.KeyDown}, "up": {Code: tea.KeyUp}, "space": {Code: tea.KeySpace, Text: " "}, "enter": {Code: tea.KeyEnter},
+		"right": {Code: tea.KeyRight}, "down": {Code: tea.KeyDown}, "up": {Code: tea.KeyUp}, "space": {Code: tea.KeySpace, Text: " "}, "enter": {Code: tea.KeyEnter},
 		"tab": {Code: tea.KeyTab}, "esc": {Code: tea.KeyEscape}, "backspace": {Code: tea.KeyBackspace}, "ctrl+a": {Code: 'a', Mod: tea.ModCtrl},
 	}
 	for _, key := range keys {
@@ -115,6 +116,52 @@ func TestPickerFitsTheScreen(t *testing.T) {
 	for _, line := range lines {
 		if runewidth.StringWidth(line) > 50 {
 			t.Errorf("too wide: %s", line)
+		}
+	}
+}
+
+// rest lets the cursor rest, and loads whatever the picker then asks for.
+func rest(p *picker) {
+	if load := p.pane.update(restedMsg{p.highlighted()}); load != nil {
+		p.Update(load())
+	}
+}
+
+func TestPickerPreview(t *testing.T) {
+	var body strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&body, "\t第%d步 \x1b[2J\n", i)
+	}
+	for _, size := range []tea.WindowSizeMsg{{Width: 120, Height: 40}, {Width: 30, Height: 8}, {Width: 20, Height: 5}} {
+		p := samplePicker()
+		var loaded []int
+		p.pane.load = func(i int) tea.Cmd {
+			loaded = append(loaded, i)
+			return func() tea.Msg {
+				return loadedMsg{i, &preview{facts: ops.Facts{Name: p.items[i].Name, License: "MIT", Body: body.String()}}}
+			}
+		}
+		p.Update(size)
+		press(p, "down", "down", "up")
+		rest(p)
+		rest(p)
+		if !slices.Equal(loaded, []int{1}) {
+			t.Errorf("%v: loaded %v, want only the skill that the cursor rested on", size, loaded)
+		}
+		var seen string
+		for _, key := range slices.Concat([]string{"right"}, slices.Repeat([]string{"space"}, 200), []string{"enter"}) {
+			view := p.View().Content
+			if lines := strings.Split(view, "\n"); len(lines) > size.Height || slices.ContainsFunc(lines, func(l string) bool { return runewidth.StringWidth(l) > size.Width }) {
+				t.Fatalf("%v: the view does not fit:\n%s", size, view)
+			}
+			seen += view
+			press(p, key)
+		}
+		if !strings.Contains(seen, "MIT") || !strings.Contains(seen, "第50步") || !strings.Contains(seen, "第99步") || strings.Contains(seen, "\x1b") {
+			t.Errorf("%v: paging missed the licence or a line, or let an escape through", size)
+		}
+		if p.ended || p.reading {
+			t.Errorf("%v: Enter in the preview must only go back to the list", size)
 		}
 	}
 }

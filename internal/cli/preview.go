@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,15 +9,15 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
-// A preview is the text that the picker shows about one item: a line of spans
-// for each paragraph.
-type preview [][]span
-
-// A previewLoader returns the preview of the picker's item i. It may download the skill.
-type previewLoader func(ctx context.Context, i int) preview
+// A preview is the answer of an [ops.Describer].
+type preview struct {
+	facts ops.Facts
+	err   error
+}
 
 // previewDelay is how long the cursor must rest on an item before it is loaded.
 const previewDelay = 150 * time.Millisecond
@@ -27,20 +26,20 @@ const previewDelay = 150 * time.Millisecond
 // preview at a time, and each only once.
 type pane struct {
 	load   func(i int) tea.Cmd // nil if there is nothing to load
-	loaded map[int]preview
+	loaded map[int]*preview
 	busy   bool
 
-	item    int // -1 for none
-	top     int // the first line that is on the screen
-	width   int
-	wrapped []string // nil until the item's preview is laid out for width
+	item  int // -1 for none
+	top   int // the first line that is on the screen
+	width int
+	lines [][]span // nil until the item's preview is laid out for width
 }
 
 type (
 	restedMsg struct{ item int }
 	loadedMsg struct {
 		item    int
-		preview preview
+		preview *preview
 	}
 )
 
@@ -49,14 +48,14 @@ func (p *pane) follow(item int) tea.Cmd {
 	if item == p.item {
 		return nil
 	}
-	p.item, p.top, p.wrapped = item, 0, nil
+	p.item, p.top, p.lines = item, 0, nil
 	return tea.Tick(previewDelay, func(time.Time) tea.Msg { return restedMsg{item} })
 }
 
 func (p *pane) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case loadedMsg:
-		p.loaded[msg.item], p.busy, p.wrapped = msg.preview, false, nil
+		p.loaded[msg.item], p.busy, p.lines = msg.preview, false, nil
 	case restedMsg:
 		if msg.item != p.item {
 			return nil
@@ -76,55 +75,48 @@ func (p *pane) isLoading() bool { return p.load != nil && p.item >= 0 && p.loade
 // view returns height lines of the preview, below a rule that says where they are.
 // Until the preview has loaded, it shows the description.
 func (p *pane) view(screen *stream, description string, width, height int) []string {
-	if p.wrapped == nil || width != p.width {
-		text := p.loaded[p.item]
-		if text == nil {
-			text = preview{{{plain, oneLine(description)}}}
+	if p.lines == nil || width != p.width {
+		p.width, p.lines = width, paragraph(plain, description, width)
+		if loaded := p.loaded[p.item]; loaded != nil {
+			p.lines = loaded.layOut(width)
 		}
-		p.width, p.wrapped = width, text.wrap(screen, width)
 	}
-	p.top = max(min(p.top, len(p.wrapped)-height), 0)
-	end := min(p.top+height, len(p.wrapped))
+	p.top = max(min(p.top, len(p.lines)-height), 0)
+	end := min(p.top+height, len(p.lines))
 	status := ""
 	if p.isLoading() {
 		status = " loading… "
-	} else if len(p.wrapped) > height {
-		status = fmt.Sprintf(" lines %d-%d of %d ", p.top+1, end, len(p.wrapped))
+	} else if len(p.lines) > height {
+		status = fmt.Sprintf(" lines %d-%d of %d ", p.top+1, end, len(p.lines))
 	}
-	rule := screen.render(span{dim, ansi.Truncate("──"+status+strings.Repeat("─", width), width, "")})
-	return append([]string{rule}, pad(slices.Clone(p.wrapped[p.top:end]), height)...)
+	view := []string{screen.render(span{dim, ansi.Truncate("──"+status+strings.Repeat("─", width), width, "")})}
+	for _, line := range p.lines[p.top:end] {
+		view = append(view, ansi.Truncate(screen.render(line...), width, "…"))
+	}
+	return pad(view, 1+height)
 }
 
-// wrap lays the preview out. Only the last span of a paragraph is wrapped, and
-// hangs beside the others if there is room.
-func (text preview) wrap(screen *stream, width int) (lines []string) {
-	for _, spans := range text {
-		if len(spans) == 0 {
-			lines = append(lines, "")
-			continue
-		}
-		head, last := screen.render(spans[:len(spans)-1]...), spans[len(spans)-1]
-		indent := ansi.StringWidth(head)
-		if indent > width/2 {
-			lines, head, indent = append(lines, strings.Split(ansi.Hardwrap(head, width, true), "\n")...), "", 0
-		}
-		for _, line := range wrap(last.text, width-indent) {
-			lines, head = append(lines, head+screen.render(span{last.style, line})), strings.Repeat(" ", indent)
+// layOut returns what `skillpm info` shows, and then the skill's instructions.
+func (p *preview) layOut(width int) [][]span {
+	var lines [][]span
+	if p.err == nil {
+		lines = factLines(p.facts, width)
+	} else {
+		lines = slices.Concat(paragraph(yellow, "Its files cannot be read: "+p.err.Error(), width), paragraph(plain, p.facts.Description, width))
+	}
+	lines = append(lines, nil)
+	for line := range strings.Lines(p.facts.Body) {
+		text := printable.Line(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
+		for part := range strings.SplitSeq(ansi.Wrap(text, width, ""), "\n") {
+			lines = append(lines, []span{{plain, part}})
 		}
 	}
 	return lines
 }
 
-// wrap escapes one line of text, and breaks it to fit width.
-func wrap(text string, width int) []string {
-	return strings.Split(ansi.Wrap(printable.Line(text), max(width, 2), ""), "\n")
-}
-
-// addBody appends a skill's instructions.
-func (text preview) addBody(body string) preview {
-	text = append(text, nil)
-	for line := range strings.SplitSeq(body, "\n") {
-		text = append(text, []span{{plain, strings.ReplaceAll(line, "\t", "    ")}})
+func paragraph(s style, text string, width int) (lines [][]span) {
+	for _, line := range wrapped(text, width) {
+		lines = append(lines, []span{{s, line}})
 	}
-	return text
+	return lines
 }

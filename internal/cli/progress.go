@@ -31,6 +31,7 @@ type progress struct {
 	pauses  int
 	frame   int
 	shown   bool
+	held    []func() // the writes that wait for the picker to end; nil unless it is open
 }
 
 // start shows the line after a short delay, until stop is called.
@@ -89,8 +90,29 @@ func (p *progress) erase() {
 func (p *progress) print(to *stream, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.held != nil {
+		p.held = append(p.held, func() { fmt.Fprint(to, text) })
+		return
+	}
 	p.erase()
 	fmt.Fprint(to, text)
+}
+
+// hold keeps all output off the screen until release is called.
+func (p *progress) hold() (release func()) {
+	p.Pause()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.held = []func(){}
+	return func() {
+		defer p.Resume()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, write := range p.held {
+			write()
+		}
+		p.held = nil
+	}
 }
 
 func (p *progress) Fetching(remote string) func() {

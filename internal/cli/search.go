@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -85,7 +84,7 @@ func (s *session) search(c *cli.Context) error {
 			return err
 		}
 		s.sayIfNothingFits(found, opts)
-		if len(found.Skills) == 0 || c.Bool("list") || s.out.stdout.width == 0 || s.ui().Prompter() == nil {
+		if !found.Fits || c.Bool("list") || s.out.stdout.width == 0 || s.ui().Prompter() == nil {
 			s.printFound(found.Skills)
 			return nil
 		}
@@ -109,7 +108,7 @@ func (s *session) pickFound(c *cli.Context, w *ops.Workspace, skills []ops.Found
 	for i, f := range skills {
 		items[i] = pickerItem{f.Name, f.Description, f.Tokens, []string{string(f.Location), f.License.Label()}}
 	}
-	picked, err := s.ui().pick(c.Context, items, func(_ context.Context, i int) preview { return preview{{{plain, oneLine(skills[i].Description)}}} })
+	picked, err := s.ui().pick(c.Context, items, ops.DescribeFound(w, skills))
 	for _, i := range picked {
 		chosen = append(chosen, skills[i].Add)
 	}
@@ -156,7 +155,7 @@ func (s *session) printFound(skills []ops.Found) {
 		s.out.Line(span{bold, f.Name}, span{cyan, "  " + diag.Quote(f.Add)}, span{dim, facts})
 		lines := []string{oneLine(f.Description)}
 		if width := s.out.stdout.width - len("  …"); width > 0 {
-			if lines = wrap(lines[0], width); len(lines) > 2 {
+			if lines = wrapped(lines[0], width); len(lines) > 2 {
 				lines = []string{lines[0], lines[1] + "…"}
 			}
 		}

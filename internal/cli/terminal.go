@@ -68,7 +68,7 @@ func (t terminal) Approve(ctx context.Context, approvals []policy.Approval) (boo
 }
 
 // Choose lets the user pick skills from a list.
-func (t terminal) Choose(ctx context.Context, skills []source.Skill) ([]source.Skill, error) {
+func (t terminal) Choose(ctx context.Context, skills []source.Skill, describe ops.Describer) ([]source.Skill, error) {
 	if len(skills) == 0 {
 		return nil, diag.New(diag.InvalidSkill, "none of the skills can be installed").WithHint("see why with --list")
 	}
@@ -76,9 +76,7 @@ func (t terminal) Choose(ctx context.Context, skills []source.Skill) ([]source.S
 	for _, item := range offeredItems(ctx, skills) {
 		items = append(items, pickerItem{Name: item.Name, Description: item.Description, Tokens: item.Tokens})
 	}
-	picked, err := t.pick(ctx, items, func(_ context.Context, i int) preview {
-		return preview{{{plain, oneLine(skills[i].Doc.Description)}}}.addBody(skills[i].Doc.Body)
-	})
+	picked, err := t.pick(ctx, items, describe)
 	var chosen []source.Skill
 	for _, i := range picked {
 		chosen = append(chosen, skills[i])
@@ -87,8 +85,7 @@ func (t terminal) Choose(ctx context.Context, skills []source.Skill) ([]source.S
 }
 
 // pick runs the picker, and returns the indexes of the picked items.
-func (t terminal) pick(ctx context.Context, items []pickerItem, load previewLoader) ([]int, error) {
-	t.Pause()
-	defer t.Resume()
-	return newPicker(t.stderr, items).run(ctx, load)
+func (t terminal) pick(ctx context.Context, items []pickerItem, describe ops.Describer) ([]int, error) {
+	defer t.hold()()
+	return newPicker(t.stderr, items).run(ctx, describe)
 }

@@ -183,7 +183,7 @@ func (a *addition) chooseUnnamed(ctx context.Context, b *resolve.Browser) ([]sou
 		for _, tie := range ties {
 			a.ui.Warn(tie.Err)
 		}
-		return a.ask(ctx, choices)
+		return a.ask(ctx, b, choices)
 	}
 	return nil, &ChoiceError{offeringOf(listing), diag.New(diag.ChoiceNeeded, "%s has %d skills; say which you want", listing.Where, len(offers)).
 		WithHint("pass -s NAME for each, or --all")}
@@ -212,7 +212,12 @@ func (a *addition) offersOf(listing source.Listing) ([]source.Offer, error) {
 	return offers, nil
 }
 
-func (a *addition) ask(ctx context.Context, choices []source.Choice) ([]source.Choice, error) {
+// A Describer returns the facts of the i-th skill in a list that the user is
+// choosing from. It may download the skill, and never prompts. With an error it
+// still returns the description and the body.
+type Describer func(ctx context.Context, i int) (Facts, error)
+
+func (a *addition) ask(ctx context.Context, b *resolve.Browser, choices []source.Choice) ([]source.Choice, error) {
 	var skills []source.Skill
 	for _, c := range choices {
 		if c.Err == nil {
@@ -221,9 +226,15 @@ func (a *addition) ask(ctx context.Context, choices []source.Choice) ([]source.C
 			a.ui.Warn(diag.About(c.Label()+" cannot be installed", c.Err))
 		}
 	}
-	skills, err := a.ui.Prompter().Choose(ctx, skills)
+	a.git.Interactive = false // the picker has the terminal
+	picked, err := a.ui.Prompter().Choose(ctx, skills, func(ctx context.Context, i int) (Facts, error) {
+		facts, err := Preview(ctx, a.Workspace, b, skills[i])
+		facts.Description, facts.Body = skills[i].Doc.Description, skills[i].Doc.Body
+		return facts, err
+	})
+	a.git.Interactive = true
 	return slices.DeleteFunc(choices, func(c source.Choice) bool {
-		return !slices.ContainsFunc(skills, func(s source.Skill) bool { return s.Path == c.Path })
+		return !slices.ContainsFunc(picked, func(s source.Skill) bool { return s.Path == c.Path })
 	}), err
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/paths"
-	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/internal/search"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
@@ -40,6 +40,8 @@ type Found struct {
 	Add       string   // the argument of add that installs it
 	Copies    []string // the same for each identical copy
 	Installed bool
+
+	cached search.Skill
 }
 
 // maxUnsure is how many skills are returned when none clearly fits.
@@ -59,7 +61,7 @@ func Search(ctx context.Context, w *Workspace, opts SearchOptions) (SearchResult
 			break
 		}
 		spec := w.fromHere(h.Spec())
-		f := Found{Entry: h.Entry, Location: spec.Location, Score: h.Score, Add: spec.String()}
+		f := Found{Entry: h.Entry, Location: spec.Location, Score: h.Score, Add: spec.String(), cached: h.Skill}
 		f.Installed = lockErr == nil && lock.Skills[h.Name].IsAt(h.Source.Location, h.Path)
 		for _, other := range h.Copies {
 			f.Copies = append(f.Copies, w.fromHere(other.Spec()).String())
@@ -67,6 +69,30 @@ func Search(ctx context.Context, w *Workspace, opts SearchOptions) (SearchResult
 		found.Skills = append(found.Skills, f)
 	}
 	return found, nil
+}
+
+// DescribeFound returns the Describer for the results of a search.
+func DescribeFound(w *Workspace, found []Found) Describer {
+	w.git.Interactive = false // the picker has the terminal
+	return func(ctx context.Context, i int) (Facts, error) {
+		facts, err := w.previewSource(ctx, found[i].Add)
+		if err != nil {
+			facts = Facts{Description: found[i].Description, Body: w.searcher().Body(found[i].cached)}
+		}
+		return facts, err
+	}
+}
+
+func (w *Workspace) previewSource(ctx context.Context, arg string) (Facts, error) {
+	browsers, err := w.browse(ctx, resolve.New(w.fetcher), []string{arg})
+	if err != nil {
+		return Facts{}, err
+	}
+	s, err := w.chooseOne(ctx, browsers[0])
+	if err != nil {
+		return Facts{}, err
+	}
+	return Preview(ctx, w, browsers[0], s)
 }
 
 func (w *Workspace) find(ctx context.Context, opts SearchOptions) (search.Results, error) {
@@ -102,11 +128,11 @@ func (w *Workspace) sourcesToSearch(ctx context.Context, from []string) ([]manif
 		return list, err
 	}
 	specs, err := w.parseSources(slices.Clone(from))
-	var list sourceList
+	list := newSourceList()
 	for _, spec := range specs {
 		list.add(spec, w.Root)
 	}
-	return list, err
+	return list.specs, err
 }
 
 // reportFailed names the sources that could not be read. It returns an error if
@@ -160,66 +186,4 @@ func (w *Workspace) fromHere(spec manifest.Source) manifest.Source {
 		spec.Location = manifest.Location(".").Join(filepath.ToSlash(rel))
 	}
 	return spec
-}
-
-// searchCache returns what earlier searches of the search list have cached. It
-// never uses the network.
-func (w *Workspace) searchCache(ctx context.Context) (search.Cached, error) {
-	sources, err := w.searchList(ctx)
-	return w.searcher().Cached(sources), err
-}
-
-func (w *Workspace) searcher() *search.Searcher {
-	return &search.Searcher{Dir: w.fetcher.Cache.SearchDir(), Sources: w.fetcher.Sources, Identify: w.fetcher.Identify, Warn: w.ui.Warn}
-}
-
-// searchList returns the sources to search: those that the project and the user
-// list, those of the project's skills, and then the well-known publishers.
-func (w *Workspace) searchList(ctx context.Context) ([]manifest.Source, error) {
-	config, configDir, err := project.ReadConfig()
-	if err != nil {
-		return nil, err
-	}
-	var list sourceList
-	list.addAll(w.Manifest.Search.Sources, w.Root)
-	list.addAll(config.Search.Sources, configDir)
-	// The lock only saves a request for a source's type, so search works without it.
-	lock, lockErr := w.Lock(ctx)
-	for _, name := range w.Manifest.Names() {
-		e := w.Manifest.Skills[name].Source
-		spec := manifest.Source{Location: e.Location, Type: e.Type, Plugin: e.Plugin}
-		if lockErr == nil && spec.Type == "" && lock.Skills[name].Source.Same(e.Location) {
-			spec.Type = lock.Skills[name].Type
-		}
-		list.add(spec, w.Root)
-	}
-	if config.Search.Defaults && w.Manifest.Search.Defaults {
-		list.addAll(search.Publishers, "")
-	}
-	return list, nil
-}
-
-// A sourceList holds each source once, with local ones by their absolute paths.
-type sourceList []manifest.Source
-
-// add appends spec. If that is local, it is relative to dir.
-func (l *sourceList) add(spec manifest.Source, dir string) {
-	if spec.Location = spec.Location.Short(); spec.Location.IsLocal() {
-		spec.Location = manifest.Location(filepath.ToSlash(spec.Location.Abs(dir)))
-	}
-	if !slices.ContainsFunc(*l, func(other manifest.Source) bool {
-		isSamePlace := other.Location.Same(spec.Location)
-		other.Location, other.Type = spec.Location, spec.Type
-		return isSamePlace && other == spec
-	}) {
-		*l = append(*l, spec)
-	}
-}
-
-// addAll appends sources whose grammar has been checked.
-func (l *sourceList) addAll(sources []string, dir string) {
-	for _, text := range sources {
-		spec, _ := manifest.ParseSource(text)
-		l.add(spec, dir)
-	}
 }

@@ -41,7 +41,7 @@ type UI interface {
 // A Prompter asks the user questions.
 type Prompter interface {
 	Approve(ctx context.Context, approvals []policy.Approval) (bool, error)
-	Choose(ctx context.Context, skills []source.Skill) ([]source.Skill, error)
+	Choose(ctx context.Context, skills []source.Skill, describe Describer) ([]source.Skill, error)
 }
 
 // Access says what the caller will do with a project.

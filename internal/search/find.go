@@ -39,6 +39,11 @@ type Results struct {
 // share only a passing word with the query.
 const leastShare = 0.3
 
+// orderWeight is the most of its score that a skill loses by coming late in the
+// list. It puts the user's own sources first among near ties, and a skill ahead
+// of a collection's lightly edited copy.
+const orderWeight = 0.2
+
 // Find ranks the skills of sources. Of identical copies, that of the earliest
 // source is the hit. A source that fails is no error; its Status says so.
 func (s *Searcher) Find(ctx context.Context, sources []manifest.Source, query string, f Freshness) (Results, error) {
@@ -56,9 +61,14 @@ func (s *Searcher) rank(ctx context.Context, sources []manifest.Source, query st
 	if err := ctx.Err(); err != nil {
 		return Results{}, err
 	}
-	var results Results
-	at := map[Digest]int{} // into results.Hits
+	entries := 0
 	for _, r := range records {
+		entries += len(r.Entries)
+	}
+	results := Results{Hits: make([]Hit, 0, entries)}
+	at := make(map[Digest]int, entries) // into results.Hits
+	var weights []float64               // of results.Hits
+	for position, r := range records {
 		status := r.status()
 		for i, e := range r.Entries {
 			if e.Offer == NotOffered {
@@ -69,6 +79,7 @@ func (s *Searcher) rank(ctx context.Context, sources []manifest.Source, query st
 				results.Hits[n].addCopy(r.skill(i))
 			} else {
 				at[e.Digest], results.Hits = len(results.Hits), append(results.Hits, Hit{Skill: r.skill(i)})
+				weights = append(weights, 1-orderWeight*float64(position)/float64(max(len(records), len(Publishers))))
 			}
 		}
 		results.Sources = append(results.Sources, status)
@@ -77,9 +88,10 @@ func (s *Searcher) rank(ctx context.Context, sources []manifest.Source, query st
 	if err != nil {
 		return Results{}, err
 	}
-	ranked := index.Rank(query)
+	ranked := index.Rank(expand(query))
 	for _, h := range ranked.Hits {
-		results.Hits[at[digests[h.Doc]]].Score = math.Ceil(h.Score*1000) / 1000
+		n := at[digests[h.Doc]]
+		results.Hits[n].Score = math.Ceil(h.Score*weights[n]*1000) / 1000
 	}
 	results.Hits, results.Fits, results.Skills = byScore(results.Hits), ranked.Fits, len(at)
 	return results, nil

@@ -66,18 +66,19 @@ func (s *Searcher) index(records []*record, wanted map[Digest]int) (*rank.Index,
 	return index, digests, err
 }
 
-// loadBodies sets r.bodies, unless r's file has been replaced or damaged since it
-// was read. It then removes the file, so that the next search downloads it again.
+// loadBodies sets r.bodies, unless r's file has been replaced since it was read,
+// or is damaged. It removes a damaged file, so that the next search downloads it.
 func (s *Searcher) loadBodies(r *record) bool {
 	if r.bodies != nil {
 		return true
 	}
-	if again := s.loadWithBodies(r.spec); slices.Equal(again.Entries, r.Entries) {
+	switch again := s.loadWithBodies(r.spec); {
+	case slices.Equal(again.Entries, r.Entries):
 		r.bodies = again.bodies
-		return true
+	case again.Checked.IsZero():
+		_ = os.Remove(filepath.Join(s.Dir, recordName(r.spec)))
 	}
-	_ = os.Remove(filepath.Join(s.Dir, recordName(r.spec)))
-	return false
+	return r.bodies != nil
 }
 
 // loadIndex returns an empty index if the file is missing or cannot be used.

@@ -91,7 +91,9 @@ func (s *Searcher) refresh(ctx context.Context, spec manifest.Source) (*record, 
 		return old, nil
 	case err != nil:
 		r = *old
-		r.Failure = &failure{time.Now(), diag.CodeOf(err), err.Error()}
+		if r.Failure = (&failure{time.Now(), diag.CodeOf(err), err.Error()}); r.Failure.Code == diag.Policy {
+			return &r, nil // other projects share the record, but not the policy
+		}
 	case spec.Location.OnThisMachine() && old.Failure == nil && r.Commit == old.Commit && slices.Equal(r.Entries, old.Entries):
 		return &r, nil
 	}

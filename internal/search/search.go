@@ -15,6 +15,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/license"
@@ -29,6 +30,8 @@ type Skill struct {
 	Source manifest.Source
 	Commit source.ID // empty if the source has no history
 	Entry
+
+	record manifest.Source // as the list has it
 }
 
 // An Entry is what a record holds about one skill, apart from its body.
@@ -77,6 +80,15 @@ func (s Skill) Spec() manifest.Source {
 	}
 	spec.Path = s.Path
 	return spec
+}
+
+// Body returns the instructions of an offered skill, or "" if the cache lacks them.
+func (s *Searcher) Body(sk Skill) string {
+	r := s.loadWithBodies(sk.record)
+	if i := slices.Index(r.Entries, sk.Entry); i >= 0 {
+		return r.bodies[i]
+	}
+	return ""
 }
 
 // Cached holds the skills of some sources as the cache has them, including the

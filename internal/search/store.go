@@ -44,7 +44,7 @@ func (r *record) skill(i int) Skill {
 	if spec.Type = r.Type; r.Ref != "" {
 		spec.Ref, spec.Version, spec.Page = r.Ref, "", ""
 	}
-	return Skill{spec, r.Commit, r.Entries[i]}
+	return Skill{spec, r.Commit, r.Entries[i], r.spec}
 }
 
 func recordName(spec manifest.Source) string {

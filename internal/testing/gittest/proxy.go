@@ -18,14 +18,14 @@ import (
 
 // StartProxy starts an HTTP proxy that tunnels every CONNECT to this server,
 // over TLS and HTTP/2. It returns the proxy's URL and the server's certificate,
-// which is its own authority, and is for github.com and git.example.
+// which is its own authority, and is for github.com, its API and git.example.
 func (s *Server) StartProxy() (url string, certificate []byte, err error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return "", nil, err
 	}
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "gittest"}, DNSNames: []string{"github.com", "git.example"},
+		Subject: pkix.Name{CommonName: "gittest"}, DNSNames: []string{"github.com", "api.github.com", "git.example"},
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 		IsCA: true, BasicConstraintsValid: true,
 	}
