@@ -68,5 +68,5 @@ func (w *Workspace) chooseOne(ctx context.Context, b *resolve.Browser) (source.S
 		names = append(names, o.Name)
 	}
 	return source.Skill{}, diag.New(diag.ChoiceNeeded, "%s has %d skills; say which you want", listing.Where, len(offers)).
-		WithDetails("it has: " + diag.Abridge(names, 10)).WithHint("name one as SOURCE@NAME, or see them all with `skillpm add SOURCE --list`")
+		WithDetails("it has: " + diag.Abridge(names, 10)).WithHint("name one as SOURCE@NAME or SOURCE//PATH; see them all with `skillpm add SOURCE --list`")
 }

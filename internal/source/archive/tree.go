@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/source"
@@ -18,6 +19,8 @@ type Tree struct {
 	where, rootName string
 	root            *node
 	entries         int
+
+	licenses sync.Map // for each *node, a function that returns its licence files
 }
 
 // A node is a file, a folder or a symlink.

@@ -1,0 +1,38 @@
+package archive
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/skillpm/skillpm/internal/license"
+	"github.com/skillpm/skillpm/pkg/skill"
+)
+
+// LicenseFiles implements [source.Licensor]. A symlink counts as an empty file,
+// whose terms are unidentified.
+func (t *Tree) LicenseFiles(_ context.Context, dir string) (skill.Files, error) {
+	for _, at := range slices.Backward(t.pathTo(dir)) {
+		// Many skills share a parent, which is searched only once.
+		found, _ := t.licenses.LoadOrStore(at, sync.OnceValue(at.findLicenses))
+		if files := found.(func() skill.Files)(); len(files) > 0 {
+			return files, nil
+		}
+	}
+	return nil, nil
+}
+
+func (n *node) findLicenses() (files skill.Files) {
+	for name, child := range n.children {
+		if child.kind == folder || !license.IsFile(name) {
+			continue
+		}
+		file := skill.NewFile(name, nil, false)
+		if child.kind == regular {
+			file.Size, file.Open = child.file.Size, child.file.Open
+		}
+		files = append(files, file)
+	}
+	files.Sort()
+	return files
+}
