@@ -70,14 +70,10 @@ func (s *Searcher) records(ctx context.Context, sources []manifest.Source, f Fre
 			records[i], errs[i] = s.refresh(ctx, sources[i])
 		}
 	})
-	s.warnOfCache(cmp.Or(errs...))
-	return records
-}
-
-func (s *Searcher) warnOfCache(err error) {
-	if err != nil {
+	if err := cmp.Or(errs...); err != nil && ctx.Err() == nil {
 		s.Warn(diag.New(diag.Warning, "cannot write the search cache: %w", err).WithHint("set SKILLPM_CACHE_DIR to a folder that you can write to"))
 	}
+	return records
 }
 
 // refresh brings a record up to date. If the source fails, the record says so and
@@ -88,7 +84,7 @@ func (s *Searcher) refresh(ctx context.Context, spec manifest.Source) (*record, 
 	r.Checked, r.Failure = time.Now(), nil
 	switch err := s.update(ctx, &r); {
 	case ctx.Err() != nil:
-		return old, nil
+		return old, ctx.Err()
 	case err != nil:
 		r = *old
 		if r.Failure = (&failure{time.Now(), diag.CodeOf(err), err.Error()}); r.Failure.Code == diag.Policy {
