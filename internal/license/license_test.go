@@ -107,3 +107,14 @@ func FuzzDeclared(f *testing.F) {
 		}
 	})
 }
+
+func TestVariantsApply(t *testing.T) {
+	for text, want := range map[string]string{
+		"intentionally\n submitted to the Licensor for inclusion":                                                                 "intentionally\n submitted to Licensor for inclusion",
+		"Title\nCreative Commons Corporation (\"Creative Commons\") is not a law firm.\nwiki/Considerations_for_licensees\nTerms": "Title\n\nTerms",
+	} {
+		if got := standardize(text); got != want {
+			t.Errorf("standardize(%q) = %q, want %q", text, got, want)
+		}
+	}
+}

@@ -85,15 +85,21 @@ var titleWords = strings.Fields(`the license licence licensed under released ver
 // variants are the ways in which many copies of a licence differ from the text
 // that licensecheck knows, without a change to the terms.
 var variants = []struct {
-	phrase   string // in every text that has the variant
 	pattern  func() *regexp.Regexp
 	standard string
 }{
-	{"submitted to the licensor for", lazily(`submitted\s+to\s+the\s+Licensor\s+for`), "submitted to Licensor for"},
-	{"warranty or additional support", lazily(`Warranty\s+or\s+Additional\s+Support`), "Warranty or Additional Liability"},
+	{lazily(`submitted\s+to\s+the\s+Licensor\s+for`), "submitted to Licensor for"},
+	{lazily(`Warranty\s+or\s+Additional\s+Support`), "Warranty or Additional Liability"},
 	// Creative Commons puts a page about itself around each of its licences.
-	{"is not a law firm", lazily(`(?s)Creative Commons Corporation.{0,30}is not a law firm.*?Considerations_for_licensees`), ""},
-	{"is not a party to its", lazily(`(?s)Creative Commons is not a party.*?contacted at creativecommons\.org`), ""},
+	{lazily(`(?s)Creative Commons Corporation.{0,30}is not a law firm.*?Considerations_for_licensees`), ""},
+	{lazily(`(?s)Creative Commons is not a party.*?contacted at creativecommons\.org`), ""},
+}
+
+func standardize(text string) string {
+	for _, v := range variants {
+		text = v.pattern().ReplaceAllString(text, v.standard)
+	}
+	return text
 }
 
 // identifyText returns the licences that text consists of. A known licence with
@@ -107,12 +113,7 @@ func identifyText(text string) []Expression {
 	}
 	words := strings.ToLower(strings.Join(strings.Fields(text), " "))
 	var found []Expression
-	rest := text
-	for _, v := range variants {
-		if strings.Contains(words, v.phrase) {
-			rest = v.pattern().ReplaceAllString(rest, v.standard)
-		}
-	}
+	rest := standardize(text)
 	for _, f := range families {
 		if !strings.Contains(words, f.phrase) {
 			continue
