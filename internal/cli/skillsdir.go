@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -121,7 +120,6 @@ func (d skillsDir) folder() catalog.Folder {
 
 // open returns the skills of this folder only, for output that may be committed.
 func (d skillsDir) open(opts catalog.Options) (*catalog.Catalog, error) {
-	d.location = cmp.Or(opts.Location, d.location)
 	return catalog.OpenAll([]catalog.Folder{d.folder()}, opts)
 }
 

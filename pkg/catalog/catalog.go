@@ -136,7 +136,7 @@ func (c *Catalog) Refresh() *Catalog {
 		return c
 	}
 	before := c.survey()
-	now := takeSurvey(c.folders, before.items)
+	now := takeSurvey(c.folders, func() []*item { return before.items })
 	if now.equal(before) {
 		return c
 	}

@@ -7,7 +7,7 @@
 //	level 3  one of the skill's files  [Catalog.Load] with File
 //
 // [Catalog.Match] ranks the skills for a task, and [Catalog.LoadMatches] loads
-// the best of them.
+// the best of them. [Options] can name a cache for that, or another ranker.
 //
 // A budget is the most o200k_base tokens that the returned text may cost, all
 // of it included. The tokenizer is loaded only to meet a budget or to price a

@@ -27,7 +27,7 @@ func Fingerprint(files ...string) string {
 	var b strings.Builder
 	now := time.Now()
 	for _, file := range files {
-		s, err := stampFile(file)
+		s, err := stampFile(nil, file)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) || s.isRacy(now) {
 			return ""
 		}

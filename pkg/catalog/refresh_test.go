@@ -157,7 +157,7 @@ func TestLoadReadsOnlyItsSkill(t *testing.T) {
 	folder.opened = nil
 	wantText(t, must(c.Load("a", catalog.LoadOptions{})), "Instructions of a.")
 	long := strings.Repeat("x", 5<<20)
-	for name, opts := range map[string]catalog.LoadOptions{long: {}, "a": {Section: long}, "b": {File: long}} {
+	for opts, name := range map[catalog.LoadOptions]string{{}: long, {Section: long}: "a", {File: long}: "a"} {
 		_, err := c.Load(name, opts)
 		if _, ok := errors.AsType[*catalog.NotFoundError](err); !ok || !strings.HasSuffix(err.Error(), "has 5242880 bytes, and the limit is 1024") {
 			t.Errorf("a long name gave %.100v", err)

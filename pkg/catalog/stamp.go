@@ -3,7 +3,7 @@ package catalog
 import (
 	"errors"
 	"io/fs"
-	"path/filepath"
+	"os"
 	"syscall"
 	"time"
 
@@ -27,16 +27,23 @@ type fileStamp struct {
 	Changed  int64 // likewise, but no program can set it back; Modified on Windows
 }
 
-func (f *folder) stamp(name string) stamp {
-	if f.dir == "" {
-		return unknown
+// stamps returns the stamp of each named skill.
+func (f *folder) stamps(names []string) []stamp {
+	stamps := make([]stamp, len(names))
+	if dir, err := os.Open(f.dir); err == nil { // a folder that is only an fs.FS has none
+		defer dir.Close()
+		inParallel(len(names), func(i int) { stamps[i] = stampSkill(dir, names[i]) })
 	}
+	return stamps
+}
+
+func stampSkill(dir *os.File, name string) stamp {
 	now := time.Now()
-	document, err := stampFile(filepath.Join(f.dir, name, skill.FileName))
+	document, err := stampFile(dir, name+"/"+skill.FileName)
 	if err != nil || document.isRacy(now) {
 		return unknown
 	}
-	policy, err := stampFile(filepath.Join(f.dir, name, skill.PolicyFile))
+	policy, err := stampFile(dir, name+"/"+skill.PolicyFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) || policy.isRacy(now) {
 		return unknown
 	}

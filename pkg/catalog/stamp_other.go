@@ -2,9 +2,16 @@
 
 package catalog
 
-import "os"
+import (
+	"os"
+	"path/filepath"
+)
 
-func stampFile(file string) (fileStamp, error) {
+// stampFile follows links. The path is relative to dir, unless that is nil.
+func stampFile(dir *os.File, file string) (fileStamp, error) {
+	if dir != nil {
+		file = filepath.Join(dir.Name(), file)
+	}
 	info, err := os.Stat(file)
 	if err != nil {
 		return fileStamp{}, err

@@ -39,19 +39,21 @@ func (c *Catalog) survey() *survey {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.surveyed.Load() == nil {
-		var known []*item
-		known, c.index = c.readCache()
-		c.surveyed.Store(takeSurvey(c.folders, known))
+		known := sync.OnceValue(func() (items []*item) {
+			items, c.index = c.readCache()
+			return items
+		})
+		var reading sync.WaitGroup
+		reading.Go(func() { known() }) // while the stamps are taken
+		s := takeSurvey(c.folders, known)
+		reading.Wait()
+		c.surveyed.Store(s)
 	}
 	return c.surveyed.Load()
 }
 
 // takeSurvey reads the skills that are not among known, or that have changed.
-func takeSurvey(folders []*folder, known []*item) *survey {
-	byName := make(map[string]*item, len(known))
-	for _, it := range known {
-		byName[it.Name] = it
-	}
+func takeSurvey(folders []*folder, known func() []*item) *survey {
 	s, taken := &survey{}, map[string]bool{}
 	for _, f := range folders {
 		names, err := f.list()
@@ -59,8 +61,15 @@ func takeSurvey(folders []*folder, known []*item) *survey {
 			s.unlisted = append(s.unlisted, &Problem{Skill: f.location, File: f.location, Err: err})
 		}
 		names = slices.DeleteFunc(names, func(name string) bool { return taken[name] })
+		// The stamps come first, so that an edit during a read changes the next one.
+		stamps, byName := f.stamps(names), make(map[string]*item, len(names))
+		for _, it := range known() {
+			if it.folder == f {
+				byName[it.Name] = it
+			}
+		}
 		items := make([]*item, len(names))
-		inParallel(len(names), func(i int) { items[i] = f.examine(names[i], byName[names[i]]) })
+		inParallel(len(names), func(i int) { items[i] = f.examine(names[i], stamps[i], byName[names[i]]) })
 		for _, it := range items {
 			if !errors.Is(it.err, errNotSkill) {
 				s.items, taken[it.Name] = append(s.items, it), true
@@ -72,15 +81,11 @@ func takeSurvey(folders []*folder, known []*item) *survey {
 }
 
 // examine returns the item for a name. That is known, if it is still true.
-func (f *folder) examine(name string, known *item) *item {
-	if known != nil && known.folder != f {
-		known = nil
-	}
-	// The stamp comes first, so that an edit during the read changes the next one.
-	it := f.newItem(item{Entry: Entry{Name: name}, Stamp: f.stamp(name)})
-	if known != nil && known.err == nil && !f.disabled[name] && known.Stamp == it.Stamp && it.Stamp != unknown {
+func (f *folder) examine(name string, now stamp, known *item) *item {
+	if known != nil && known.err == nil && !f.disabled[name] && known.Stamp == now && now != unknown {
 		return known
 	}
+	it := f.newItem(item{Entry: Entry{Name: name}, Stamp: now})
 	s, err := it.load()
 	switch {
 	case err == nil:
