@@ -54,10 +54,18 @@ type apmPackage struct {
 	Deployed    []string `yaml:"deployed_files"`
 }
 
+func decodeApm(files []File) (lock apmLock, lockDoc, configDoc yaml.Node, _ error) {
+	err := cmp.Or(inFile(files[0], yaml.Unmarshal(files[0].text(), &lockDoc)), inFile(files[1], yaml.Unmarshal(files[1].text(), &configDoc)))
+	if err == nil && !lockDoc.IsZero() {
+		err = inFile(files[0], lockDoc.Decode(&lock))
+	}
+	return lock, lockDoc, configDoc, err
+}
+
 func readApm(files []File) (records []Record, _ error) {
-	var lock apmLock
-	if err := yaml.Unmarshal(files[0].text(), &lock); err != nil {
-		return nil, inFile(files[0], err)
+	lock, _, _, err := decodeApm(files)
+	if err != nil {
+		return nil, err
 	}
 	for _, p := range lock.Packages {
 		for _, name := range deployedSkills(p.Deployed) {
@@ -115,10 +123,8 @@ func deployedSkills(files []string) (names []string) {
 }
 
 func forgetApm(files []File, names map[string]bool) (rewrite Rewrite, _ error) {
-	var lockDoc, configDoc yaml.Node
-	var lock apmLock
-	err := cmp.Or(inFile(files[0], yaml.Unmarshal(files[0].text(), &lockDoc)), inFile(files[1], yaml.Unmarshal(files[1].text(), &configDoc)))
-	if err = cmp.Or(err, lockDoc.Decode(&lock)); err != nil {
+	lock, lockDoc, configDoc, err := decodeApm(files)
+	if err != nil {
 		return rewrite, err
 	}
 	isImported := func(file string) bool { return names[deployedSkill(file)] }
