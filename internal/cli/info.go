@@ -101,6 +101,7 @@ func factRows(f ops.Facts) []fact {
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	rows = append(rows,
 		fact{"source", plain, from},
+		fact{"preset", plain, f.Preset},
 		fact{"folder", plain, f.Folder},
 		fact{"versions", plain, describeVersions(f)},
 		fact{"last change", plain, describeDate(f.Changed)},

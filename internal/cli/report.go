@@ -104,10 +104,26 @@ func describeChange(sk ops.SkillResult) (mark span, row []string) {
 	return span{}, nil
 }
 
+func describePreset(p ops.PresetChange) string {
+	switch {
+	case p.From == "":
+		return p.Name + " " + shortVersion(p.To)
+	case p.To == "":
+		return p.Name + " " + shortVersion(p.From) + " (no longer extended)"
+	}
+	return p.Name + " " + shortVersion(p.From) + " -> " + shortVersion(p.To)
+}
+
 func (s *session) summarize(c *cli.Context, r *ops.Result, skillsChanged bool) {
 	setJSON(s.out, "written", r.Written)
 	setJSON(s.out, "restored", r.Restored)
 	s.printRestored(r)
+	for _, p := range r.Presets {
+		s.out.Linef("Preset %s", describePreset(p))
+	}
+	if len(r.Presets) > 0 {
+		setJSON(s.out, "presets", r.Presets)
+	}
 	managed := 0
 	for _, sk := range r.Skills {
 		if sk.New != nil {

@@ -67,7 +67,7 @@ func (s *session) update(c *cli.Context) error {
 		setJSON(s.out, "skills", items)
 		s.setSkipped(result.Skipped)
 		if format == updateMarkdown {
-			s.out.Text(updatesAsMarkdown(items, result.Skipped))
+			s.out.Text(updatesAsMarkdown(items, result.Presets, result.Skipped))
 			if result.Backup != "" {
 				s.out.Notef("Moved the files that were in the way to %s.", result.Backup)
 			}

@@ -9,12 +9,15 @@ import (
 	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
-func updatesAsMarkdown(items []updateItem, stuck []ops.Skipped) string {
-	if len(items)+len(stuck) == 0 {
+func updatesAsMarkdown(items []updateItem, presets []ops.PresetChange, stuck []ops.Skipped) string {
+	if len(items)+len(presets)+len(stuck) == 0 {
 		return "Every skill is up to date.\n"
 	}
 	var b strings.Builder
 	b.WriteString("## Skill updates\n")
+	for _, p := range presets {
+		fmt.Fprintf(&b, "\n### Preset %s\n", codeSpan(describePreset(p)))
+	}
 	for _, item := range items {
 		fmt.Fprintf(&b, "\n### %s %s\n\n- Tokens: %s\n", codeSpan(item.Name), codeSpan(item.versions()), item.tokenChange())
 		if len(item.Gained) > 0 {

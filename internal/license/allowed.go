@@ -23,10 +23,8 @@ func idOf(item string) string {
 // CheckAllowed refuses a list of allowed licences that has an item which is not one licence.
 func CheckAllowed(items []string) error {
 	for _, item := range items {
-		if id := idOf(item); id == item {
-			if _, err := spdxexp.Satisfies("MIT", []string{id}); err != nil {
-				return fmt.Errorf(`%q is not one SPDX id, such as "Apache-2.0", or one of "none", "proprietary" and "unidentified"`, item)
-			}
+		if e := string(parseSPDX(item)); idOf(item) == item && (e == "" || strings.Contains(e, " OR ") || strings.Contains(e, " AND ")) {
+			return fmt.Errorf(`%q is not one SPDX id, such as "Apache-2.0", or one of "none", "proprietary" and "unidentified"`, item)
 		}
 	}
 	return nil

@@ -60,6 +60,7 @@ func Add(ctx context.Context, w *Workspace, opts AddOptions) (_ *Result, err err
 	if err := w.loadLock(ctx, mayCreate); err != nil {
 		return nil, err
 	}
+	w.heedNewestDenials(ctx)
 	req := newRequest(opts.Options, modeAdd)
 	req.strict, req.agents, req.link, req.canSkip = opts.Strict, w.withAgents(opts.Agents), opts.Link, isSkillsFault
 	a := &addition{Workspace: w, opts: opts, req: req, agent: w.chosenAgent(opts.Agents), paths: map[string]string{}, taken: map[string]string{}, entries: map[*resolve.Browser][]resolve.ManifestEntry{}}

@@ -25,6 +25,7 @@ type Result struct {
 	Applied bool // the change was made, or would be
 
 	Skills    []SkillResult // every managed skill, and those that stop being managed
+	Presets   []PresetChange
 	Skipped   []Skipped
 	Approvals []policy.Approval
 
@@ -64,10 +65,10 @@ func (w *Workspace) apply(ctx context.Context, req *request) (*Result, error) {
 	if err != nil {
 		return result, err
 	}
-	for _, warning := range c.warnings {
+	for _, warning := range slices.Concat(c.tolerated, c.warnings) {
 		w.ui.Warn(warning)
 	}
-	result.Approvals = policy.Approvals(ctx, w.proposal(req, c.resolution))
+	result.Approvals = append(w.presetApprovals(), policy.Approvals(ctx, w.proposal(req, c.resolution))...)
 	if err := w.approve(ctx, req.Options, result.Approvals); err != nil {
 		return result, err
 	}
@@ -229,6 +230,7 @@ func (w *Workspace) approve(ctx context.Context, opts Options, approvals []polic
 // describe fills in what the change does.
 func (w *Workspace) describe(c *change, req *request, result *Result) {
 	result.Applied, result.Written, result.Displaced = true, c.written, c.plan.Backups()
+	result.Presets = w.presetChanges()
 	result.Fixed = slices.DeleteFunc(slices.Clone(c.plan.Drift), func(d install.Change) bool { return slices.Contains(c.plan.EditedCopies, d) })
 	if c.plan.Receipts != "" {
 		result.Fixed = append(result.Fixed, install.Change{Kind: install.Stale, Path: c.plan.Receipts})

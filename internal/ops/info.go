@@ -30,6 +30,7 @@ type Facts struct {
 	Deprecated  *skill.Deprecation `json:"deprecated,omitempty"`
 
 	Source   manifest.Location `json:"source,omitempty"` // empty for an own skill
+	Preset   string            `json:"preset,omitempty"` // the one that the project inherits it from
 	Path     string            `json:"path,omitempty"`
 	Commit   string            `json:"commit,omitempty"`
 	Version  string            `json:"version,omitempty"`
@@ -158,6 +159,7 @@ func (w *Workspace) installedFacts(ctx context.Context, name string) (Facts, err
 	if err != nil {
 		return Facts{}, err
 	}
+	facts.Preset = w.Manifest.InheritedFrom(name)
 	if facts.RequiredBy = lock.Parents()[name]; isPresent {
 		facts.Folder = w.FS.Show(filepath.ToSlash(filepath.Join(w.Manifest.Dir, name)))
 	}

@@ -48,7 +48,7 @@ func (w *Workspace) HasLock() bool {
 // CheckLock fails if the lock is missing or stale, and returns the reasons. It
 // uses no network.
 func CheckLock(ctx context.Context, w *Workspace) ([]lockfile.Reason, error) {
-	if err := w.loadLock(ctx, needManifest); err != nil {
+	if err := w.loadLock(ctx, asLocked); err != nil {
 		return nil, err
 	}
 	w.warnOfForeign()

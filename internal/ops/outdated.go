@@ -41,6 +41,7 @@ type OutdatedSkill struct {
 	Latest  string       `json:"latest"` // the highest release, if the skill follows releases
 	Status  UpdateStatus `json:"status"`
 
+	IsPreset   bool               `json:"preset,omitempty"`
 	Deprecated *skill.Deprecation `json:"deprecated,omitempty"`
 }
 
@@ -59,14 +60,15 @@ func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkil
 		return nil, err
 	}
 
-	outdated := map[string]OutdatedSkill{}
+	outdated, heldByPolicy := map[string]OutdatedSkill{}, map[string]bool{}
 	for _, s := range u.explainNotUpdated(ctx, chosen) {
 		current := w.lock.Skills[s.Name].Version
-		outdated[s.Name] = OutdatedSkill{s.Name, current, current, current, HeldBack, nil}
+		heldByPolicy[s.Name] = diag.CodeOf(s.Err) == diag.Policy
+		outdated[s.Name] = OutdatedSkill{s.Name, current, current, current, HeldBack, false, nil}
 	}
 	for _, r := range u.stale {
 		if r.Cause == lockfile.FolderChanged && u.req.resolver.Policy[r.Name] != resolve.SameContent {
-			outdated[r.Name] = OutdatedSkill{r.Name, LocalVersion, LocalVersion, LocalVersion, FolderChanged, nil}
+			outdated[r.Name] = OutdatedSkill{r.Name, LocalVersion, LocalVersion, LocalVersion, FolderChanged, false, nil}
 		}
 	}
 	for _, pin := range u.pins {
@@ -75,14 +77,20 @@ func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkil
 		}
 		if wanted, ok := chosen[pin.Name]; ok && !pin.IsFolder() {
 			if s := u.compare(ctx, pin, wanted); s.Status != "" {
+				if s.Status == Behind && s.Wanted == s.Current && heldByPolicy[pin.Name] {
+					s.Status = HeldBack
+				}
 				outdated[pin.Name] = s
 			}
 		}
 	}
+	for _, s := range u.outdatedPresets(ctx) {
+		outdated[s.Name] = s
+	}
 	notices := u.deprecations(ctx)
 	for _, name := range slices.Sorted(maps.Keys(notices)) {
 		current := cmp.Or(w.lock.Skills[name].Version, LocalVersion)
-		s := cmp.Or(outdated[name], OutdatedSkill{name, current, current, current, Deprecated, nil})
+		s := cmp.Or(outdated[name], OutdatedSkill{name, current, current, current, Deprecated, false, nil})
 		s.Deprecated = notices[name]
 		outdated[name] = s
 		w.ui.Warn(policy.DeprecationWarning(name, *s.Deprecated))
@@ -95,7 +103,7 @@ func (u *upgrade) compare(ctx context.Context, pin lockfile.Pin, wanted lockfile
 	s := OutdatedSkill{Name: pin.Name, Current: pin.Version, Wanted: wanted.Version, Latest: wanted.Version}
 	followsBranch := pin.Requested != nil && pin.Requested.Version == "" && (pin.Requested.Ref == "" || pin.Requested.Ref != pin.Tag)
 	if pin.Tag != "" && !followsBranch {
-		if latest := u.latest(ctx, pin); latest != nil {
+		if latest := u.latest(ctx, pin, u.req.resolver.Latest); latest != nil {
 			s.Latest = latest.String()
 		}
 	}

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -42,7 +41,9 @@ func Patch(ctx context.Context, w *Workspace, name string, named []string, opts 
 	if err != nil {
 		return nil, err
 	}
-	want.Patch = cmp.Or(want.Patch, path.Join(patchDir, name+".patch"))
+	if want.Patch == "" || isOutside(want.Patch) {
+		want.Patch = path.Join(patchDir, name+".patch")
+	}
 	if w.patches[want.Patch], err = w.makePatch(ctx, pins[0], want.Patch, edits, files); err != nil {
 		return nil, err
 	}

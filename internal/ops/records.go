@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fstxn"
+	"github.com/skillpm/skillpm/internal/preset"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
@@ -43,7 +47,7 @@ func (w *Workspace) records(req *request, next *resolution) ([]record, error) {
 	if text := lock.Bytes(); w.lock.File.Data == nil || w.lock.IsConflicted() || !bytes.Equal(text, w.lock.Bytes()) {
 		records = append(records, record{lockfile.FileName, w.lock.File, text, len(req.imported.lockEntries) > 0})
 	}
-	if text := next.manifest.Bytes(); !w.HasManifest() || !bytes.Equal(text, w.Manifest.Bytes()) {
+	if text := next.manifest.Bytes(); !w.HasManifest() || !bytes.Equal(text, w.Own.Bytes()) {
 		records = append(records, record{manifest.FileName, w.ManifestFile, text, false})
 	}
 	return records, nil
@@ -59,7 +63,7 @@ func (w *Workspace) nextLock(req *request, next *resolution) (*lockfile.Lock, er
 	for _, name := range req.imported.lockEntries {
 		delete(lock.Foreign, name)
 	}
-	lock.Skills = next.Skills
+	lock.Skills, lock.Presets = next.Skills, w.Presets
 	for _, name := range lock.Names() {
 		if lock.Foreign[name] != nil && len(w.lock.Entries(name)) == 0 {
 			return nil, w.errForeignName(name)
@@ -82,7 +86,10 @@ func (w *Workspace) followUpstream(next *resolution, patches map[string]record) 
 		if isRenamed || !e.IsAt(want.Source.Location, want.Source.Path) {
 			want.Source.Path = e.Path
 		}
-		if built.Patch != nil {
+		if built.Patch != nil && isOutside(want.Patch) {
+			return diag.New(diag.PatchConflict, "%s: its patch %s must change for the new version, and is outside this project", name, want.Patch).
+				WithHint("first update it in the project of %s", next.manifest.InheritedFrom(name)).For(name)
+		} else if built.Patch != nil {
 			r, err := w.patchRecord(want.Patch, built.Patch.Text)
 			if err != nil {
 				return err
@@ -112,6 +119,18 @@ func (w *Workspace) readPatch(name string) ([]byte, error) {
 	if r, ok := w.patches[name]; ok {
 		return r.data, nil
 	}
-	file, err := w.FS.ReadFile(name)
-	return file.Data, err
+	if !isOutside(name) {
+		file, err := w.FS.ReadFile(name)
+		return file.Data, err
+	}
+	// Only a local preset can name such a patch. The lock's word is not enough.
+	for _, e := range w.Manifest.Skills {
+		if e.Patch == name {
+			return preset.ReadFile(filepath.Join(w.Root, name))
+		}
+	}
+	return nil, nil
 }
+
+// isOutside reports whether a patch is one that a local preset keeps outside the project.
+func isOutside(patch string) bool { return strings.HasPrefix(patch, "../") }

@@ -60,7 +60,7 @@ func Remove(ctx context.Context, w *Workspace, opts RemoveOptions) (_ *Result, e
 	}
 	result, err := w.apply(ctx, req)
 	for _, name := range opts.Names {
-		if file := w.Manifest.Skills[name].Patch; file != "" && err == nil {
+		if file := w.Manifest.Skills[name].Patch; file != "" && !isOutside(file) && err == nil {
 			w.ui.Notef("Left %s in place; delete it if you no longer want it.", file)
 		}
 	}

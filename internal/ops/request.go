@@ -65,7 +65,8 @@ type request struct {
 // A resolution is the manifest and the lock that a request leads to.
 type resolution struct {
 	*resolve.Result
-	manifest *manifest.Manifest
+	manifest  *manifest.Manifest
+	tolerated []error // violations of the policy that the request leaves as they were
 }
 
 // Skipped is a skill that a command went on without.
@@ -82,7 +83,7 @@ func newRequest(opts Options, mode mode) *request {
 func (w *Workspace) useResolver(req *request) *resolve.Resolver {
 	if req.resolver == nil {
 		req.resolver, req.next = resolve.New(w.fetcher, w.lock.Sides...), nil
-		req.resolver.PreferUpstream = req.Force
+		req.resolver.PreferUpstream, req.resolver.Rules = req.Force, w.rules
 	}
 	return req.resolver
 }
@@ -117,7 +118,8 @@ func (w *Workspace) resolve(ctx context.Context, req *request) (_ *resolution, e
 	if req.next != nil {
 		return req.next, nil
 	}
-	next := &resolution{&resolve.Result{Skills: w.lock.Skills}, w.editedManifest(req)}
+	next := &resolution{Result: &resolve.Result{Skills: w.lock.Skills}, manifest: w.editedManifest(req)}
+	w.prepareRepairs(req)
 	if req.resolver == nil && req.mode != modeLocked {
 		if stale, err := w.fetcher.Stale(ctx, next.manifest, w.lock.Lock); err != nil {
 			return nil, err
@@ -129,6 +131,9 @@ func (w *Workspace) resolve(ctx context.Context, req *request) (_ *resolution, e
 		if next.Result, err = req.resolver.Resolve(ctx, next.manifest); err != nil {
 			return nil, err
 		}
+	}
+	if err := w.enforcePolicy(req, next); err != nil {
+		return nil, err
 	}
 	req.next = next
 	return next, nil

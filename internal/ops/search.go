@@ -131,8 +131,9 @@ func (w *Workspace) sourcesToSearch(ctx context.Context, from []string) ([]manif
 	list := newSourceList()
 	for _, spec := range specs {
 		list.add(spec, w.Root)
+		err = cmp.Or(err, w.rules.CheckSource(spec.Location))
 	}
-	return list.specs, err
+	return list.specs, cmp.Or(err, w.checkPolicyKnown())
 }
 
 // reportFailed names the sources that could not be read. It returns an error if

@@ -46,9 +46,7 @@ func (w *Workspace) searchList(ctx context.Context) ([]manifest.Source, error) {
 		list.addAll(search.Publishers, "")
 	}
 	// The skills of a source that a policy forbids could not be installed.
-	return slices.DeleteFunc(list.specs, func(spec manifest.Source) bool {
-		return w.git.Allow != nil && !spec.Location.IsLocal() && w.git.Allow(string(spec.Location.Full())) != nil
-	}), nil
+	return w.allowedSources(list.specs)
 }
 
 // A sourceList holds each source once, with local ones by their absolute paths.

@@ -66,7 +66,7 @@ func (w *Workspace) target(req *request, next *resolution) install.Target {
 
 // lockedTarget describes the project as its lock has it, for a report.
 func (w *Workspace) lockedTarget() install.Target {
-	t := w.target(&request{}, &resolution{&resolve.Result{Skills: w.lock.Skills}, w.Manifest})
+	t := w.target(&request{}, &resolution{Result: &resolve.Result{Skills: w.lock.Skills}, manifest: w.Manifest})
 	t.Mode = install.Inspect
 	return t
 }

@@ -84,10 +84,11 @@ func PreviewUpdate(ctx context.Context, w *Workspace, opts UpdateOptions) ([]Upd
 // An upgrade is a search for newer versions, which update and outdated share.
 type upgrade struct {
 	*Workspace
-	req    *request
-	pins   []lockfile.Pin // the skills to move
-	stale  []lockfile.Reason
-	faults map[string]resolve.Fault // of the pins that their sources do not confirm
+	req     *request
+	pins    []lockfile.Pin    // the skills to move
+	presets []manifest.Preset // the presets to move
+	stale   []lockfile.Reason
+	faults  map[string]resolve.Fault // of the pins that their sources do not confirm
 }
 
 // newUpgrade sets each skill's policy, and checks the pins against their sources
@@ -97,10 +98,7 @@ func (w *Workspace) newUpgrade(ctx context.Context, opts UpdateOptions, depth re
 		return nil, err
 	}
 	u := &upgrade{Workspace: w, req: newRequest(opts.Options, modeEdit)}
-	if opts.Names, err = w.selectSkills(opts.Names, w.lock.Names()); err != nil {
-		return nil, err
-	}
-	if u.pins, err = w.pins(opts.Names); err != nil {
+	if opts.Names, err = u.selectPins(ctx, opts.Names, opts.Latest && depth == resolve.Full); err != nil {
 		return nil, err
 	}
 	if u.stale, err = w.fetcher.Stale(ctx, w.Manifest, w.lock.Lock); err != nil {
@@ -155,7 +153,7 @@ func (w *Workspace) resolveUpdate(ctx context.Context, opts UpdateOptions) (*upg
 		}
 	}
 	if opts.Latest {
-		u.moveRanges(ctx)
+		u.moveRanges(ctx, opts.Names)
 	}
 	if err := u.req.retry(ctx, func() error {
 		_, err := w.resolve(ctx, u.req)
@@ -172,8 +170,9 @@ func (w *Workspace) resolveUpdate(ctx context.Context, opts UpdateOptions) (*upg
 	return u, updates, err
 }
 
-// moveRanges moves each range that excludes the latest release.
-func (u *upgrade) moveRanges(ctx context.Context) {
+// moveRanges moves each range that excludes the latest release. An inherited
+// range is left to its preset, unless args has the skill's name.
+func (u *upgrade) moveRanges(ctx context.Context, args []string) {
 	for _, pin := range u.pins {
 		want := u.Manifest.Skills[pin.Name]
 		if ref := want.Source.Ref; ref != "" && ref == pin.Tag {
@@ -183,7 +182,11 @@ func (u *upgrade) moveRanges(ctx context.Context) {
 			continue
 		}
 		versions, _ := manifest.ParseRange(want.Source.Version) // the manifest has only valid ones
-		if latest := u.latest(ctx, pin); latest != nil && !versions.Check(latest) {
+		switch latest, from := u.latest(ctx, pin, u.req.resolver.LatestAllowed), u.Manifest.InheritedFrom(pin.Name); {
+		case latest == nil || versions.Check(latest):
+		case from != "" && !slices.Contains(args, pin.Name):
+			u.ui.Notef("%s keeps the range %s, since it comes from %s; to override that, run `skillpm update %s --latest`.", pin.Name, want.Source.Version, from, diag.Quote(pin.Name))
+		default:
 			want.Source.Version = "^" + latest.String()
 			u.req.set(pin.Name, want)
 		}
@@ -192,8 +195,8 @@ func (u *upgrade) moveRanges(ctx context.Context) {
 
 // latest returns a skill's highest release, or nil. If the source cannot be
 // asked, the skill is skipped.
-func (u *upgrade) latest(ctx context.Context, pin lockfile.Pin) *semver.Version {
-	latest, err := u.req.resolver.Latest(ctx, pin)
+func (u *upgrade) latest(ctx context.Context, pin lockfile.Pin, find func(context.Context, lockfile.Pin) (*semver.Version, error)) *semver.Version {
+	latest, err := find(ctx, pin)
 	if err != nil {
 		u.req.dropBlamed(diag.About(pin.Name, err))
 	}
@@ -281,6 +284,9 @@ func notUpdatedWarning(name string, locked lockfile.Entry, cause error) error {
 
 // heldBackWarning names the skills to update along with one that requirements hold back.
 func (u *upgrade) heldBackWarning(name string, cause error) error {
+	if diag.CodeOf(cause) == diag.Policy {
+		return diag.About(name+" is held back", cause).WithHint("").For(name)
+	}
 	err := diag.About(name+" has a newer version, but other skills require the locked one", cause).For(name)
 	needed := u.lock.Closure(name)
 	tied := slices.DeleteFunc(u.Manifest.Names(), func(other string) bool {

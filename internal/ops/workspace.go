@@ -18,6 +18,7 @@ import (
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/policy"
 	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/rules"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/lockfile"
@@ -77,6 +78,7 @@ type Workspace struct {
 
 	lock    project.Lock // set by loadLock
 	lockErr error
+	rules   rules.Rules
 	patches map[string]record // changes that the command will make, by file
 }
 
@@ -131,7 +133,11 @@ func (w *Workspace) start(ctx context.Context, access Access) error {
 			w.ui.Warn(diag.New(diag.Interrupted, "%s", outcome))
 		}
 	}
-	return w.ReadManifest()
+	if err := w.ReadManifest(); err != nil {
+		return err
+	}
+	w.usePolicy()
+	return nil
 }
 
 // Close releases the project. Files that a command returned can no longer be read.
@@ -156,6 +162,7 @@ type loadMode int
 
 const (
 	needManifest loadMode = iota // a manifest, and a readable lock
+	asLocked                     // the same, and a preset that the lock lacks is not fetched
 	mayRepair                    // a manifest; the lock may have a merge conflict
 	mayCreate                    // a readable lock; there may be no manifest yet
 )
@@ -171,6 +178,8 @@ func (w *Workspace) loadLock(ctx context.Context, mode loadMode) error {
 	}
 	missing := diag.New(diag.NoProject, "there is no %s in %s or above it", manifest.FileName, w.Root)
 	switch {
+	case w.HasManifest() && mode != asLocked:
+		return w.lockPresets(ctx)
 	case w.HasManifest(), mode == mayCreate && len(w.lock.Skills) == 0:
 		return nil
 	case len(w.lock.Skills) > 0:

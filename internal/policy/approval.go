@@ -59,8 +59,7 @@ func (p *Proposal) approvals(ctx context.Context, name string, built *resolve.Bu
 	var oldFiles skill.Files
 	for _, old := range previous {
 		if old.Tag != "" && old.Tag == e.Tag && old.Source.Same(e.Source) && old.Commit != e.Commit && (old.Hash != e.Hash || !slices.Equal(old.Executables, e.Executables)) {
-			approvals = append(approvals, Approval{Skill: name, Message: fmt.Sprintf("%s: the tag %s has moved from %s to %s, and now has other content",
-				name, e.Tag, source.ID(old.Commit).Short(), source.ID(e.Commit).Short())})
+			approvals = append(approvals, MovedTag(name, old, e))
 		}
 		if len(built.Triggers) == 0 || !slices.ContainsFunc(old.Capabilities, skill.Capability.NeedsApproval) {
 			continue
@@ -84,6 +83,12 @@ func (p *Proposal) approvals(ctx context.Context, name string, built *resolve.Bu
 		approvals = append(approvals, a)
 	}
 	return approvals
+}
+
+// MovedTag returns the approval for a tag that has other content than when it was locked.
+func MovedTag(name string, old, now lockfile.Entry) Approval {
+	return Approval{Skill: name, Message: fmt.Sprintf("%s: the tag %s has moved from %s to %s, and now has other content",
+		name, now.Tag, source.ID(old.Commit).Short(), source.ID(now.Commit).Short())}
 }
 
 func changedFiles(before, after skill.Files) []string {

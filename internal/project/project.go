@@ -2,7 +2,6 @@
 package project
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/lint"
+	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
@@ -22,7 +22,9 @@ type Project struct {
 	FS       *fstxn.Root
 	Personal bool // it holds the user's personal skills
 
-	Manifest     *manifest.Manifest // the defaults, if there is no file
+	Manifest     *manifest.Manifest         // the defaults, if there is no file; with all that it inherits
+	Own          *manifest.Manifest         // the file alone
+	Presets      map[string]lockfile.Preset // the remote presets that Manifest inherits from
 	ManifestFile fstxn.File
 
 	allowed []manifest.Agent // those whose personal folders FS may write to
@@ -54,30 +56,25 @@ func At(root string) (*Project, error) {
 }
 
 // ReadManifest sets Manifest and ManifestFile, and allows the manifest's agents.
-// See AllowAgents.
+// See AllowAgents. Remote presets come from the lock, and may be missing.
 func (p *Project) ReadManifest() (err error) {
 	if p.ManifestFile, err = p.FS.ReadFile(manifest.FileName); err != nil {
 		return err
 	}
-	if p.Manifest = manifest.New(); !p.HasManifest() {
+	if p.Own = manifest.New(); !p.HasManifest() {
+		p.Manifest = p.Own
 		return nil
 	}
-	if p.Manifest, err = manifest.Parse(p.ManifestFile.Data); err == nil {
-		err = cmp.Or(checkLintRules(p.Manifest), p.checkAgents())
+	if p.Own, err = manifest.Parse(p.ManifestFile.Data); err == nil {
+		err = p.check(p.Own)
 	}
 	if err != nil {
 		return diag.New(diag.InvalidManifest, "%s: %w", p.FS.Show(manifest.FileName), err).WithHint("fix the file, then run the command again")
 	}
-	return p.AllowAgents(p.Manifest.AllAgents())
-}
-
-func (p *Project) checkAgents() error {
-	for _, agent := range p.Manifest.AllAgents() {
-		if err := p.CheckAgent(agent); err != nil {
-			return err
-		}
+	if err := p.Inherit(p.Own, p.lockedPresets()); err != nil {
+		return err
 	}
-	return nil
+	return p.AllowAgents(p.Manifest.AllAgents())
 }
 
 // HasManifest reports whether there is a skills.json.

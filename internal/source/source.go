@@ -232,6 +232,12 @@ type Narrower interface {
 	Narrow(ctx context.Context, path string) manifest.Source
 }
 
+// A FileReader is a Snapshot that can read files which belong to no skill.
+type FileReader interface {
+	// ReadFiles returns the regular files at the given paths, in one request.
+	ReadFiles(ctx context.Context, paths []string) ([]skill.File, error)
+}
+
 // A Matcher is a Snapshot that can check files without downloading its own.
 type Matcher interface {
 	// Matches reports whether files are exactly those of the skill at path.

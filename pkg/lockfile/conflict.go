@@ -59,13 +59,16 @@ func scanLines(text []byte) (map[string][]entryLine, bool) {
 		case line == "", in == base:
 		case line == `"version": 2`: // a merge may leave either side's version, or both
 			frame[versionLine]++
-		case line == "{", line == "}", line == versionLine, line == skillsLine:
+		case line == "{", line == "}", line == versionLine, line == skillsLine, line == presetsLine:
 			frame[line]++
 		case line == skillsLine+"}":
 			frame[skillsLine]++
 			frame["}"]++
 		default:
 			lock, err := parse(fmt.Appendf(nil, "{%s, %s%s}}", versionLine, skillsLine, line))
+			if err != nil {
+				lock, err = parse(fmt.Appendf(nil, "{%s, %s%s}, %s}}", versionLine, presetsLine, line, skillsLine))
+			}
 			if err != nil || len(lock.allNames()) != 1 {
 				return nil, false
 			}
@@ -73,7 +76,7 @@ func scanLines(text []byte) (map[string][]entryLine, bool) {
 			entries[name] = append(entries[name], entryLine{in, lock})
 		}
 	}
-	return entries, frame["{"] > 0 && frame[versionLine] > 0 && frame[skillsLine] > 0 && frame["}"] >= 2
+	return entries, frame["{"] > 0 && frame[versionLine] > 0 && frame[skillsLine] > 0 && frame["}"] >= 2+min(frame[presetsLine], 1)
 }
 
 // HasWholeLines reports whether each skill's hash is on the same line as its
@@ -117,7 +120,7 @@ func highestTwo(name string, lines []entryLine) []entryLine {
 		return lines
 	}
 	version := func(l entryLine) *semver.Version {
-		v, _ := semver.NewVersion(l.lock.Skills[name].Version)
+		v, _ := semver.NewVersion(cmp.Or(l.lock.Skills[name].Version, l.lock.Presets[name].Version))
 		return cmp.Or(v, &semver.Version{})
 	}
 	slices.SortStableFunc(lines, func(a, b entryLine) int { return version(b).Compare(version(a)) })

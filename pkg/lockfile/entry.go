@@ -168,8 +168,8 @@ func (e Entry) Validate() error {
 		return errors.New(`"tree" is not a whole tree id`)
 	case !isHash(e.Hash), e.Patch != nil && !isHash(e.Patch.Base):
 		return errors.New(`the hash is not "h1:" and 44 characters of base64`)
-	case e.Patch != nil && skill.CheckPath(e.Patch.File) != nil:
-		return errors.New("the patch is not a file inside the project")
+	case e.Patch != nil && skill.CheckPath(withoutParents(e.Patch.File)) != nil:
+		return errors.New("the patch is not a file inside the project, or one of a preset")
 	}
 	for name, r := range e.Requires {
 		if err := skill.CheckFolderName(name); err != nil {
@@ -192,6 +192,14 @@ func (e Entry) Validate() error {
 // skill may not depend on a path on this machine.
 func (e Entry) MayRequire(location manifest.Location) bool {
 	return !location.OnThisMachine() || e.IsFolder() || e.Source.OnThisMachine() && !location.IsLocal()
+}
+
+// withoutParents drops each leading "../", which the patch of an inherited skill may have.
+func withoutParents(file string) string {
+	for strings.HasPrefix(file, "../") {
+		file = file[len("../"):]
+	}
+	return file
 }
 
 func checkPlace(location manifest.Location, path string) error {

@@ -18,6 +18,9 @@
 //	  }
 //	}
 //
+// A project that extends remote presets also has "presets", before "skills" and
+// in the same layout. See [Preset].
+//
 // Version 2 is the same format with fewer keys, and is read as it is.
 //
 // Any other layout of the same JSON is read too. Earlier releases, and
@@ -53,15 +56,17 @@ const Version = 3
 type Lock struct {
 	Skills  map[string]Entry
 	Foreign map[string]json.RawMessage
+	Presets map[string]Preset
 }
 
 type lockJSON struct {
 	Version int                        `json:"version"`
+	Presets map[string]Preset          `json:"presets"`
 	Skills  map[string]json.RawMessage `json:"skills"`
 }
 
 // New returns an empty lock.
-func New() *Lock { return &Lock{map[string]Entry{}, map[string]json.RawMessage{}} }
+func New() *Lock { return &Lock{map[string]Entry{}, map[string]json.RawMessage{}, map[string]Preset{}} }
 
 // Names lists the skills that are not foreign, in order.
 func (l *Lock) Names() []string { return slices.Sorted(maps.Keys(l.Skills)) }
@@ -117,6 +122,9 @@ func parse(text []byte) (*Lock, error) {
 	}
 
 	l, folded := New(), map[string]string{}
+	if err := l.readPresets(doc, top.Presets); err != nil {
+		return nil, err
+	}
 	for _, member := range strictjson.Members(strictjson.Member(&doc.Root, "skills")) {
 		name, value := strictjson.Key(member), &member.Value
 		if strictjson.Member(value, "computedHash") != nil && strictjson.Member(value, "hash") == nil {
@@ -145,28 +153,39 @@ func parse(text []byte) (*Lock, error) {
 // The lines that stand before the entries.
 var (
 	versionLine = fmt.Sprintf(`"version": %d`, Version)
+	presetsLine = `"presets": {`
 	skillsLine  = `"skills": {`
 )
 
 // Bytes returns the lock's canonical text.
 func (l *Lock) Bytes() []byte {
-	var lines [][]byte
+	var skills, presets [][]byte
 	for _, name := range l.allNames() {
-		lines = append(lines, fmt.Appendf(nil, "\n    %s: %s", encode(name), l.value(name)))
+		line := fmt.Appendf(nil, "\n    %s: %s", encode(name), l.value(name))
+		if _, ok := l.Presets[name]; ok {
+			presets = append(presets, line)
+		} else {
+			skills = append(skills, line)
+		}
 	}
-	entries := bytes.Join(lines, []byte(",\n"))
+	text := fmt.Appendf(nil, "{\n  %s,\n", versionLine)
+	if presets != nil {
+		text = fmt.Appendf(text, "  %s%s\n  },\n", presetsLine, bytes.Join(presets, []byte(",\n")))
+	}
 	// The closing brace is on its own line even in an empty lock, so that the first entry only adds a line.
-	return fmt.Appendf(nil, "{\n  %s,\n  %s%s\n  }\n}\n", versionLine, skillsLine, entries)
+	return fmt.Appendf(text, "  %s%s\n  }\n}\n", skillsLine, bytes.Join(skills, []byte(",\n")))
 }
 
-// allNames lists every entry, foreign or not, in order.
+// allNames lists every entry, foreign or not, and every preset, in order. A
+// preset's key holds a slash, so it is never a skill's name.
 func (l *Lock) allNames() []string {
 	names := slices.AppendSeq(l.Names(), maps.Keys(l.Foreign))
+	names = slices.AppendSeq(names, maps.Keys(l.Presets))
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// value returns the text of the named entry, foreign or not, or nil.
+// value returns the text of the named entry or preset, or nil.
 func (l *Lock) value(name string) []byte {
 	if e, ok := l.Skills[name]; ok {
 		return encode(e)
@@ -174,11 +193,14 @@ func (l *Lock) value(name string) []byte {
 	if raw, ok := l.Foreign[name]; ok {
 		return encode(raw)
 	}
+	if p, ok := l.Presets[name]; ok {
+		return encode(p)
+	}
 	return nil
 }
 
 // encode returns v as one line of JSON, with a space after each colon and comma.
-func encode[T Entry | json.RawMessage | string](v T) []byte {
+func encode[T Entry | Preset | json.RawMessage | string](v T) []byte {
 	var compact, spread bytes.Buffer
 	enc := json.NewEncoder(&compact)
 	enc.SetEscapeHTML(false) // ranges hold < and >

@@ -28,7 +28,9 @@ func release(version string, n byte) Entry {
 	}
 }
 
-func lockOf(skills map[string]Entry) *Lock { return &Lock{skills, map[string]json.RawMessage{}} }
+func lockOf(skills map[string]Entry) *Lock {
+	return &Lock{skills, map[string]json.RawMessage{}, map[string]Preset{}}
+}
 
 func randomLock(r *rand.Rand) *Lock {
 	words := []string{"a", "B", "中文", "with space", "é", "x&y", "it's", "z.1", "_c"}

@@ -86,7 +86,9 @@ func (m Merge) isMixed(name string, e Entry) bool {
 	return hasPlace && hasContent
 }
 
-func (l *Lock) clone() *Lock { return &Lock{maps.Clone(l.Skills), maps.Clone(l.Foreign)} }
+func (l *Lock) clone() *Lock {
+	return &Lock{maps.Clone(l.Skills), maps.Clone(l.Foreign), maps.Clone(l.Presets)}
+}
 
 // follow gives l the change that another lock made to name, unless that change
 // is the removal of a skill.
@@ -100,9 +102,12 @@ func (l *Lock) follow(name string, changed *Lock) {
 func (l *Lock) take(name string, from *Lock) {
 	delete(l.Skills, name)
 	delete(l.Foreign, name)
+	delete(l.Presets, name)
 	if e, ok := from.Skills[name]; ok {
 		l.Skills[name] = e
 	} else if raw, ok := from.Foreign[name]; ok {
 		l.Foreign[name] = raw
+	} else if p, ok := from.Presets[name]; ok {
+		l.Presets[name] = p
 	}
 }

@@ -39,7 +39,10 @@ func (r Reason) String() string { return r.Name + ": " + r.Message }
 // Stale lists why l does not fit m. It reads nothing else, so no release
 // upstream can make a lock stale.
 func (l *Lock) Stale(m *manifest.Manifest) []Reason {
-	var reasons []Reason
+	reasons := l.stalePresets(m)
+	if len(m.Inheritance.Missing) > 0 {
+		return reasons // it is not known which skills are wanted
+	}
 	for _, name := range m.Names() {
 		if _, ok := l.Skills[name]; !ok {
 			reasons = append(reasons, Reason{name, NotLocked, "it is in " + manifest.FileName + " but not in the lock"})

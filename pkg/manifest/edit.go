@@ -21,29 +21,38 @@ func (m *Manifest) Clone() *Manifest {
 	clone, doc := *m, *m.doc
 	doc.Root = doc.Root.Clone()
 	clone.Skills, clone.doc = maps.Clone(m.Skills), &doc
+	clone.Extends, clone.origins = slices.Clone(m.Extends), maps.Clone(m.origins)
 	return &clone
 }
 
-// Set adds or replaces an entry.
+// Set adds or replaces an entry. For an inherited skill it writes only the keys
+// that differ from the preset's, so the others go on following the preset.
 func (m *Manifest) Set(name string, e Entry) {
 	if old, ok := m.Skills[name]; ok && reflect.DeepEqual(old, e) {
 		return
 	}
 	m.Skills[name] = e
+	if base, ok := m.inherited[name]; ok && m.origins[name] != "" {
+		if keys, ok := overrideFor(base, e); ok && len(keys) == 0 {
+			m.deleteSkills(map[string]bool{name: true})
+			return
+		} else if ok {
+			m.putSkill(name, oneLine(keys))
+			return
+		}
+		delete(m.origins, name)
+	}
+	typed := e.json()
+	value := oneLine(typed)
+	if e.Source.Location.IsLocal() && reflect.DeepEqual(typed, entryJSON{Source: typed.Source}) {
+		value = oneLine(typed.Source)
+	}
+	m.putSkill(name, value)
+}
+
+func (m *Manifest) putSkill(name string, value hujson.ValueTrimmed) {
 	if strictjson.Member(&m.doc.Root, "skills") == nil {
 		m.put(&m.doc.Root, 1, "skills", &hujson.Object{})
-	}
-	s := e.Source
-	typed := entryJSON{string(s.Location), s.Type, s.Path, s.Version, s.Ref, s.Plugin.Name, s.Plugin.Marketplace, e.Allow, e.Exclude, e.Keep, e.Patch, e.Disabled, e.Load, e.Agents, nil}
-	if e.Unvendored {
-		typed.Vendor = new(false)
-	}
-	if s.Page != "" {
-		typed.Source = s.String()
-	}
-	value := oneLine(typed)
-	if s.Location.IsLocal() && reflect.DeepEqual(typed, entryJSON{Source: typed.Source}) {
-		value = oneLine(typed.Source)
 	}
 	m.put(strictjson.Member(&m.doc.Root, "skills"), 2, name, value)
 }
@@ -64,20 +73,29 @@ func (m *Manifest) SetLink(mode LinkMode) {
 	}
 }
 
-// Delete removes those of the named entries that exist.
+// Delete removes those of the named entries that exist. For an inherited skill it writes false.
 func (m *Manifest) Delete(names ...string) {
-	before := len(m.Skills)
+	gone := map[string]bool{}
 	for _, name := range names {
+		if _, ok := m.Skills[name]; !ok {
+			continue
+		}
 		delete(m.Skills, name)
+		if _, ok := m.inherited[name]; ok {
+			m.putSkill(name, hujson.Bool(false))
+		} else {
+			gone[name] = true
+		}
 	}
-	if len(m.Skills) == before {
+	m.deleteSkills(gone)
+}
+
+func (m *Manifest) deleteSkills(names map[string]bool) {
+	if len(names) == 0 || len(strictjson.Members(strictjson.Member(&m.doc.Root, "skills"))) == 0 {
 		return
 	}
 	skills := strictjson.Member(&m.doc.Root, "skills").Value.(*hujson.Object)
-	skills.Members = slices.DeleteFunc(skills.Members, func(member hujson.ObjectMember) bool {
-		_, stays := m.Skills[strictjson.Key(member)]
-		return !stays
-	})
+	skills.Members = slices.DeleteFunc(skills.Members, func(member hujson.ObjectMember) bool { return names[strictjson.Key(member)] })
 	if n := len(skills.Members); n > 0 {
 		skills.Members[n-1].Value.AfterExtra = nil // or hujson writes a trailing comma
 	} else {
@@ -128,7 +146,7 @@ func (m *Manifest) lineStart(depth int) hujson.Extra {
 }
 
 // oneLine encodes v with a space after each colon and comma.
-func oneLine[T entryJSON | string | []Agent](v T) hujson.ValueTrimmed {
+func oneLine[T entryJSON | string | []Agent | map[string]json.RawMessage](v T) hujson.ValueTrimmed {
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false) // ranges hold < and >

@@ -42,6 +42,18 @@ type entryJSON struct {
 	Vendor      *bool    `json:"vendor,omitempty"`
 }
 
+func (e Entry) json() entryJSON {
+	s := e.Source
+	typed := entryJSON{string(s.Location), s.Type, s.Path, s.Version, s.Ref, s.Plugin.Name, s.Plugin.Marketplace, e.Allow, e.Exclude, e.Keep, e.Patch, e.Disabled, e.Load, e.Agents, nil}
+	if e.Unvendored {
+		typed.Vendor = new(false)
+	}
+	if s.Page != "" {
+		typed.Source = s.String()
+	}
+	return typed
+}
+
 func (j entryJSON) entry(name string) (Entry, error) {
 	if j.Source == "" {
 		return Entry{}, errors.New(`"source" is missing`)

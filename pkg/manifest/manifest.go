@@ -5,8 +5,12 @@
 // to a [Source] as a string, or to an object with the keys source, type, path,
 // version, ref, plugin, marketplace, allow, exclude, keep, patch, disabled, load
 // and agents. The other members, all optional, are $schema, dir, agents, link,
-// load, vendor, index, lint, search and policy. An unknown or repeated key is an
-// error. An edit leaves the rest of the file as it was typed.
+// load, vendor, index, lint, search, extends and policy. An unknown or repeated
+// key is an error. An edit leaves the rest of the file as it was typed.
+//
+// A manifest that extends others may also map a name to false, which drops an
+// inherited skill, or to an object without a source, which changes only the keys
+// that it has. Those take effect in [Manifest.Inherit].
 package manifest
 
 import (
@@ -46,7 +50,12 @@ type Manifest struct {
 	// Policies holds the manifest's own policy, if it has one, and those that it inherits.
 	Policies []Layer
 
-	doc *strictjson.Document
+	Extends     []Preset
+	Inheritance Inheritance // set by Inherit
+
+	inherited map[string]Entry  // what the presets alone would give
+	origins   map[string]string // see InheritedFrom
+	doc       *strictjson.Document
 }
 
 // A LinkMode says how a skill gets into an agent's folder.
@@ -98,17 +107,18 @@ type Lint struct {
 }
 
 type settings struct {
-	Schema string                     `json:"$schema"`
-	Skills map[string]json.RawMessage `json:"skills" mistaken:"dependencies packages"`
-	Dir    string                     `json:"dir" mistaken:"directory folder path"`
-	Agents []Agent                    `json:"agents" mistaken:"targets"`
-	Link   LinkMode                   `json:"link"`
-	Load   Load                       `json:"load"`
-	Vendor bool                       `json:"vendor"`
-	Index  Index                      `json:"index"`
-	Lint   Lint                       `json:"lint"`
-	Search Search                     `json:"search" mistaken:"sources"`
-	Policy *Policy                    `json:"policy" mistaken:"deny licenses minReleaseAge"`
+	Schema  string                     `json:"$schema"`
+	Skills  map[string]json.RawMessage `json:"skills" mistaken:"dependencies packages"`
+	Dir     string                     `json:"dir" mistaken:"directory folder path"`
+	Agents  []Agent                    `json:"agents" mistaken:"targets"`
+	Link    LinkMode                   `json:"link"`
+	Load    Load                       `json:"load"`
+	Vendor  bool                       `json:"vendor"`
+	Index   Index                      `json:"index"`
+	Lint    Lint                       `json:"lint"`
+	Search  Search                     `json:"search" mistaken:"sources"`
+	Extends []string                   `json:"extends" mistaken:"presets preset include inherit"`
+	Policy  *Policy                    `json:"policy" mistaken:"deny licenses minReleaseAge"`
 }
 
 // New returns a manifest with no skills.
@@ -140,6 +150,9 @@ func Parse(data []byte) (*Manifest, error) {
 	m := &Manifest{Skills: map[string]Entry{}, Dir: s.Dir, Agents: s.Agents, Link: s.Link, Load: s.Load, Vendor: s.Vendor, Index: s.Index, Lint: s.Lint, Search: s.Search, doc: doc}
 	if s.Policy != nil {
 		m.Policies = []Layer{{*s.Policy, Origin{Name: FileName}}}
+	}
+	if err := m.readExtends(s.Extends); err != nil {
+		return nil, err
 	}
 	return m, m.readSkills(strictjson.Member(&doc.Root, "skills"))
 }
@@ -206,10 +219,14 @@ func (m *Manifest) readSkills(skills *hujson.Value) error {
 		folded[skill.Fold(name)] = name
 
 		var typed entryJSON
-		if member.Value.Value.Kind() == '"' {
+		if kind := member.Value.Value.Kind(); kind == 'f' {
+			continue
+		} else if kind == '"' {
 			typed.Source = member.Value.Value.(hujson.Literal).String()
 		} else if err := strictjson.Decode(m.doc, &member.Value, name, &typed); err != nil {
 			return err
+		} else if len(m.Extends) > 0 && strictjson.Member(&member.Value, "source") == nil && string(typed.Type)+typed.Plugin+typed.Marketplace == "" {
+			continue
 		}
 		entry, err := typed.entry(name)
 		if err != nil {
