@@ -24,6 +24,8 @@ const contentDir = "content-v1"
 // A Cache is safe for concurrent use.
 type Cache struct {
 	Dir string // "" if the OS has no folder for caches
+	// NoProofs turns proofs off. Unlike content, a proof cannot be checked when it is read.
+	NoProofs bool
 
 	mu      sync.Mutex
 	open    []*os.File

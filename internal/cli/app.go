@@ -12,20 +12,24 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/ops"
 )
 
 // A session is one run of the program.
 type session struct {
-	out    *printer
-	dir    string // where to start: -C, or the current folder
-	global bool
+	out     *printer
+	dir     string // where to start: -C, or the current folder
+	global  bool
+	purpose ops.Purpose // of the command, under -r
 }
 
 func (s *session) commands() []*cli.Command {
 	return slices.Concat(
-		group("Install", s.searchCommand(), s.addCommand(), s.installCommand(), s.lockCommand(), s.removeCommand(),
-			s.listCommand(), s.infoCommand(), s.verifyCommand(), s.enableCommand(), s.disableCommand()),
-		group("Keep up", s.outdatedCommand(), s.updateCommand(), s.diffCommand(), s.patchCommand()),
+		group("Install", s.searchCommand(), s.addCommand(),
+			s.recursive(s.installCommand(), ops.ForInstall), s.recursive(s.lockCommand(), ops.ForNothing), s.removeCommand(),
+			s.recursive(s.listCommand(), ops.ForNothing), s.infoCommand(), s.recursive(s.verifyCommand(), ops.ForNothing), s.ciCommand(),
+			s.enableCommand(), s.disableCommand()),
+		group("Keep up", s.recursive(s.outdatedCommand(), ops.ForOutdated), s.recursive(s.updateCommand(), ops.ForUpdate), s.diffCommand(), s.patchCommand()),
 		group("Serve to agents", s.indexCommand(), s.showCommand(), s.matchCommand(), s.mcpCommand(), s.usageCommand()),
 		group("Write", s.newCommand(), s.lintCommand(), s.hookCommand()),
 		group("Set up", s.initCommand(), s.importCommand(), s.cacheCommand(), s.completionCommand()),

@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"errors"
+	"io"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/text/printable"
@@ -76,7 +77,7 @@ func (p *printer) flushJSON(failure error) error {
 func printJSON[T any](p *printer, value T) error {
 	data, err := printable.JSON(value)
 	if err == nil {
-		_, err = p.stdout.Write(data)
+		_, err = io.WriteString(p.stdout, escapeLogCommands(string(data)))
 	}
 	return err
 }

@@ -82,9 +82,7 @@ func (s *session) lint(c *cli.Context) error {
 			return err
 		}
 	case lintGitHub:
-		for _, line := range linter.Annotations(skills, top) {
-			s.out.Linef("%s", line)
-		}
+		s.out.Annotate(linter.Annotations(skills, top)...)
 	case lintText:
 		s.out.findings(skills)
 	}

@@ -88,7 +88,28 @@ func (s *stream) render(spans ...span) string {
 		}
 		b.WriteString(text)
 	}
-	return b.String()
+	return inert(b.String())
+}
+
+// inert keeps a CI runner from taking a line of its log for a command. GitHub's
+// obeys a line that starts with "::", and "##[" anywhere; Azure's obeys "##vso[".
+func inert(line string) string {
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		line = strings.Replace(line, ":", `\x3a`, 1)
+	}
+	return escapeLogCommands(line)
+}
+
+// escapeLogCommands uses an escape that is also valid in a JSON string.
+func escapeLogCommands(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "##[", `##\u005b`), "##vso[", `##vso\u005b`)
+}
+
+// Annotate prints workflow commands for GitHub Actions, which the caller has escaped.
+func (p *printer) Annotate(commands ...string) {
+	for _, command := range commands {
+		p.progress.print(p.stdout, escapeLogCommands(command)+"\n")
+	}
 }
 
 // Line prints one line of the result.

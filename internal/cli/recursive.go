@@ -16,8 +16,13 @@ import (
 // This file runs a command on every project of a monorepo. The command itself
 // knows of one project only: withWorkspace calls its work once for each.
 
-// recursive gives a command the flag -r.
-func recursive(cmd *cli.Command) *cli.Command {
+// recursive gives a command the flag -r. The purpose says what to fetch for all the projects at once.
+func (s *session) recursive(cmd *cli.Command, purpose ops.Purpose) *cli.Command {
+	action := cmd.Action
+	cmd.Action = func(c *cli.Context) error {
+		s.purpose = purpose
+		return action(c)
+	}
 	cmd.Flags = append(cmd.Flags, switchFlag("recursive", "run on every project in or below this folder", "r"))
 	cmd.Description += "\n   skillpm " + cmd.Name + " -r"
 	return cmd
@@ -47,6 +52,7 @@ func (s *session) withEachWorkspace(c *cli.Context, access ops.Access, work func
 
 	args, all := c.Args().Slice(), projectResults{out: s.out}
 	unmatched := slices.Clone(args)
+	repo.Prefetch(c.Context, s.purpose, args)
 	for _, root := range repo.Roots {
 		w, err := repo.Open(c.Context, root, access)
 		var matching []string

@@ -22,6 +22,9 @@ skill that is only behind upstream passes.
 			if err := wantArgs(c, 0, 0); err != nil {
 				return err
 			}
+			if c.Bool("remote") {
+				s.purpose = ops.ForVerify
+			}
 			return s.withWorkspace(c, ops.Read, func(w *ops.Workspace) error {
 				verified, err := ops.Verify(c.Context, w, c.Bool("remote"))
 				setJSON(s.out, "skills", verified)

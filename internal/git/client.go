@@ -67,7 +67,7 @@ func (c *Client) Open(remote string) *Repo {
 		if c.repos == nil {
 			c.repos = map[string]*Repo{}
 		}
-		c.repos[remote] = &Repo{client: c, remote: remote, asked: map[ID]bool{}}
+		c.repos[remote] = &Repo{client: c, remote: remote, asked: map[ID]bool{}, trees: map[ID]filter{}}
 	}
 	return c.repos[remote]
 }

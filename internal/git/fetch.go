@@ -58,15 +58,24 @@ func (r *Repo) FetchCommits(ctx context.Context, ids ...ID) error {
 func (r *Repo) FetchTrees(ctx context.Context, ids []ID, withFiles bool) (bool, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	req := request{wants: distinct(ids, func(id ID) bool { return r.Has(id) && r.hasHistory(everything) }), filter: noBlobs}
+	req := request{filter: noBlobs}
 	if withFiles {
 		req.filter = everything
 	}
+	req.wants = distinct(ids, func(id ID) bool {
+		got, ok := r.trees[id]
+		return ok && (got == everything || !withFiles) || r.Has(id) && r.hasHistory(everything)
+	})
 	err := r.fetch(ctx, req, mayBroaden)
 	if errors.Is(err, errRefused) {
 		return false, nil
+	} else if err != nil {
+		return false, err
 	}
-	return err == nil, err
+	for _, id := range req.wants {
+		r.trees[id] = req.filter
+	}
+	return true, nil
 }
 
 // FetchBlobs gets files that belong to the given commits.

@@ -2,34 +2,57 @@ package linter
 
 import (
 	"fmt"
-	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/internal/text/printable"
+	"github.com/skillpm/skillpm/pkg/lint"
 )
 
-var (
-	messageEscapes  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	propertyEscapes = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
-)
+var propertyEscapes = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 
-// Annotations returns a GitHub Actions workflow command for each finding, with
-// paths relative to the folder top.
+// An Annotation is a message that GitHub Actions shows beside a line of a file.
+type Annotation struct {
+	Level        lint.Severity
+	File         string // absolute; "" for none
+	Line, Column int    // Column may be 0
+	Title        string
+	Lines        []string
+}
+
+// Format returns the workflow command, on one line, with the path relative to the folder top.
+func (a Annotation) Format(top string) string {
+	var place string
+	if a.File != "" {
+		place = fmt.Sprintf("file=%s,line=%d,", propertyEscapes.Replace(pathFrom(top, a.File)), a.Line)
+	}
+	if a.Column > 0 {
+		place += fmt.Sprintf("col=%d,", a.Column)
+	}
+	lines := make([]string, len(a.Lines))
+	for i, line := range a.Lines {
+		lines[i] = strings.ReplaceAll(printable.Line(line), "%", "%25")
+	}
+	return printable.Line(fmt.Sprintf("::%s %stitle=%s::%s", a.Level, place, propertyEscapes.Replace(a.Title), strings.Join(lines, "%0A")))
+}
+
+// Annotations returns a workflow command for each finding.
 func Annotations(skills []Skill, top string) []string {
 	var lines []string
+	top = paths.Real(top)
 	for _, s := range skills {
 		for _, f := range s.Findings {
-			lines = append(lines, fmt.Sprintf("::%s file=%s,line=%d,col=%d,title=%s::%s",
-				f.Severity, propertyEscapes.Replace(s.pathFrom(top, f)), f.Line, f.Column, f.Rule, messageEscapes.Replace(f.Message)))
+			lines = append(lines, Annotation{f.Severity, filepath.Join(s.Dir, f.File), f.Line, f.Column, string(f.Rule), strings.Split(f.Message, "\n")}.Format(top))
 		}
 	}
 	return lines
 }
 
-func (s Skill) pathFrom(top string, f Finding) string {
-	if rel, ok := paths.Below(paths.Real(top), s.Dir); ok {
-		return path.Join(rel, f.File)
+// pathFrom returns file relative to top if it lies there. Neither has a symlink in it.
+func pathFrom(top, file string) string {
+	if rel, ok := paths.Below(top, file); ok {
+		return rel
 	}
-	return path.Join(filepath.ToSlash(s.Dir), f.File)
+	return filepath.ToSlash(file)
 }

@@ -2,8 +2,10 @@ package linter
 
 import (
 	"net/url"
+	"path/filepath"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/lint"
 )
@@ -70,7 +72,7 @@ func NewSARIF(skills []Skill, top, version string) SARIF {
 		for _, f := range s.Findings {
 			result := sarifResult{RuleID: f.Rule, Level: f.Severity, Message: sarifText{sarifEscapes.Replace(printable.Line(f.Message))}}
 			at := &result.Locations[0].Physical
-			at.Artifact.URI = (&url.URL{Path: s.pathFrom(top, f)}).String()
+			at.Artifact.URI = (&url.URL{Path: pathFrom(paths.Real(top), filepath.Join(s.Dir, f.File))}).String()
 			at.Region.Line, at.Region.Column = f.Line, f.Column
 			run.Results = append(run.Results, result)
 		}

@@ -27,12 +27,11 @@ func Verify(ctx context.Context, w *Workspace, remote bool) ([]Verified, error) 
 	if err != nil && len(reasons) == 0 {
 		return nil, err
 	}
-	plan, err := w.plan(ctx, w.lockedTarget(), w.Manifest, w.lock.Lock)
+	plan, err := w.inspect(ctx)
 	if err != nil {
 		return nil, err
 	}
-
-	for _, warning := range pointerWarnings(ctx, w.Manifest, w.lock.Skills, plan.Skills) {
+	for _, warning := range plan.warnings {
 		w.ui.Warn(warning)
 	}
 
@@ -47,11 +46,7 @@ func Verify(ctx context.Context, w *Workspace, remote bool) ([]Verified, error) 
 	for _, s := range plan.Skills {
 		p.add(s.Name, cmp.Or(s.Hint, restore), install.Lines(s.Found)...)
 	}
-	broken, loose := w.checkLimits(w.Manifest, w.lock.Lock, plan.Plan)
-	for _, warning := range slices.Concat(loose, w.outsideWarnings(w.Manifest)) {
-		w.ui.Warn(warning)
-	}
-	failures := slices.Concat(checkClaims(ctx, &resolve.Result{Skills: w.lock.Skills}, plan.Skills, plan.docs), w.checkHidden(w.Manifest, w.lock.Lock, plan.Plan), broken)
+	failures := plan.failures
 	if remote {
 		pins, _ := w.pins(nil) // only a name that the lock lacks is an error
 		faults := resolve.New(w.fetcher, w.lock.Lock).VerifyRemote(ctx, w.Manifest, w.lock.Lock, withoutStale(pins, reasons), resolve.Full)
@@ -81,6 +76,28 @@ func Verify(ctx context.Context, w *Workspace, remote bool) ([]Verified, error) 
 		return all, nil
 	}
 	return all, p.err
+}
+
+// An inspection is the disk, compared with the lock. Its plan lists the files that differ.
+type inspection struct {
+	*install.Plan
+	failures diag.Errors // besides those files; each is about some skills
+	warnings []error
+}
+
+func (w *Workspace) inspect(ctx context.Context) (*inspection, error) {
+	m, lock := w.Manifest, w.lock.Lock
+	plan, err := w.plan(ctx, w.lockedTarget(), m, lock)
+	if err != nil {
+		return nil, err
+	}
+	found := &inspection{Plan: plan.Plan, warnings: pointerWarnings(ctx, m, lock.Skills, plan.Skills)}
+	broken, loose := w.checkLimits(m, lock, plan.Plan)
+	for _, warning := range slices.Concat(loose, w.outsideWarnings(m)) {
+		found.warnings = append(found.warnings, warning)
+	}
+	found.failures = slices.Concat(checkClaims(ctx, &resolve.Result{Skills: lock.Skills}, plan.Skills, plan.docs), w.checkHidden(m, lock, plan.Plan), broken)
+	return found, ctx.Err()
 }
 
 // problems gathers what is wrong, both by skill and as one error.

@@ -17,16 +17,7 @@ import (
 // content never changes, so Audit skips each pin that has passed before on this
 // machine, as long as its tag or branch still names the locked revision.
 func (r *Resolver) Audit(ctx context.Context, m *manifest.Manifest, lock *lockfile.Lock, pins []lockfile.Pin, depth Depth) map[string]Fault {
-	parents := lock.Parents()
-	claims := map[string][]byte{}
-	for _, pin := range pins {
-		c := claim{Depth: depth, Pin: pin, Wanted: m.Skills[pin.Name].Source}
-		for _, parent := range parents[pin.Name] {
-			c.Parents = append(c.Parents, lock.Skills[parent])
-		}
-		claims[pin.Name], _ = json.Marshal(c) // it holds only strings and numbers
-	}
-
+	claims := claimsOf(m, lock, pins, depth)
 	var mu sync.Mutex
 	var unproven []lockfile.Pin
 	source.ForEach(pins, r.sourceOf, func(src source.Source, group []lockfile.Pin) {
@@ -38,13 +29,40 @@ func (r *Resolver) Audit(ctx context.Context, m *manifest.Manifest, lock *lockfi
 		unproven = append(unproven, group...)
 	})
 
-	faults := r.VerifyRemote(ctx, m, lock, unproven, depth)
-	for _, pin := range unproven {
-		if faults[pin.Name].Err == nil {
-			r.fetcher.Cache.AddProof(claims[pin.Name])
+	return r.Prove(ctx, m, lock, unproven, depth)
+}
+
+// Unproven returns those of pins that have not passed [Resolver.Prove] on this
+// machine. It sends no request, so it cannot tell whether a tag has moved since.
+// A local source is always unproven, because its content may change under one path.
+func (r *Resolver) Unproven(m *manifest.Manifest, lock *lockfile.Lock, pins []lockfile.Pin, depth Depth) []lockfile.Pin {
+	claims := claimsOf(m, lock, pins, depth)
+	return slices.DeleteFunc(slices.Clone(pins), func(pin lockfile.Pin) bool {
+		return !pin.Source.IsLocal() && r.fetcher.Cache.HasProof(claims[pin.Name])
+	})
+}
+
+// Prove is [Resolver.VerifyRemote], and caches a proof for each pin that passes.
+func (r *Resolver) Prove(ctx context.Context, m *manifest.Manifest, lock *lockfile.Lock, pins []lockfile.Pin, depth Depth) map[string]Fault {
+	faults := r.VerifyRemote(ctx, m, lock, pins, depth)
+	for name, claim := range claimsOf(m, lock, pins, depth) {
+		if faults[name].Err == nil && ctx.Err() == nil {
+			r.fetcher.Cache.AddProof(claim)
 		}
 	}
 	return faults
+}
+
+func claimsOf(m *manifest.Manifest, lock *lockfile.Lock, pins []lockfile.Pin, depth Depth) map[string][]byte {
+	parents, claims := lock.Parents(), map[string][]byte{}
+	for _, pin := range pins {
+		c := claim{Depth: depth, Pin: pin, Wanted: m.Skills[pin.Name].Source}
+		for _, parent := range parents[pin.Name] {
+			c.Parents = append(c.Parents, lock.Skills[parent])
+		}
+		claims[pin.Name], _ = json.Marshal(c) // it holds only strings and numbers
+	}
+	return claims
 }
 
 // A claim holds all that the check of one pin reads from the project. A patch
