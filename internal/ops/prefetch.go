@@ -38,21 +38,40 @@ func (m *Monorepo) Prefetch(ctx context.Context, purpose Purpose, args []string)
 		return
 	}
 	var all []need
+	var policies []func(address string) error
 	for _, root := range m.Roots {
-		if w, err := m.Open(ctx, root, Peek); err == nil {
-			all = append(all, w.needs(ctx, purpose, args)...)
-			w.Close()
+		w, err := m.Open(ctx, root, Peek)
+		if err != nil {
+			continue
+		}
+		allow := w.git.Allow
+		if allow == nil {
+			allow = func(string) error { return nil }
+		}
+		needs := slices.DeleteFunc(w.needs(ctx, purpose, args), func(n need) bool { return allow(string(n.src.Location())) != nil })
+		if w.Close(); len(needs) > 0 {
+			all, policies = append(all, needs...), append(policies, allow)
 		}
 	}
-	source.ForEach(all, func(d need) source.Source { return d.src }, func(src source.Source, group []need) {
+	// Each source is allowed by the project that needs it. This is for redirects.
+	m.pool.git.Allow = func(address string) (err error) {
+		for _, allow := range policies {
+			if err = allow(address); err == nil {
+				break
+			}
+		}
+		return err
+	}
+	defer func() { m.pool.git.Allow = nil }()
+	source.ForEach(all, func(n need) source.Source { return n.src }, func(src source.Source, group []need) {
 		var commits []source.ID
 		var requests []source.Request
-		for _, d := range group {
-			if d.commit != "" {
-				commits = append(commits, d.commit)
+		for _, n := range group {
+			if n.commit != "" {
+				commits = append(commits, n.commit)
 			}
-			if d.request != nil {
-				requests = append(requests, *d.request)
+			if n.request != nil {
+				requests = append(requests, *n.request)
 			}
 		}
 		if purpose != ForInstall {
@@ -85,17 +104,17 @@ func (w *Workspace) needs(ctx context.Context, purpose Purpose, args []string) (
 		pins = resolve.New(w.fetcher, lock).Unproven(w.Manifest, lock, pins, depth)
 	}
 	for _, pin := range pins {
-		d := need{src: w.fetcher.Sources.Of(pin.Entry)}
+		n := need{src: w.fetcher.Sources.Of(pin.Entry)}
 		if !w.hasFiles(pin) {
 			// Whether to follow Git LFS pointers is left to the project.
-			d.request = &source.Request{Revision: source.ID(pin.Commit), Path: pin.Path, Exclude: pin.Exclude, IsLocked: func(skill.Files) bool { return true }}
+			n.request = &source.Request{Revision: source.ID(pin.Commit), Path: pin.Path, Exclude: pin.Exclude, IsLocked: func(skill.Files) bool { return true }}
 		}
 		if purpose != ForInstall {
-			d.commit = source.ID(pin.Commit)
-		} else if d.request != nil {
-			d.request.ContentID = source.ID(pin.ContentID())
+			n.commit = source.ID(pin.Commit)
+		} else if n.request != nil {
+			n.request.ContentID = source.ID(pin.ContentID())
 		}
-		all = append(all, d)
+		all = append(all, n)
 	}
 	return all
 }

@@ -17,7 +17,7 @@ import (
 //
 //   - It is not an object, or its "skills" is a list.
 //   - Most of its keys are unknown.
-//   - It has skills, and none of them is shaped like an entry.
+//   - It extends nothing and has skills, but none of them is shaped like an entry.
 func Recognize(data []byte) bool {
 	text, err := strictjson.Text(data)
 	if err != nil {
@@ -44,7 +44,7 @@ func Recognize(data []byte) bool {
 		return false
 	}
 	entries := strictjson.Members(skills)
-	return len(entries) == 0 || slices.ContainsFunc(entries, func(m hujson.ObjectMember) bool {
+	return len(entries) == 0 || strictjson.Member(&root, "extends") != nil || slices.ContainsFunc(entries, func(m hujson.ObjectMember) bool {
 		return m.Value.Value.Kind() == '"' || m.Value.Value.Kind() == 'f' || strictjson.Member(&m.Value, "source") != nil
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 func TestRecognize(t *testing.T) {
 	for text, want := range map[string]bool{
+		`{"extends": ["../skills.json"], "skills": {"pdf": {"disabled": true}}}`: true,
 		`{}`:                                 true,
 		"\ufeff{\"skills\": {}}\r\n":         true,
 		`{"skills": {"pdf": "acme/skills"}}`: true,

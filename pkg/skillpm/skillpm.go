@@ -119,7 +119,8 @@ func (p *Project) Add(ctx context.Context, opts AddOptions) (*Result, error) {
 type InstallOptions struct {
 	Options
 	// Locked fails if the lock is missing or stale, or a skill has edits. It
-	// never writes the lock.
+	// never writes the lock. Unlike the command, Install does not read the
+	// variable CI, so set Locked in a CI job.
 	Locked bool
 }
 
