@@ -125,6 +125,7 @@ func (c *checker) check() error {
 		c.checkName()
 		c.checkDescription()
 		c.checkKeys()
+		c.checkUpload()
 		c.checkBody(c.doc.Body, c.doc.BodyLine)
 	} else if body, line := guessBody(c.text); body != "" {
 		c.report.Tokens.Body = tokens.Count(body)

@@ -34,6 +34,7 @@ const (
 	VendorFieldType     Rule = "vendor-field-type"
 	MisspeltKey         Rule = "misspelt-key"
 	NotInSpec           Rule = "not-in-spec"
+	UploadRefused       Rule = "upload-refused"
 	BodyTokens          Rule = "body-tokens"
 	BodyLines           Rule = "body-lines"
 	IndexBudget         Rule = "index-budget"
@@ -81,6 +82,7 @@ var rules = []RuleInfo{
 	{VendorFieldType, Warning, "An agent's own key has the wrong type"},
 	{MisspeltKey, Warning, "A key is a near miss of a known one"},
 	{NotInSpec, Off, "A key or value is not defined by the specification"},
+	{UploadRefused, Warning, "Claude's upload refuses the name or the description"},
 	{BodyTokens, Error, "The body is over the token limit"},
 	{BodyLines, Warning, "The body is over 500 lines"},
 	{IndexBudget, Warning, "The index of all skills is over its budget"},
