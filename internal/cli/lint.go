@@ -29,13 +29,14 @@ func (s *session) lintCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "lint",
 		Usage:     "check skills against the specification and the limits of agents",
-		ArgsUsage: "[PATH...]",
+		ArgsUsage: "[PATH | NAME | SOURCE@NAME]...",
 		Description: `A path is a skill, any file in one, or a tree to search. With none, the whole
 project is checked, and every project below it under its own settings. Errors
-exit 1.
+exit 1. SOURCE@NAME checks a skill without installing it.
 
    skillpm lint
    skillpm lint skills/deploy --fix
+   skillpm lint anthropics/skills@mcp-builder
    skillpm lint --staged
    skillpm lint --strict --format github`,
 		Flags: []cli.Flag{
@@ -46,6 +47,7 @@ exit 1.
 			switchFlag("spec", "refuse keys and values that the specification does not define"),
 			&cli.StringFlag{Name: "format", Usage: "print as `FORMAT`: text, json, github or sarif"},
 			dryRunFlag(),
+			offlineFlag(),
 		},
 		Action: s.lint,
 	}
@@ -60,10 +62,7 @@ func (s *session) lint(c *cli.Context) error {
 		Dir: s.dir, Staged: c.Bool("staged"), Strict: c.Bool("strict"),
 		Spec: c.Bool("spec"), Fix: c.Bool("fix"), DryRun: c.Bool("dry-run"),
 	}
-	for _, typed := range c.Args().Slice() {
-		opts.Paths = append(opts.Paths, s.path(typed))
-	}
-	skills, failures, err := s.runLinter(c, opts)
+	skills, failures, err := s.lintArgs(c, opts, format)
 	if err != nil {
 		return err
 	}
