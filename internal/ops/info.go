@@ -84,15 +84,11 @@ func Info(ctx context.Context, w *Workspace, arg string) (Facts, error) {
 	if !IsSource(w.dir, arg) {
 		return w.installedFacts(ctx, arg)
 	}
-	browsers, err := w.browse(ctx, resolve.New(w.fetcher), []string{arg})
+	b, s, err := w.findRemote(ctx, arg)
 	if err != nil {
 		return Facts{}, err
 	}
-	s, err := w.chooseOne(ctx, browsers[0])
-	if err != nil {
-		return Facts{}, err
-	}
-	facts, pin, err := w.remoteFacts(ctx, browsers[0], s)
+	facts, pin, err := w.remoteFacts(ctx, b, s)
 	if facts.Add = arg; err == nil {
 		extras, cancel := context.WithTimeout(ctx, extrasTime)
 		defer cancel()

@@ -34,6 +34,16 @@ func ReadRemote(ctx context.Context, w *Workspace, arg string) (resolve.Reading,
 	return w.readOne(ctx, browsers[0])
 }
 
+// findRemote returns the one skill that `add` would take for arg, and its source.
+func (w *Workspace) findRemote(ctx context.Context, arg string) (*resolve.Browser, source.Skill, error) {
+	browsers, err := w.browse(ctx, resolve.New(w.fetcher), []string{arg})
+	if err != nil {
+		return nil, source.Skill{}, err
+	}
+	s, err := w.chooseOne(ctx, browsers[0])
+	return browsers[0], s, err
+}
+
 func (w *Workspace) readOne(ctx context.Context, b *resolve.Browser) (resolve.Reading, error) {
 	s, err := w.chooseOne(ctx, b)
 	if err != nil {

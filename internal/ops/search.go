@@ -10,7 +10,6 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/paths"
-	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/internal/search"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
@@ -74,25 +73,16 @@ func Search(ctx context.Context, w *Workspace, opts SearchOptions) (SearchResult
 // DescribeFound returns the Describer for the results of a search.
 func DescribeFound(w *Workspace, found []Found) Describer {
 	w.git.Interactive = false // the picker has the terminal
-	return func(ctx context.Context, i int) (Facts, error) {
-		facts, err := w.previewSource(ctx, found[i].Add)
+	return func(ctx context.Context, i int) (facts Facts, _ error) {
+		b, s, err := w.findRemote(ctx, found[i].Add)
+		if err == nil {
+			facts, err = Preview(ctx, w, b, s)
+		}
 		if err != nil {
 			facts = Facts{Description: found[i].Description, Body: w.searcher().Body(found[i].cached)}
 		}
 		return facts, err
 	}
-}
-
-func (w *Workspace) previewSource(ctx context.Context, arg string) (Facts, error) {
-	browsers, err := w.browse(ctx, resolve.New(w.fetcher), []string{arg})
-	if err != nil {
-		return Facts{}, err
-	}
-	s, err := w.chooseOne(ctx, browsers[0])
-	if err != nil {
-		return Facts{}, err
-	}
-	return Preview(ctx, w, browsers[0], s)
 }
 
 func (w *Workspace) find(ctx context.Context, opts SearchOptions) (search.Results, error) {
