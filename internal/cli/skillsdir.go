@@ -70,6 +70,7 @@ type servingSettings struct {
 const largeManifest = 8 << 10
 
 // readSettings keeps the settings of a large manifest in a memo, behind its hash.
+// That hash would not cover presets.
 func readSettings(p *project.Project) (settings servingSettings, err error) {
 	if p.ManifestFile, err = p.FS.ReadFile(manifest.FileName); err != nil {
 		return settings, err
@@ -82,7 +83,7 @@ func readSettings(p *project.Project) (settings servingSettings, err error) {
 		return settings, err
 	}
 	settings = servingSettings{Dir: p.SkillsDir(), Disabled: p.Disabled(), Budget: p.Manifest.Index.Budget}
-	if memo, err := json.Marshal(settings); err == nil && len(p.ManifestFile.Data) >= largeManifest {
+	if memo, err := json.Marshal(settings); err == nil && len(p.ManifestFile.Data) >= largeManifest && len(p.Manifest.Extends) == 0 {
 		sum = sha256.Sum256(p.ManifestFile.Data) // it was read again
 		memos.Put(key, append(sum[:], memo...))
 	}

@@ -61,7 +61,8 @@ func (w *Workspace) setRules(layers []manifest.Layer) {
 //
 // Unless the workspace is offline, it also proves the locked presets against their
 // sources, adds the denials of their newest versions, and asks whether any entry is
-// a denied release under another name. Those denials stay in force for w.
+// a denied release under another name, or has a licence that the lock leaves out.
+// Those denials stay in force for w.
 func PolicyViolations(ctx context.Context, w *Workspace) (diag.Errors, error) {
 	if err := w.loadLock(ctx, asLocked); err != nil {
 		return nil, err
@@ -70,7 +71,7 @@ func PolicyViolations(ctx context.Context, w *Workspace) (diag.Errors, error) {
 		return slices.Concat(diag.Split(unknown), w.violations(w.lock.Lock)), nil
 	}
 	unproven := slices.Concat(w.verifyPresets(ctx), w.addNewestDenials(ctx))
-	return slices.Concat(unproven, w.violations(w.lock.Lock), w.deniedAliases(ctx)), ctx.Err()
+	return slices.Concat(unproven, w.violations(w.lock.Lock), w.hiddenViolations(ctx)), ctx.Err()
 }
 
 // violations returns those that the entries of lock, and w.Presets, show by themselves.
@@ -112,8 +113,8 @@ func (w *Workspace) isLocked(pin lockfile.Pin) bool {
 	})
 }
 
-// deniedAliases returns the violations that only the sources can show.
-func (w *Workspace) deniedAliases(ctx context.Context) (all diag.Errors) {
+// hiddenViolations returns the violations that only the sources can show.
+func (w *Workspace) hiddenViolations(ctx context.Context) (all diag.Errors) {
 	pins, _ := w.pins(nil) // only a name that the lock lacks is an error
 	pins = slices.DeleteFunc(pins, func(pin lockfile.Pin) bool {
 		return w.rules.CheckSource(pin.Source) != nil || w.rules.CheckDenied(pin) != nil
@@ -122,9 +123,9 @@ func (w *Workspace) deniedAliases(ctx context.Context) (all diag.Errors) {
 	r.Rules = w.rules
 	var mu sync.Mutex
 	found := map[string]error{}
-	source.ForEach(pins, func(pin lockfile.Pin) source.Source { return w.fetcher.Sources.Of(pin.Entry) }, func(_ source.Source, group []lockfile.Pin) {
+	source.ForEach(pins, func(pin lockfile.Pin) source.Source { return w.fetcher.Sources.Of(pin.Entry) }, func(src source.Source, group []lockfile.Pin) {
 		for _, pin := range group {
-			if err := r.CheckAliases(ctx, pin); err != nil {
+			if err := cmp.Or(r.CheckAliases(ctx, pin), w.checkUnrecordedLicense(ctx, src, pin)); err != nil {
 				mu.Lock()
 				found[pin.Name] = err
 				mu.Unlock()
@@ -141,6 +142,25 @@ func (w *Workspace) deniedAliases(ctx context.Context) (all diag.Errors) {
 	return all
 }
 
+// checkUnrecordedLicense asks the source about an entry that passes for having no
+// licence. An older lock records none, and a proof therefore accepts its absence.
+func (w *Workspace) checkUnrecordedLicense(ctx context.Context, src source.Source, pin lockfile.Pin) error {
+	if pin.License != "" || !w.rules.LimitsLicenses() || w.rules.CheckLicense(pin) != nil {
+		return nil
+	}
+	snapshot, err := src.Open(ctx, source.ID(pin.Commit))
+	if err != nil {
+		return err
+	}
+	s, err := snapshot.Skill(ctx, cmp.Or(pin.Path, "."))
+	if err != nil {
+		return err
+	}
+	found, err := source.License(ctx, snapshot, s)
+	pin.License = string(found)
+	return cmp.Or(err, w.rules.CheckLicense(pin))
+}
+
 // coversAll reports whether a request answers for every skill, and not only for those that it changes.
 func (m mode) coversAll() bool { return m == modeInstall || m == modeLocked || m == modeLockOnly }
 
@@ -152,13 +172,12 @@ func (w *Workspace) prepareRepairs(req *request) {
 	}
 	for name, e := range w.lock.Skills {
 		pin := lockfile.Pin{Name: name, Entry: e}
-		if !req.mode.coversAll() && (req.resolver == nil || req.resolver.Policy[name] != resolve.Upgrade) {
-			continue
-		}
+		isMoving := req.resolver != nil && req.resolver.Policy[name] == resolve.Upgrade
 		if req.mode.coversAll() && w.rules.CheckDenied(pin) != nil {
 			w.useResolver(req).LeavesDenied = true
 		}
-		if e.License == "" && w.rules.CheckLicense(pin) != nil && w.rules.CheckSource(e.Source) == nil {
+		wantsLicense := isMoving && w.rules.LimitsLicenses() || req.mode.coversAll() && w.rules.CheckLicense(pin) != nil
+		if e.License == "" && wantsLicense && w.rules.CheckSource(e.Source) == nil {
 			w.useResolver(req).Rebuild(name)
 		}
 	}

@@ -52,6 +52,32 @@ func TestMergeOrder(t *testing.T) {
 	}
 }
 
+func TestEditsWriteOverrides(t *testing.T) {
+	for _, c := range []struct {
+		own  string
+		edit func(*manifest.Entry)
+		want string
+	}{
+		{`{"version": "^1"}`, func(e *manifest.Entry) { e.Disabled = true }, `{"disabled": true, "version": "^1"}`},
+		{`{"disabled": true}`, func(e *manifest.Entry) { e.Disabled, e.Load = false, "" }, `{"load": "always"}`},
+		{`{"version": "^2"}`, func(e *manifest.Entry) { e.Source.Version, e.Source.Ref = "", "main" }, `{"ref": "main"}`},
+		{`{"version": "^2"}`, func(e *manifest.Entry) { e.Source.Version, e.Exclude = "^1", nil }, `{"exclude": []}`},
+		{`{"version": "^2"}`, func(e *manifest.Entry) { *e = manifest.Entry{Source: manifest.Source{Location: "x/y"}} }, `{"source": "x/y"}`},
+		{`"o/r@^1"`, func(e *manifest.Entry) { e.Disabled = true }, `{"source": "o/r", "version": "^1", "disabled": true}`},
+	} {
+		const layout = `{"extends": ["../../a.json"], "skills": {"pdf": %s}}`
+		m, err := inherit(t, fmt.Sprintf(layout, c.own), map[string]string{"a.json": `{"skills": {"pdf": {"source": "o/r@^1", "exclude": ["x"], "load": "on-demand"}}}`})
+		if err != nil {
+			t.Fatal(err)
+		}
+		e := m.Skills["pdf"]
+		c.edit(&e)
+		if m.Set("pdf", e); string(m.Bytes()) != fmt.Sprintf(layout, c.want) {
+			t.Errorf("from %s, got %s, want %s", c.own, m.Bytes(), c.want)
+		}
+	}
+}
+
 func TestDepthLimit(t *testing.T) {
 	for _, depth := range []int{maxDepth, maxDepth + 1} {
 		files := map[string]string{fmt.Sprintf("%d.json", depth): "{}"}

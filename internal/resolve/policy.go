@@ -29,6 +29,9 @@ func (p provider) Candidates(ctx context.Context, name string, req requirement) 
 			if err == nil {
 				err = blame(name, p.checkRules(ctx, req, c))
 			}
+			if isAbsent(err) { // the skill may be only in the versions that were passed over
+				err = cmp.Or(p.refused[name], err)
+			}
 			if refusal := refusalIn(err); refusal != nil {
 				if first = cmp.Or(first, refusal); c != nil && !c.locked {
 					p.noteRefused(name, c.revision(), refusal)
@@ -95,9 +98,9 @@ func (r *Resolver) checkRules(ctx context.Context, req requirement, c *candidate
 	return r.checkAge(ctx, c.Name, c.src, c.revision(), c.Version)
 }
 
-// needsLicense reports whether c has no licence on record, and the rules ask for one.
+// needsLicense reports whether c has no licence on record, and the rules depend on it.
 func (r *Resolver) needsLicense(c *candidate) bool {
-	return c.License == "" && r.Rules.CheckLicense(c.Pin) != nil && (c.rebuild || !c.locked)
+	return c.License == "" && r.Rules.LimitsLicenses() && (c.rebuild || !c.locked)
 }
 
 func (r *Resolver) checkAge(ctx context.Context, name string, src source.Source, id source.ID, version string) error {
@@ -212,6 +215,12 @@ func (r *Resolver) statAged(ctx context.Context, req requirement) (source.Revisi
 	refusal := r.checkAge(ctx, req.name, req.src, rev.ID, "")
 	if diag.CodeOf(refusal) != diag.Policy || rev.Label != "" || rev.ID.IsNamedBy(spec.Ref) {
 		return rev, path, nil
+	}
+	snapshot, _ := req.src.Open(ctx, rev.ID) // checkAge has opened it
+	if slices.ContainsFunc(r.locked[req.name], func(old *candidate) bool {
+		return old.isSound() && wasLockedFor(req, old) && r.isUnchanged(ctx, old, snapshot, map[string]bool{})
+	}) {
+		return rev, path, nil // the recent commits do not touch the skill
 	}
 	r.noteRefused(req.name, rev.ID, refusal)
 	// An update never goes back, so a locked revision ends the walk.

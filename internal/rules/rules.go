@@ -91,6 +91,11 @@ func (r Rules) checkURL(pin lockfile.Pin) error {
 	return r.CheckSource(manifest.Location(pin.URL))
 }
 
+// LimitsLicenses reports whether any layer has "licenses".
+func (r Rules) LimitsLicenses() bool {
+	return slices.ContainsFunc(r.layers, func(l layer) bool { return l.Licenses != nil })
+}
+
 // CheckLicense refuses a skill whose licence some layer does not allow.
 func (r Rules) CheckLicense(pin lockfile.Pin) error {
 	for _, l := range r.layers {

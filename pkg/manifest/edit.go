@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -28,12 +29,17 @@ func (m *Manifest) Clone() *Manifest {
 // Set adds or replaces an entry. For an inherited skill it writes only the keys
 // that differ from the preset's, so the others go on following the preset.
 func (m *Manifest) Set(name string, e Entry) {
-	if old, ok := m.Skills[name]; ok && reflect.DeepEqual(old, e) {
+	old, ok := m.Skills[name]
+	if ok && reflect.DeepEqual(old, e) {
 		return
 	}
 	m.Skills[name] = e
 	if base, ok := m.inherited[name]; ok && m.origins[name] != "" {
-		if keys, ok := overrideFor(base, e); ok && len(keys) == 0 {
+		changed := e
+		if base.Load != "" {
+			changed.Load = cmp.Or(e.Load, m.Load) // an override cannot unset it
+		}
+		if keys, ok := overrideFor(base, old, changed, m.typedKeys[name]); ok && len(keys) == 0 {
 			m.deleteSkills(map[string]bool{name: true})
 			return
 		} else if ok {

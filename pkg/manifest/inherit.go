@@ -35,6 +35,7 @@ type Inheritance struct {
 func (m *Manifest) Inherit(from Inheritance) (*Manifest, error) {
 	out := m.Clone()
 	out.Inheritance, out.Skills, out.origins, out.Policies = from, map[string]Entry{}, map[string]string{}, nil
+	out.typedKeys = map[string][]string{}
 	out.Lint = Lint{MaxBodyTokens: m.Lint.MaxBodyTokens, Rules: map[string]string{}}
 	for _, parent := range from.Parents {
 		if err := out.merge(parent); err != nil {
@@ -81,6 +82,11 @@ func (m *Manifest) merge(p Parent) error {
 				return p.doc.Errorf(&member.Value, "%s: %w", name, err)
 			}
 			m.Skills[name] = changed
+			for _, key := range strictjson.Members(&member.Value) {
+				if isOwn {
+					m.typedKeys[name] = append(m.typedKeys[name], strictjson.Key(key))
+				}
+			}
 		case len(m.Inheritance.Missing) == 0 && !onlyHides(&member.Value):
 			return p.doc.Errorf(&member.Value, `%s: no preset has this skill, so give it a "source" or delete the entry`, name)
 		}
@@ -128,27 +134,38 @@ func (p Parent) override(name string, base Entry, keys *hujson.Value) (Entry, er
 	return e, err
 }
 
-// overrideFor returns the keys that turn base into e. ok is false if e needs a "source" of its own.
-func overrideFor(base, e Entry) (keys map[string]json.RawMessage, ok bool) {
+// overrideFor returns the keys that turn base into e, which replaces old. A key
+// that the user has typed stays unless e changes it, even if the preset has the same
+// value for now. ok is false if e needs a "source" of its own.
+func overrideFor(base, old, e Entry, typed []string) (keys map[string]json.RawMessage, ok bool) {
 	from, to := base.Source, e.Source
 	if !from.Location.Same(to.Location) || from.Plugin != to.Plugin || from.Page != to.Page || from.Type != to.Type && from.Type != "" {
 		return nil, false
 	}
 	e.Source.Location, e.Source.Type = from.Location, from.Type
-	var before map[string]json.RawMessage
-	_ = json.Unmarshal(hujson.Value{Value: oneLine(base.json())}.Pack(), &before) // both are objects
-	_ = json.Unmarshal(hujson.Value{Value: oneLine(e.json())}.Pack(), &keys)
+	keys, oldKeys := e.keys(), old.keys()
 	empty := map[byte]string{'"': `""`, '[': "[]", 't': "false"}
-	for key, was := range before {
+	for key, was := range base.keys() {
 		if is, ok := keys[key]; !ok && (key == "vendor" || key == "agents") {
 			return nil, false // no value of these means "follow the project"
 		} else if !ok {
 			keys[key] = json.RawMessage(empty[was[0]])
-		} else if bytes.Equal(is, was) {
+		} else if bytes.Equal(is, was) && (!slices.Contains(typed, key) || !bytes.Equal(is, oldKeys[key])) {
 			delete(keys, key)
 		}
 	}
+	// Each of these clears the other.
+	if to.Ref != "" {
+		delete(keys, "version")
+	} else if to.Version != "" {
+		delete(keys, "ref")
+	}
 	return keys, true
+}
+
+func (e Entry) keys() (keys map[string]json.RawMessage) {
+	_ = json.Unmarshal(hujson.Value{Value: oneLine(e.json())}.Pack(), &keys) // it is an object
+	return keys
 }
 
 // Rebase returns a location that is written in o's file as the project would write it.

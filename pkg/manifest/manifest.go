@@ -53,8 +53,9 @@ type Manifest struct {
 	Extends     []Preset
 	Inheritance Inheritance // set by Inherit
 
-	inherited map[string]Entry  // what the presets alone would give
-	origins   map[string]string // see InheritedFrom
+	inherited map[string]Entry    // what the presets alone would give
+	origins   map[string]string   // see InheritedFrom
+	typedKeys map[string][]string // of each override that the file had when it was read
 	doc       *strictjson.Document
 }
 
