@@ -18,6 +18,8 @@ type Result struct {
 	// Skills lists every managed skill, and those that stopped being managed.
 	// It is empty if the change was refused.
 	Skills []Change
+	// Presets lists the remote presets whose lock entries change.
+	Presets []PresetChange
 	// Skipped holds, by name, why the method went on without a skill.
 	Skipped map[string]*Error
 	// Approvals describes what needs [Options.Accept], or got it.
@@ -34,6 +36,12 @@ type Change struct {
 	Old, New *lockfile.Entry
 	// Deprecated is its publisher's notice, if the method locked a version that has one.
 	Deprecated *skill.Deprecation
+}
+
+// A PresetChange is a remote preset that moved from one version to another.
+type PresetChange struct {
+	Name     string // its key in the lock, such as acme/presets//web.json@^2
+	From, To string // From is empty if it is new, and To if nothing extends it any more
 }
 
 // An Outcome is what a method did to a skill.
@@ -55,6 +63,9 @@ func newResult(r *ops.Result) *Result {
 	result := &Result{Skipped: map[string]*Error{}, Approvals: policy.Describe(r.Approvals), Backup: r.Backup}
 	for _, s := range r.Skills {
 		result.Skills = append(result.Skills, Change{s.Name, Outcome(s.Outcome), s.Old, s.New, s.Deprecated})
+	}
+	for _, p := range r.Presets {
+		result.Presets = append(result.Presets, PresetChange(p))
 	}
 	for _, s := range r.Skipped {
 		result.Skipped[s.Name] = newError(s.Err)
