@@ -67,7 +67,9 @@ func (s *session) completions(ctx context.Context, app *cli.App, before []string
 	case cmd.Name == "completion":
 		return slices.Sorted(maps.Keys(completionScripts))
 	case strings.Contains(cmd.ArgsUsage, "NAME..."), strings.HasPrefix(cmd.ArgsUsage, "NAME ") && len(operands) == 0:
-		return s.fromProject(ctx, func(w *ops.Workspace) []string { return installedNames(ctx, w, cmd.Name == "show" || cmd.Name == "info") })
+		return s.fromProject(ctx, func(w *ops.Workspace) []string {
+			return installedNames(ctx, w, cmd.Name == "show" || cmd.Name == "info")
+		})
 	case strings.HasPrefix(cmd.ArgsUsage, "NAME [FILE"):
 		return s.fromProject(ctx, func(w *ops.Workspace) []string { return filesOf(w, operands[0]) })
 	}
