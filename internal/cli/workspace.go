@@ -21,13 +21,15 @@ func (s *session) withWorkspace(c *cli.Context, access ops.Access, work func(*op
 	if c.Bool("recursive") {
 		return s.withEachWorkspace(c, access, work)
 	}
-	return s.withWorkspaceAt(c, s.config(c, s.dir), access, work)
+	config := s.config(c, s.dir)
+	config.Here = c.Command.Name == "init" // it starts a project, and so looks for none
+	return s.withWorkspaceAt(c, config, access, work)
 }
 
 func (s *session) config(c *cli.Context, dir string) ops.Config {
 	ui := s.ui()
 	ui.mayAsk = !c.Bool("yes")
-	return ops.Config{Dir: dir, Here: c.Command.Name == "init", Personal: s.global, Offline: c.Bool("offline"), UI: ui}
+	return ops.Config{Dir: dir, Personal: s.global, Offline: c.Bool("offline"), UI: ui}
 }
 
 func (s *session) withWorkspaceAt(c *cli.Context, config ops.Config, access ops.Access, work func(*ops.Workspace) error) error {

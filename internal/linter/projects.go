@@ -37,7 +37,7 @@ func RunAll(ctx context.Context, top string, open Opener, opts Options) (skills 
 			roots = project.Among(top, x.folders())
 		}
 	} else {
-		roots, err = project.Discover(ctx, top)
+		roots, err = discover(ctx, top, opts.Paths)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -47,21 +47,20 @@ func RunAll(ctx context.Context, top string, open Opener, opts Options) (skills 
 		roots = slices.Insert(roots, 0, top)
 	}
 
-	for len(roots) > 0 {
-		root := roots[0]
-		roots = roots[1:]
-		own, isAsked := opts.within(root, top, roots)
-		if root != top && (!isAsked || opts.Staged && !x.changes(root)) {
+	projects := map[string]bool{}
+	for _, root := range roots {
+		projects[root] = true
+	}
+	for _, root := range roots {
+		own, isAsked := opts.within(root, top, projects)
+		if !projects[root] || root != top && (!isAsked || opts.Staged && !x.changes(root)) {
 			continue
 		}
 		err := open(root, func(p Project) error {
 			r := newRun(p, own)
-			roots = slices.DeleteFunc(roots, func(inner string) bool { return r.ignores(inner) && !opts.names(inner) })
-			if r.index, r.otherProjects = x, map[string]bool{}; !isAsked {
+			maps.DeleteFunc(projects, func(inner string, _ bool) bool { return r.ignores(inner) && !opts.names(inner) })
+			if r.index, r.projects = x, projects; !isAsked {
 				return nil
-			}
-			for _, inner := range roots {
-				r.otherProjects[inner] = true
 			}
 			found, err := r.all(ctx)
 			for i := range found {
@@ -79,25 +78,50 @@ func RunAll(ctx context.Context, top string, open Opener, opts Options) (skills 
 	return skills, failures, nil
 }
 
+// discover returns the projects in top that the paths concern, and then those in
+// any path outside top.
+func discover(ctx context.Context, top string, typed []string) ([]string, error) {
+	var starts []string
+	for _, p := range typed {
+		starts = append(starts, paths.Real(p))
+	}
+	roots, err := project.Discover(ctx, top, starts...)
+	for _, start := range slices.Sorted(slices.Values(starts)) {
+		if err == nil && !paths.Contains(top, start) && !hasDocument(start) {
+			var more []string
+			more, err = project.Discover(ctx, start)
+			roots = append(roots, slices.DeleteFunc(more, func(root string) bool { return root == top || slices.Contains(roots, root) })...)
+		}
+	}
+	return roots, err
+}
+
 // within returns the options for the project at root, and whether any of the
-// paths concerns it. A path in one of the later projects is left to that one,
-// and a path outside every project to top.
-func (o Options) within(root, top string, later []string) (Options, bool) {
+// paths concerns it. A path outside every project is left to top.
+func (o Options) within(root, top string, projects map[string]bool) (Options, bool) {
 	if len(o.Paths) == 0 {
 		return o, true
 	}
 	typed := o.Paths
 	o.Paths = nil
 	for _, p := range typed {
-		switch file := paths.Real(p); {
-		case slices.ContainsFunc(later, func(other string) bool { return paths.Contains(other, file) }):
-		case root == top || paths.Contains(root, file):
+		if file := paths.Real(p); cmp.Or(nearest(projects, file), top) == root {
 			o.Paths = append(o.Paths, p)
-		case paths.Contains(file, root):
+		} else if paths.Contains(file, root) {
 			o.Paths = append(o.Paths, root)
 		}
 	}
 	return o, len(o.Paths) > 0
+}
+
+// nearest returns the innermost of projects that is or holds file, or "".
+func nearest(projects map[string]bool, file string) string {
+	for ; !projects[file]; file = filepath.Dir(file) {
+		if file == filepath.Dir(file) {
+			return ""
+		}
+	}
+	return file
 }
 
 // names reports whether one of the paths lies in dir.
@@ -107,12 +131,7 @@ func (o Options) names(dir string) bool {
 
 // inOtherProject reports whether dir belongs to a project that gets a run of its own.
 func (r *run) inOtherProject(dir string) bool {
-	for ; len(r.otherProjects) > 0 && dir != r.Root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if r.otherProjects[dir] {
-			return true
-		}
-	}
-	return false
+	return len(r.projects) > 1 && cmp.Or(nearest(r.projects, dir), r.Root) != r.Root
 }
 
 // ErrNoSkills returns the error for a run in top that found nothing to check.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"path"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/skillpm/skillpm/internal/policy"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -92,6 +94,9 @@ func (w *Workspace) apply(ctx context.Context, req *request) (*Result, error) {
 		}
 	}
 	w.describe(c, req, result)
+	if len(c.written) > 0 && !w.Personal && w.Root != paths.Real(w.dir) {
+		w.ui.Notef("The manifest is %s, above the current folder.", filepath.Join(w.Root, manifest.FileName))
+	}
 	w.warnOfGit(ctx, c, req, result)
 	return result, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -37,7 +38,7 @@ const (
 	Proven      Proof = "proven" // by this run
 	ProofCached Proof = "cached"
 	ProofFailed Proof = "failed"
-	NotProven   Proof = "skipped" // the entry is stale, or the network is forbidden
+	NotProven   Proof = "skipped" // the entry is stale, or its source may not be asked
 )
 
 // A Failure is one reason that CI fails.
@@ -95,6 +96,7 @@ func (m *Monorepo) CI(ctx context.Context, root string, dryRun bool) *Report {
 	}
 	stale, isReadable := g.checkLock(ctx)
 	if isReadable {
+		g.checkPolicy(ctx)
 		g.prove(ctx, stale)
 		g.verifyAndInstall(ctx)
 	}
@@ -146,11 +148,34 @@ func (g *gate) checkLock(ctx context.Context) (stale []lockfile.Reason, isReadab
 	return stale, true
 }
 
+func (g *gate) checkPolicy(ctx context.Context) {
+	w := g.w
+	violations, err := PolicyViolations(ctx, w)
+	if err != nil {
+		g.fail(StepPolicy, err)
+	}
+	for _, violation := range violations {
+		// A preset that the lock lacks has been reported.
+		if violation.Code != diag.StaleLock || len(g.Failures) == 0 {
+			g.fail(StepPolicy, violation)
+		}
+	}
+	if w.git.Offline {
+		g.omit(StepPolicy, "--offline cannot prove a preset, or read its newest denials", slices.Collect(maps.Keys(w.Presets)))
+		g.omit(StepPolicy, "--offline cannot tell whether a commit is a denied release", slices.DeleteFunc(w.lock.Names(), func(name string) bool {
+			return !w.rules.DenialsOf(lockfile.Pin{Name: name, Entry: w.lock.Skills[name]}).HasRanges()
+		}))
+	}
+}
+
 // prove checks each entry that is not stale against its source, unless the cache has a proof.
 func (g *gate) prove(ctx context.Context, stale []lockfile.Reason) {
 	w, proofs := g.w, map[string]Proof{}
 	all, _ := w.pins(nil) // only a name that the lock lacks is an error
-	pins := withoutStale(all, stale)
+	// The policy step has failed for a source that may not be asked.
+	pins := slices.DeleteFunc(withoutStale(all, stale), func(pin lockfile.Pin) bool {
+		return len(g.Failures) > 0 && cmp.Or(w.checkPolicyKnown(), w.rules.CheckSource(pin.Source)) != nil
+	})
 	for _, pin := range pins {
 		proofs[pin.Name] = ProofCached
 	}

@@ -71,14 +71,17 @@ func (m *Monorepo) Open(ctx context.Context, root string, access Access) (*Works
 // Close releases the connections and the downloads.
 func (m *Monorepo) Close() { m.pool.close() }
 
-// Matching returns those of a command's arguments that select a skill of this
-// project. If the lock is unreadable it returns them all, so that the command
+// Matching returns those of a command's arguments that select a skill or a
+// preset of this project. If the lock is unreadable it returns them all, so that the command
 // reports that.
 func (w *Workspace) Matching(ctx context.Context, args []string) []string {
 	if _, err := w.Lock(ctx); err != nil {
 		return args
 	}
 	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
+		if presets, _ := w.selectPresets([]string{arg}); len(presets) > 0 {
+			return false
+		}
 		names, err := w.selectSkills([]string{arg}, w.lock.Names())
 		if err != nil {
 			return diag.CodeOf(err) == diag.SkillNotFound

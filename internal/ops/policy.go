@@ -70,7 +70,7 @@ func PolicyViolations(ctx context.Context, w *Workspace) (diag.Errors, error) {
 	if unknown := w.checkPolicyKnown(); unknown != nil || w.git.Offline {
 		return slices.Concat(diag.Split(unknown), w.violations(w.lock.Lock)), nil
 	}
-	unproven := slices.Concat(w.verifyPresets(ctx), w.addNewestDenials(ctx))
+	unproven := slices.Concat(w.verifyPresets(ctx, w.unprovenPresets()), w.addNewestDenials(ctx))
 	return slices.Concat(unproven, w.violations(w.lock.Lock), w.hiddenViolations(ctx)), ctx.Err()
 }
 

@@ -84,7 +84,7 @@ func (m *Monorepo) Prefetch(ctx context.Context, purpose Purpose, args []string)
 
 func (w *Workspace) needs(ctx context.Context, purpose Purpose, args []string) (all []need) {
 	lock, err := w.Lock(ctx)
-	matching := w.Matching(ctx, args)
+	_, matching := w.selectPresets(w.Matching(ctx, args))
 	if err != nil || len(args) > 0 && len(matching) == 0 {
 		return nil
 	}

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -109,16 +110,31 @@ func withoutSkill(subject string, err error) *diag.Error {
 	return about
 }
 
-// verifyPresets returns the locked presets that their sources do not confirm.
-func (w *Workspace) verifyPresets(ctx context.Context) (failures diag.Errors) {
-	for _, p := range w.Manifest.Inheritance.Remote {
+// verifyPresets returns those of the locked presets that their sources do not
+// confirm. It caches a proof for each of the others.
+func (w *Workspace) verifyPresets(ctx context.Context, presets []manifest.Preset) (failures diag.Errors) {
+	for _, p := range presets {
 		if locked, ok := w.lock.Presets[p.String()]; ok {
 			if err := preset.Open(w.fetcher.Sources, p).Verify(ctx, locked); err != nil {
 				failures = append(failures, diag.About(p.String(), err))
+			} else {
+				w.fetcher.Cache.AddProof(w.presetClaim(p))
 			}
 		}
 	}
 	return failures
+}
+
+// unprovenPresets returns the remote presets that have no cached proof.
+func (w *Workspace) unprovenPresets() []manifest.Preset {
+	return slices.DeleteFunc(slices.Clone(w.Manifest.Inheritance.Remote), func(p manifest.Preset) bool {
+		return !p.Location.IsLocal() && w.fetcher.Cache.HasProof(w.presetClaim(p))
+	})
+}
+
+func (w *Workspace) presetClaim(p manifest.Preset) []byte {
+	claim, _ := json.Marshal(map[string]lockfile.Preset{p.String(): w.lock.Presets[p.String()]}) // it was read from JSON
+	return claim
 }
 
 // A PresetChange is a remote preset whose entry in the lock changes.

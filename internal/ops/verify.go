@@ -49,7 +49,7 @@ func Verify(ctx context.Context, w *Workspace, remote bool) ([]Verified, error) 
 	failures := plan.failures
 	failures = append(failures, w.violations(w.lock.Lock)...)
 	if remote {
-		failures = append(failures, w.verifyPresets(ctx)...)
+		failures = append(failures, w.verifyPresets(ctx, w.Manifest.Inheritance.Remote)...)
 		pins, _ := w.pins(nil) // only a name that the lock lacks is an error
 		faults := resolve.New(w.fetcher, w.lock.Lock).VerifyRemote(ctx, w.Manifest, w.lock.Lock, withoutStale(pins, reasons), resolve.Full)
 		for _, name := range slices.Sorted(maps.Keys(faults)) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/paths"
@@ -15,15 +16,29 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// Discover returns the roots of the projects at or below dir, as [Among] does.
+// Discover returns the roots of the projects at or below top, as [Among] does.
 // In a git repository it leaves out what git ignores, and nested repositories.
-// The path dir is absolute, with no symlink in it.
-func Discover(ctx context.Context, dir string) ([]string, error) {
-	folders, err := candidates(ctx, dir)
-	if err != nil {
-		return nil, err
+// If any paths are given, it looks only above and below those. All are absolute,
+// with no symlink in them.
+func Discover(ctx context.Context, top string, only ...string) ([]string, error) {
+	if len(only) == 0 {
+		only = []string{top}
 	}
-	return Among(dir, append(folders, dir)), nil
+	folders := []string{top}
+	for _, start := range only {
+		for dir := start; dir != top && paths.Contains(top, dir); dir = filepath.Dir(dir) {
+			folders = append(folders, dir)
+		}
+		if info, err := os.Stat(start); err != nil || !info.IsDir() || !paths.Contains(top, start) || isShutOut(top, start) {
+			continue
+		}
+		below, err := candidates(ctx, start)
+		if err != nil {
+			return nil, err
+		}
+		folders = append(folders, below...)
+	}
+	return Among(top, folders), nil
 }
 
 var recordNames = []string{manifest.FileName, lockfile.FileName}
@@ -95,11 +110,14 @@ func exists(dir, name string) bool {
 // manifest that [manifest.Recognize] accepts, and that the "lint.ignore" of no
 // project around it matches. Nothing inside an installed skill is a project.
 func Among(top string, folders []string) (roots []string) {
-	settings := map[string]*manifest.Manifest{}
+	settings := map[string]func() (*manifest.Manifest, error){} // parsed only if there is a project inside
 	around := func(dir string, test func(root string, m *manifest.Manifest) bool) bool {
 		for root := dir; root != top; {
 			root = filepath.Dir(root)
-			if m := settings[root]; m != nil && test(root, m) {
+			if settings[root] == nil {
+				continue
+			}
+			if m, err := settings[root](); err == nil && test(root, m) {
 				return true
 			}
 		}
@@ -119,11 +137,7 @@ func Among(top string, folders []string) (roots []string) {
 			continue
 		}
 		roots = append(roots, dir)
-		if len(folders) > len(roots) {
-			if m, err := manifest.Parse(data); err == nil {
-				settings[dir] = m
-			}
-		}
+		settings[dir] = sync.OnceValues(func() (*manifest.Manifest, error) { return manifest.Parse(data) })
 	}
 	return roots
 }
@@ -170,5 +184,5 @@ func readRecord(dir, name string) (data []byte, ok bool) {
 	if err == nil && info.Mode().IsRegular() && info.Size() <= maxRecordSize {
 		data, _ = os.ReadFile(filepath.Join(dir, name))
 	}
-	return data, exists(dir, name) && (err != nil || !info.IsDir())
+	return data, err == nil && !info.IsDir() || err != nil && exists(dir, name)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/internal/strictjson"
 )
 
-// EntryLines returns the line on which each member of "skills" starts, in the
-// text of a manifest or a lock. It returns nil if data is not a JSON object.
+// EntryLines returns the line on which each member of "skills" or "presets" starts,
+// in the text of a manifest or a lock. It returns nil if data is not a JSON object.
 func EntryLines(data []byte) map[string]int {
 	text, err := strictjson.Text(data)
 	if err != nil {
@@ -19,8 +19,10 @@ func EntryLines(data []byte) map[string]int {
 		return nil
 	}
 	lines, cursor := map[string]int{}, textpos.NewCursor(string(text), 1)
-	for _, member := range strictjson.Members(strictjson.Member(&doc.Root, "skills")) {
-		lines[strictjson.Key(member)], _ = cursor.At(member.Name.StartOffset)
+	for _, key := range []string{"presets", "skills"} {
+		for _, member := range strictjson.Members(strictjson.Member(&doc.Root, key)) {
+			lines[strictjson.Key(member)], _ = cursor.At(member.Name.StartOffset)
+		}
 	}
 	return lines
 }
