@@ -186,12 +186,12 @@ func (s *search) look(dir string) (skills, deeper []string, err error) {
 	for _, e := range entries {
 		child := filepath.Join(dir, e.Name())
 		switch {
-		case e.Type().IsRegular() || e.Name() == ".git" || e.Name() == ".skillpm" || skill.IsToolArtifact(e.Name()) || s.skips(child) || s.ignores(child) || s.projects[child]:
+		case e.Type().IsRegular() || e.Name() == ".git" || e.Name() == ".skillpm" || skill.IsToolArtifact(e.Name()) || s.skips(child) || s.ignores(child) || s.otherProjects[child]:
 		case e.IsDir():
 			deeper = append(deeper, child)
 		case e.Type() == fs.ModeSymlink:
 			target := paths.Real(child)
-			if info, err := os.Lstat(filepath.Join(target, skill.FileName)); err == nil && info.Mode().IsRegular() && !s.ignores(target) && (len(s.Paths) > 0 || !s.inOtherProject(target)) && !paths.Contains(target, dir) {
+			if info, err := os.Lstat(filepath.Join(target, skill.FileName)); err == nil && info.Mode().IsRegular() && !s.ignores(target) && !s.inOtherProject(target) && !paths.Contains(target, dir) {
 				skills = append(skills, target)
 			}
 		}

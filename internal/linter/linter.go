@@ -68,8 +68,8 @@ type folder struct {
 type run struct {
 	policy
 	Options
-	index    *index          // with Staged
-	projects map[string]bool // the roots that get a run each, with this one
+	index         *index          // with Staged
+	otherProjects map[string]bool // roots of projects that get a run of their own
 }
 
 func newRun(project Project, opts Options) *run {

@@ -59,7 +59,7 @@ func RunAll(ctx context.Context, top string, open Opener, opts Options) (skills 
 		err := open(root, func(p Project) error {
 			r := newRun(p, own)
 			maps.DeleteFunc(projects, func(inner string, _ bool) bool { return r.ignores(inner) && !opts.names(inner) })
-			if r.index, r.projects = x, projects; !isAsked {
+			if r.index, r.otherProjects = x, projects; !isAsked {
 				return nil
 			}
 			found, err := r.all(ctx)
@@ -129,9 +129,14 @@ func (o Options) names(dir string) bool {
 	return slices.ContainsFunc(o.Paths, func(p string) bool { return paths.Contains(dir, paths.Real(p)) })
 }
 
-// inOtherProject reports whether dir belongs to a project that gets a run of its own.
+// inOtherProject reports whether dir is left to another project's run. If paths are
+// given, a project outside this one may get no run, so a link to its skill is followed.
 func (r *run) inOtherProject(dir string) bool {
-	return len(r.projects) > 1 && cmp.Or(nearest(r.projects, dir), r.Root) != r.Root
+	if len(r.otherProjects) < 2 {
+		return false
+	}
+	owner := cmp.Or(nearest(r.otherProjects, dir), r.Root)
+	return owner != r.Root && (len(r.Paths) == 0 || paths.Contains(r.Root, owner))
 }
 
 // ErrNoSkills returns the error for a run in top that found nothing to check.
