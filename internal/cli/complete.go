@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/ops"
+	"github.com/skillpm/skillpm/internal/pack"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -68,7 +69,7 @@ func (s *session) completions(ctx context.Context, app *cli.App, before []string
 		return slices.Sorted(maps.Keys(completionScripts))
 	case strings.Contains(cmd.ArgsUsage, "NAME..."), strings.HasPrefix(cmd.ArgsUsage, "NAME ") && len(operands) == 0:
 		return s.fromProject(ctx, func(w *ops.Workspace) []string {
-			return installedNames(ctx, w, cmd.Name == "show" || cmd.Name == "info")
+			return installedNames(ctx, w, slices.Contains([]string{"show", "info", "split", "pack"}, cmd.Name))
 		})
 	case strings.HasPrefix(cmd.ArgsUsage, "NAME [FILE"):
 		return s.fromProject(ctx, func(w *ops.Workspace) []string { return filesOf(w, operands[0]) })
@@ -81,6 +82,8 @@ func flagValues(cmd *cli.Command, flag cli.Flag) []string {
 	switch flag.Names()[0] {
 	case "agent":
 		values = manifest.AgentNames()
+	case "for":
+		values = plainly(pack.Targets())
 	case "format":
 		values = map[string][]string{"index": plainly(indexFormats), "lint": plainly(lintFormats), "update": plainly(updateFormats)}[cmd.Name]
 	}

@@ -43,6 +43,19 @@ func contentsOf(markdown string) contents {
 	return all
 }
 
+// SectionNumber returns the number that a table of contents gives the section
+// with that number or title. The error is a [*NotFoundError].
+func SectionNumber(markdown, typed string) (int, error) {
+	if err := checkLength(KindSection, typed); err != nil {
+		return 0, err
+	}
+	found, err := contentsOf(markdown).section(typed)
+	if err != nil {
+		return 0, err
+	}
+	return found[0].Number, nil
+}
+
 // section returns the section with that number or title, and its subsections.
 func (c contents) section(typed string) (contents, error) {
 	found := c.matching(func(h heading) bool { return strconv.Itoa(h.Number) == strings.TrimSpace(typed) })

@@ -46,13 +46,7 @@ func parseMarkdown(markdown []byte) (links []Link, code []snippet) {
 			code = append(code, snippet{string(markdown[line.Start:line.Stop]), line.Start, false})
 		}
 	}
-	root := parser.NewParser(
-		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		// Emphasis has no bearing on links, and parsing it takes quadratic time.
-		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200)),
-	).Parse(text.NewReader(markdown))
-	_ = ast.Walk(root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(parseLinksAndCode(markdown), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}
@@ -75,6 +69,15 @@ func parseMarkdown(markdown []byte) (links []Link, code []snippet) {
 		return ast.WalkContinue, nil
 	})
 	return links, code
+}
+
+func parseLinksAndCode(markdown []byte) ast.Node {
+	return parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		// Emphasis has no bearing on links, and parsing it takes quadratic time.
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200)),
+	).Parse(text.NewReader(markdown))
 }
 
 // blankSlowLines replaces with filler each line that would take a Markdown

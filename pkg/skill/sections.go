@@ -29,10 +29,7 @@ func Sections(markdown string) []Section {
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 	).Parse(text.NewReader(source))
-	inline := parser.NewParser(
-		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0)),
-		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
-	)
+	inline := titleParser()
 
 	var sections []Section
 	var starts []int
@@ -42,7 +39,7 @@ func Sections(markdown string) []Section {
 		if !ok {
 			continue
 		}
-		start := bytes.LastIndexByte(source[:headingOffset(heading)], '\n') + 1
+		start := headingStart(heading, source)
 		line += strings.Count(markdown[counted:start], "\n")
 		counted = start
 		starts = append(starts, start)
@@ -62,12 +59,24 @@ func Sections(markdown string) []Section {
 	return sections
 }
 
+// headingStart returns the offset of the heading's first line.
+func headingStart(heading *ast.Heading, source []byte) int {
+	return bytes.LastIndexByte(source[:headingOffset(heading)], '\n') + 1
+}
+
 // headingOffset returns an offset within the heading's first line.
 func headingOffset(heading *ast.Heading) int {
 	if heading.Lines().Len() > 0 {
 		return heading.Lines().At(0).Start
 	}
 	return heading.Pos()
+}
+
+func titleParser() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0)),
+		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+	)
 }
 
 func headingTitle(inline parser.Parser, heading []byte) string {
