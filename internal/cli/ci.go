@@ -102,13 +102,13 @@ func (s *session) ci(c *cli.Context) error {
 	for _, root := range repo.Roots {
 		s.out.project = s.relative(root)
 		report := repo.CI(c.Context, root, c.Bool("dry-run"))
-		if err := c.Context.Err(); err != nil {
+		if err := c.Err(); err != nil {
 			return err
 		}
 		run.print(report)
 	}
 	run.lint(c, repo)
-	return cmp.Or(c.Context.Err(), run.finish(repo))
+	return cmp.Or(c.Err(), run.finish(repo))
 }
 
 // print says how one project fared.

@@ -28,11 +28,13 @@ func (s *session) install(c *cli.Context) error {
 	if err := exclusive(c, "locked", "write-lock"); err != nil {
 		return err
 	}
-	if c.NArg() > 0 && c.Bool("recursive") {
+	switch {
+	case c.NArg() == 0:
+	case c.Bool("recursive"):
 		return usagef(c, "--recursive cannot add a source; choose a project with -C")
-	} else if c.NArg() > 0 && c.Bool("locked") {
+	case c.Bool("locked"):
 		return usagef(c, "--locked never writes the lock, so it cannot add a source")
-	} else if c.NArg() > 0 {
+	default:
 		return s.add(c)
 	}
 	for _, flag := range addFlags() {
