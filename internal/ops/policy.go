@@ -145,7 +145,7 @@ func (w *Workspace) hiddenViolations(ctx context.Context) (all diag.Errors) {
 // checkUnrecordedLicense asks the source about an entry that passes for having no
 // licence. An older lock records none, and a proof therefore accepts its absence.
 func (w *Workspace) checkUnrecordedLicense(ctx context.Context, src source.Source, pin lockfile.Pin) error {
-	if pin.License != "" || !w.rules.LimitsLicenses() || w.rules.CheckLicense(pin) != nil {
+	if passes := w.rules.CheckLicense(pin) == nil; pin.License != "" || !w.rules.LimitsLicenses() || !passes {
 		return nil
 	}
 	snapshot, err := src.Open(ctx, source.ID(pin.Commit))
@@ -193,7 +193,7 @@ func (w *Workspace) enforcePolicy(req *request, next *resolution) error {
 		name := err.Skills[0]
 		if by := parents()[name]; len(by) > 0 {
 			err.Details = append(slices.Clip(err.Details), "it is required by "+diag.Abridge(by, 5))
-			next.Blame(err)
+			err = next.Blame(err)
 		}
 		isOld := w.isLocked(lockfile.Pin{Name: name, Entry: next.Skills[name]})
 		if p, ok := w.Presets[name]; ok {

@@ -6,6 +6,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -76,7 +77,7 @@ func allowed[T ~string](key string, items []T) string {
 
 // Check returns every rule that a locked skill breaks, as far as its entry shows.
 func (r Rules) Check(pin lockfile.Pin) (violations diag.Errors) {
-	for _, err := range []error{r.CheckSource(pin.Source), r.checkURL(pin), r.CheckDenied(pin), r.CheckLicense(pin), r.checkCapabilities(pin)} {
+	for _, err := range []error{cmp.Or(r.CheckSource(pin.Source), r.checkURL(pin)), r.CheckDenied(pin), r.CheckLicense(pin), r.checkCapabilities(pin)} {
 		if err != nil {
 			violations = append(violations, diag.About(pin.Name, err))
 		}
@@ -85,7 +86,7 @@ func (r Rules) Check(pin lockfile.Pin) (violations diag.Errors) {
 }
 
 func (r Rules) checkURL(pin lockfile.Pin) error {
-	if pin.URL == "" || r.CheckSource(pin.Source) != nil {
+	if pin.URL == "" {
 		return nil
 	}
 	return r.CheckSource(manifest.Location(pin.URL))
