@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +20,7 @@ import (
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/manifest"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // An importation is one run of Import.
@@ -76,8 +81,41 @@ func Import(ctx context.Context, w *Workspace, names []string, opts Options) (*R
 			im.skipped = append(im.skipped, Skipped{a.label(), a.err})
 		}
 	}
+	if len(names) == 0 {
+		im.skipped = append(im.skipped, im.strays()...)
+	}
 	result.Skipped = im.skipped
 	return result, cmp.Or(err, errNotImported(result.Skipped))
+}
+
+var errStray = errors.New("a skill must be at NAME/" + skill.FileName + " in an agent's folder")
+
+// strays lists the skills in agents' folders that are one folder too deep, or
+// whose SKILL.md is in the wrong letter case. Some agents load them.
+func (im *importation) strays() (strays []Skipped) {
+	seen := map[string]bool{}
+	for _, folder := range slices.Sorted(maps.Keys(im.agentsByFolder(im.Manifest))) {
+		dir := paths.Real(filepath.Join(im.Root, folder))
+		if seen[dir] {
+			continue
+		}
+		seen[dir] = true
+		skills := skillsIn(dir)
+		entries, _ := os.ReadDir(dir) // most agents have no folder
+		for _, e := range entries {
+			if _, isSkill := slices.BinarySearch(skills, e.Name()); isSkill || !e.IsDir() || strings.HasPrefix(e.Name(), ".") {
+				continue
+			}
+			for _, pattern := range []string{"[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]", "[^.]*/" + skill.FileName} {
+				files, _ := fs.Glob(os.DirFS(filepath.Join(dir, e.Name())), pattern) // only a bad pattern is an error
+				for _, file := range files {
+					file = path.Join(folder, e.Name(), file)
+					strays = append(strays, Skipped{path.Base(path.Dir(file)), fmt.Errorf("%w, and this one is at %s", errStray, im.FS.Show(file))})
+				}
+			}
+		}
+	}
+	return strays
 }
 
 // label returns the name by which the user knows the skill.
@@ -246,7 +284,7 @@ func errNotImported(skipped []Skipped) error {
 	var names []string
 	var first *diag.Error
 	for _, s := range skipped {
-		if !errors.Is(s.Err, importer.ErrUnsupported) && !errors.Is(s.Err, errKeptElsewhere) {
+		if !errors.Is(s.Err, importer.ErrUnsupported) && !errors.Is(s.Err, errKeptElsewhere) && !errors.Is(s.Err, errStray) {
 			names, first = append(names, s.Name), cmp.Or(first, diag.About(s.Name, s.Err))
 		}
 	}

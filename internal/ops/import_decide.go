@@ -61,6 +61,9 @@ func (im *importation) decide(ctx context.Context) error {
 			a.err = im.checkPrivacy(a)
 		}
 		if a.err == nil {
+			a.err = im.checkHideable(a)
+		}
+		if a.err == nil {
 			taken[skill.Fold(a.name)] = true
 		}
 	}
@@ -140,6 +143,12 @@ func (im *importation) choose(a *arrival, leads []*importer.Match) error {
 	if unsure != nil {
 		return unsure
 	}
+	for _, c := range a.copies {
+		// A dotfile manager, such as stow, links each file and would not find them in a new place.
+		if target := paths.Real(filepath.Join(c.Dir, skill.FileName)); !paths.Contains(c.Dir, target) {
+			return fmt.Errorf("%w: %s is a link to %s", errKeptElsewhere, im.FS.ShowPath(a.placeOf(c).path.Join(skill.FileName)), target)
+		}
+	}
 	// The copy that git shares is the one to keep, unless another has a history of its own.
 	a.from, a.paths = a.copies[0], []string{"."}
 	for _, c := range a.copies[1:] {
@@ -173,7 +182,10 @@ func (im *importation) makeManaged(a *arrival, m *importer.Match) error {
 	}
 	// Under any other name, the skill's text would have to change.
 	if a.folder != m.Skill.Doc.Name && a.folder != m.Skill.Folder {
-		a.name = m.Skill.Name()
+		if a.name = m.Skill.Name(); len(a.places) > 0 {
+			a.warnings = append(a.warnings, diag.New(diag.Warning, "the folder %s is now named %s, as its %s says", a.folder, a.name, skill.FileName).For(a.name).
+				WithHint("change any path that names the old folder"))
+		}
 	}
 	// The manifest may have the skill already, if another tool overwrote its lock entry.
 	a.match, a.entry = m, im.Manifest.Skills[a.name]

@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/importer"
@@ -98,6 +99,39 @@ func (im *importation) checkPrivacy(a *arrival) error {
 	return nil
 }
 
+// checkHideable refuses to move files out of the reach of a .gitignore while
+// there is no repository, and so no .git/info/exclude to take its place.
+func (im *importation) checkHideable(a *arrival) error {
+	if _, inRepository := worktree.Open(im.Root).Top(); inRepository || im.Personal || a.from == nil {
+		return nil
+	}
+	dir, _ := paths.Below(im.Root, a.from.Dir)
+	var rules worktree.IgnoreRules
+	above := "."
+	for part := range strings.SplitSeq(dir, "/") {
+		file := path.Join(above, ".gitignore")
+		text, _ := os.ReadFile(filepath.Join(im.Root, file)) // git too passes over one that it cannot read
+		rules.Add(file, text)
+		above = path.Join(above, part)
+	}
+	for _, name := range a.ownPaths() {
+		isDir := slices.Contains(a.from.Opaque, name)
+		if old := path.Join(dir, name); rules.Match(old, isDir) && !rules.Match(path.Join(im.Manifest.Dir, a.name, name), isDir) {
+			return diag.New(diag.IgnoredFiles, "a .gitignore covers %s, but would not cover it in %s", im.FS.Show(old), im.Manifest.Dir).
+				WithHint("run `git init` and import again, and it stays ignored")
+		}
+	}
+	return nil
+}
+
+// ownPaths lists the files that come from the arrival's folder, and not from a source.
+func (a *arrival) ownPaths() []string {
+	if a.match == nil {
+		return a.from.Paths()
+	}
+	return slices.Clone(a.paths)
+}
+
 // sharedFiles returns the files of an own skill that its copies in agents' folders get.
 func (im *importation) sharedFiles(ctx context.Context, a *arrival) skill.Files {
 	if len(a.from.Links) > 0 && a.match == nil {
@@ -122,10 +156,7 @@ func (im *importation) hide(ctx context.Context, ready []*arrival, agents []mani
 				rules.add(paths.Real(filepath.Join(im.Root, folder)), a.name)
 			}
 		} else if a.from != nil {
-			if names = slices.Clone(a.paths); a.match == nil {
-				names = a.from.Paths()
-			}
-			names = slices.DeleteFunc(names, func(name string) bool { return !im.ignored[filepath.Join(a.from.Dir, name)] })
+			names = slices.DeleteFunc(a.ownPaths(), func(name string) bool { return !im.ignored[filepath.Join(a.from.Dir, name)] })
 		}
 		for _, name := range names {
 			rel, abs := im.newPath(a, name)
