@@ -23,6 +23,7 @@ var (
 	clauseEnd    = lazily(`(?i)[.;,]\s+|\s[-–—]\s|\(see\s`)
 	saysClosed   = lazily(`(?i)(?:^|[^\w-])(?:proprietary|all rights reserved|closed[ -]source|confidential)\b|^(?:unlicensed|commercial|private|internal)\b|专有|保留所有权利`)
 	nameNoise    = lazily(`(?i)\b(?:licensed under|the|licen[cs]e|version|international)\b|,`)
+	clausesFirst = lazily(`(?i)^(\d)-clause-BSD$`)
 	versionAtEnd = lazily(`(?i)[ -]*v?(\d)(\.\d)?(\+?)$`)
 )
 
@@ -85,6 +86,7 @@ func parseName(name string) Expression {
 	}
 	id := strings.Join(strings.Fields(nameNoise().ReplaceAllString(name, " ")), "-")
 	id = strings.NewReplacer("GNU-", "", "Mozilla-Public", "MPL", "Affero-General-Public", "AGPL", "Lesser-General-Public", "LGPL", "General-Public", "GPL").Replace(id)
+	id = clausesFirst().ReplaceAllString(id, "BSD-$1-Clause")
 	if m := versionAtEnd().FindStringSubmatch(id); m != nil && !strings.EqualFold(id, "CC0") {
 		if m[2] == "" {
 			m[2] = ".0"

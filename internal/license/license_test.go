@@ -38,6 +38,7 @@ func TestDeclared(t *testing.T) {
 		"Apache-2.0. Complete terms in LICENSE.txt": "Apache-2.0",
 		"GPLv3": "GPL-3.0", "GNU General Public License v3.0": "GPL-3.0", "BSD 3-Clause License": "BSD-3-Clause",
 		"CC BY-NC-SA 4.0": "CC-BY-NC-SA-4.0", "CC0": "CC0-1.0", "Unlicense": "Unlicense", "The Unlicense": "Unlicense",
+		"3-clause BSD license": "BSD-3-Clause", "2 clause BSD": "BSD-2-Clause",
 		"MIT or Apache-2.0": "MIT OR Apache-2.0", "LicenseRef-Acme": "LicenseRef-Acme",
 		"(MIT AND CC-BY-SA-4.0). See LICENSE-MIT and LICENSE-CC-BY-SA-4.0": "MIT AND CC-BY-SA-4.0",
 		"Proprietary. LICENSE.txt has complete terms":                      Proprietary,
@@ -110,7 +111,8 @@ func FuzzDeclared(f *testing.F) {
 
 func TestVariantsApply(t *testing.T) {
 	for text, want := range map[string]string{
-		"intentionally\n submitted to the Licensor for inclusion":                                                                 "intentionally\n submitted to Licensor for inclusion",
+		"intentionally\n submitted to the Licensor for inclusion": "intentionally\n submitted to Licensor for inclusion",
+		"excluding any\n notices that do not":                     "excluding those notices that do not",
 		"Title\nCreative Commons Corporation (\"Creative Commons\") is not a law firm.\nwiki/Considerations_for_licensees\nTerms": "Title\n\nTerms",
 	} {
 		if got := standardize(text); got != want {

@@ -90,6 +90,7 @@ var variants = []struct {
 }{
 	{lazily(`submitted\s+to\s+the\s+Licensor\s+for`), "submitted to Licensor for"},
 	{lazily(`Warranty\s+or\s+Additional\s+Support`), "Warranty or Additional Liability"},
+	{lazily(`excluding\s+any\s+notices\s+that`), "excluding those notices that"},
 	// Creative Commons puts a page about itself around each of its licences.
 	{lazily(`(?s)Creative Commons Corporation.{0,30}is not a law firm.*?Considerations_for_licensees`), ""},
 	{lazily(`(?s)Creative Commons is not a party.*?contacted at creativecommons\.org`), ""},
