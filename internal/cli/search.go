@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -141,6 +142,9 @@ func (s *session) sayIfNothingFits(found ops.SearchResult, opts ops.SearchOption
 	}
 }
 
+// longestDescription is the specification's limit. It keeps one skill from burying the other results.
+const longestDescription = 1024
+
 func (s *session) printFound(skills []ops.Found) {
 	var items []foundItem
 	for i, f := range skills {
@@ -153,7 +157,7 @@ func (s *session) printFound(skills []ops.Found) {
 			facts += ", installed"
 		}
 		s.out.Line(span{bold, f.Name}, span{cyan, "  " + diag.Quote(f.Add)}, span{dim, facts})
-		lines := []string{oneLine(f.Description)}
+		lines := []string{ansi.Truncate(oneLine(f.Description), longestDescription, "…")}
 		if width := s.out.stdout.width - len("  …"); width > 0 {
 			if lines = wrapped(lines[0], width); len(lines) > 2 {
 				lines = []string{lines[0], lines[1] + "…"}
