@@ -31,7 +31,7 @@ func (s *session) commands() []*cli.Command {
 			s.enableCommand(), s.disableCommand()),
 		group("Keep up", s.recursive(s.outdatedCommand(), ops.ForOutdated), s.recursive(s.updateCommand(), ops.ForUpdate), s.diffCommand(), s.patchCommand()),
 		group("Serve to agents", s.indexCommand(), s.showCommand(), s.matchCommand(), s.mcpCommand(), s.usageCommand()),
-		group("Write", s.newCommand(), s.lintCommand(), s.splitCommand(), s.packCommand(), s.hookCommand()),
+		group("Write", s.newCommand(), s.devCommand(), s.lintCommand(), s.splitCommand(), s.packCommand(), s.hookCommand()),
 		group("Set up", s.initCommand(), s.importCommand(), s.cacheCommand(), s.completionCommand()),
 	)
 }

@@ -78,7 +78,7 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 	switch {
 	case slices.Contains(flags, "--help"):
 		return append(path, "--help"), nil
-	case slices.Contains(flags, "--version"):
+	case slices.Contains(flags, "--version"), slices.Equal(args, []string{"-v"}): // with no command, -v asks for the version
 		return []string{"--version"}, nil
 	case len(commands) > 0 && len(path) > 0:
 		return nil, diag.New(diag.Usage, "%s needs one of: %s", path[0], join(commandNames(commands))).WithHint("%s", helpHint())

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/git"
 )
 
 func commonFlags() []cli.Flag {
@@ -15,6 +16,8 @@ func commonFlags() []cli.Flag {
 		&cli.StringFlag{Name: "directory", Aliases: []string{"C"}, Usage: "start in `DIR`"},
 		switchFlag("global", "use your personal skills, not the project's", "g"),
 		switchFlag("json", "print one JSON object"),
+		switchFlag("quiet", "print only errors, and what you asked to see", "q"),
+		switchFlag("verbose", "also print each request and git command", "v"),
 	}
 }
 
@@ -34,6 +37,14 @@ func (s *session) readCommonFlags(c *cli.Context) error {
 	}
 	s.dir, s.global = dir, c.Bool("global")
 	s.out.global, s.out.json = s.global, c.Bool("json")
+	switch {
+	case c.Bool("quiet") && c.Bool("verbose"):
+		return exclusive(c, "quiet", "verbose")
+	case c.Bool("quiet"):
+		s.out.quiet, s.out.progress.off = true, true
+	case c.Bool("verbose"):
+		c.Context = git.WithTrace(c.Context, s.out.trace)
+	}
 	return nil
 }
 

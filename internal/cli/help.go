@@ -37,11 +37,12 @@ Flags:{{range .VisibleFlags}}
 `
 )
 
-// useOwnHelp installs our help templates, which urfave/cli keeps in package
+// useOwnHelp installs our help templates and --version, which urfave/cli keeps in package
 // variables.
 func useOwnHelp() {
 	cli.AppHelpTemplate, cli.CommandHelpTemplate, cli.SubcommandHelpTemplate = appHelp, commandHelp, commandHelp
 	cli.FlagStringer = describeFlag
+	cli.VersionFlag = switchFlag("version", "print the version", "V")
 }
 
 // describeFlag takes the name of a flag's value from backquotes in its usage.

@@ -103,6 +103,7 @@ func factRows(f ops.Facts) []fact {
 		fact{"source", plain, from},
 		fact{"preset", plain, f.Preset},
 		fact{"folder", plain, f.Folder},
+		fact{"dev", yellow, f.Dev},
 		fact{"versions", plain, describeVersions(f)},
 		fact{"last change", plain, describeDate(f.Changed)},
 		fact{"licence", warnIf(f.License == license.Proprietary || f.License == license.Unidentified), f.License.Label()},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/cache"
+	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/mcpserver"
 	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/project"
@@ -89,10 +89,10 @@ func (l *locator) locate(ctx context.Context) (*mcpserver.Library, error) {
 	folders := d.servedFolders(func(err error) {
 		if !l.warned[err.Error()] {
 			l.warned[err.Error()] = true
-			l.warnPersonal(err)
+			l.ui().Warn(err)
 		}
 	})
-	onDemand := sync.OnceValue(func() map[string]bool { return l.onDemand(ctx, folders) })
+	onDemand := sync.OnceValue(func() map[string]bool { return l.onDemand(ctx, d) })
 	l.library = &mcpserver.Library{Folders: folders, Budget: d.budget, OnDemand: onDemand}
 	l.fingerprint, l.watched, l.awaited = now, l.filesBehind(folders), nil
 	if !holdsSkills(d.dir) {
@@ -101,8 +101,8 @@ func (l *locator) locate(ctx context.Context) (*mcpserver.Library, error) {
 	return l.library, nil
 }
 
-// filesBehind lists the folders, and every place for a manifest or a lock that
-// could decide what they are.
+// filesBehind lists the folders, and every place for a manifest, a lock or a
+// working copy that could decide what they are.
 func (s *session) filesBehind(folders []catalog.Folder) (files []string) {
 	roots := []string{s.dir}
 	for dir := s.dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -113,7 +113,7 @@ func (s *session) filesBehind(folders []catalog.Folder) (files []string) {
 		_ = personal.FS.Close()
 	}
 	for _, root := range roots {
-		files = append(files, filepath.Join(root, manifest.FileName), filepath.Join(root, lockfile.FileName))
+		files = append(files, filepath.Join(root, manifest.FileName), filepath.Join(root, lockfile.FileName), filepath.Join(root, fstxn.DevDir))
 	}
 	for _, f := range folders {
 		files = append(files, f.Dir)
@@ -123,10 +123,14 @@ func (s *session) filesBehind(folders []catalog.Folder) (files []string) {
 
 // onDemand returns the locations of the skills that load on demand, in the
 // folders that servedFolders gave.
-func (s *session) onDemand(ctx context.Context, folders []catalog.Folder) map[string]bool {
+func (s *session) onDemand(ctx context.Context, d skillsDir) map[string]bool {
 	locations := map[string]bool{}
-	for i, f := range folders {
-		w, err := ops.Open(ctx, ops.Config{Dir: s.dir, Personal: s.global || i > 0, UI: s.ui()}, ops.Peek)
+	scopes := []bool{s.global, true}
+	if d.alone {
+		scopes = scopes[:1]
+	}
+	for _, isPersonal := range scopes {
+		w, err := ops.Open(ctx, ops.Config{Dir: s.dir, Personal: isPersonal, UI: s.ui()}, ops.Peek)
 		if err != nil {
 			continue // the manifest has just changed, and the next request reports it
 		}
@@ -136,7 +140,9 @@ func (s *session) onDemand(ctx context.Context, folders []catalog.Folder) map[st
 		}
 		w.Close()
 		for _, name := range names {
-			locations[path.Join(f.Location, name, skill.FileName)] = true
+			for _, dir := range []string{w.SkillsDir(), filepath.Join(w.Root, fstxn.DevDir)} {
+				locations[filepath.ToSlash(filepath.Join(dir, name, skill.FileName))] = true
+			}
 		}
 	}
 	return locations

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
@@ -25,6 +26,8 @@ type printer struct {
 	progress       *progress  // also orders the lines of parallel work
 	global         bool       // the commands in hints need -g
 	project        string     // under -r, the path of the one that is being worked on
+	quiet          bool       // no warnings, notes or hints
+	mute           bool       // nor the lines that report a change
 	afterwards     []func()
 
 	mu       sync.Mutex
@@ -114,7 +117,7 @@ func (p *printer) Annotate(commands ...string) {
 
 // Line prints one line of the result.
 func (p *printer) Line(spans ...span) {
-	if !p.json {
+	if !p.json && !p.mute {
 		p.progress.print(p.stdout, p.stdout.render(spans...)+"\n")
 	}
 }
@@ -136,19 +139,31 @@ func (p *printer) errLine(spans ...span) {
 	p.progress.print(p.stderr, p.stderr.render(spans...)+"\n")
 }
 
+// remark is errLine for what --quiet leaves out.
+func (p *printer) remark(spans ...span) {
+	if !p.quiet {
+		p.errLine(spans...)
+	}
+}
+
+// trace prints one line of --verbose.
+func (p *printer) trace(e git.Event) {
+	p.errLine(span{dim, fmt.Sprintf("trace: %s (%s, %d ms)", e.What, e.Outcome, e.Took.Milliseconds())})
+}
+
 // Notef tells the user something that is neither a result nor a problem.
 func (p *printer) Notef(format string, args ...any) {
-	p.errLine(span{plain, fmt.Sprintf(format, args...)})
+	p.remark(span{plain, fmt.Sprintf(format, args...)})
 }
 
 // Warnf reports a problem that does not fail the command.
 func (p *printer) Warnf(format string, args ...any) {
-	p.errLine(span{yellow, "warning: "}, span{plain, fmt.Sprintf(format, args...)})
+	p.remark(span{yellow, "warning: "}, span{plain, fmt.Sprintf(format, args...)})
 }
 
 // Hintf gives the next step.
 func (p *printer) Hintf(format string, args ...any) {
-	p.errLine(span{cyan, "hint: "}, span{plain, p.scoped(fmt.Sprintf(format, args...))})
+	p.remark(span{cyan, "hint: "}, span{plain, p.scoped(fmt.Sprintf(format, args...))})
 }
 
 // scoped adds this run's scope flag to the commands in a hint, so that they act
@@ -174,7 +189,7 @@ func (p *printer) problem(label span, err error) {
 			p.errLine(span{plain, "  " + line})
 		}
 		if e.Hint != "" {
-			p.Hintf("%s", e.Hint)
+			p.errLine(span{cyan, "hint: "}, span{plain, p.scoped(e.Hint)})
 		}
 	}
 }

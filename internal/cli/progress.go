@@ -5,13 +5,16 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/text/printable"
+	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
 const (
@@ -23,10 +26,11 @@ const (
 // terminal it prints nothing.
 type progress struct {
 	screen   *stream
+	off      bool
 	received atomic.Int64
 
 	mu      sync.Mutex
-	remotes map[string]int // requests under way
+	remotes map[string]int // requests under way, for each source that has had one
 	timer   *time.Timer    // nil unless started
 	pauses  int
 	frame   int
@@ -38,7 +42,7 @@ type progress struct {
 func (p *progress) start() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.screen.width > 0 && os.Getenv("TERM") != "dumb" {
+	if !p.off && p.screen.width > 0 && os.Getenv("TERM") != "dumb" {
 		p.timer = time.AfterFunc(progressDelay, p.draw)
 	}
 }
@@ -63,20 +67,31 @@ func (p *progress) draw() {
 	if p.pauses > 0 {
 		return
 	}
-	status := "Working"
-	if remotes := slices.Sorted(maps.Keys(p.remotes)); len(remotes) > 0 {
-		status = "Fetching " + remotes[0]
-		if len(remotes) > 1 {
-			status += fmt.Sprintf(" and %d more", len(remotes)-1)
-		}
-		if n := p.received.Load(); n > 0 {
-			status += ", " + megabytes(n)
-		}
-	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	p.frame, p.shown = (p.frame+1)%len(spinner), true
-	status = runewidth.Truncate(printable.Line(status), p.screen.width-3, "…")
+	status := p.status(p.screen.width - 3)
 	fmt.Fprint(p.screen, "\r"+p.screen.render(span{cyan, string(spinner[p.frame])}, span{dim, " " + status})+"\x1b[K")
+}
+
+// status says what is being fetched, and how far along that is. A source counts
+// as done while it has no request under way. If width is short, the address is cut.
+func (p *progress) status(width int) string {
+	active := slices.DeleteFunc(slices.Sorted(maps.Keys(p.remotes)), func(remote string) bool { return p.remotes[remote] == 0 })
+	var figures []string
+	if len(p.remotes) > 1 {
+		figures = append(figures, fmt.Sprintf("%d/%d sources", len(p.remotes)-len(active), len(p.remotes)))
+	}
+	if n := p.received.Load(); n > 0 {
+		figures = append(figures, byteSize(n))
+	}
+	doing, done := "Checking skills", ""
+	if len(active) > 0 {
+		doing = "Fetching " + printable.Line(string(manifest.Location(git.PublicAddress(active[0])).Short()))
+	}
+	if len(figures) > 0 {
+		done = " (" + strings.Join(figures, ", ") + ")"
+	}
+	return runewidth.Truncate(runewidth.Truncate(doing, max(width-len(done), 1), "…")+done, width, "…")
 }
 
 func (p *progress) erase() {
@@ -124,9 +139,6 @@ func (p *progress) count(remote string, by int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.remotes[remote] += by
-	if p.remotes[remote] == 0 {
-		delete(p.remotes, remote)
-	}
 }
 
 func (p *progress) Received(bytes int) { p.received.Add(int64(bytes)) }

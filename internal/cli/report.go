@@ -46,7 +46,9 @@ func (s *session) printResult(c *cli.Context, r *ops.Result) {
 		if sk.Old != nil && sk.Old.Version != item.Version {
 			item.Previous = sk.Old.Version
 		}
-		items = append(items, item)
+		if !sk.Bystander || item.Status == needsApproval {
+			items = append(items, item)
+		}
 	}
 	setJSON(s.out, "skills", items)
 	s.summarize(c, r, s.printChanges(r))
@@ -144,6 +146,11 @@ func (s *session) summarize(c *cli.Context, r *ops.Result, skillsChanged bool) {
 	case !skillsChanged:
 		s.out.Linef("Nothing to change (%s).", count(managed, "skill"))
 	}
+	s.printBackups(c, r)
+}
+
+// printBackups says what goes to a backup, and whether this was a dry run.
+func (s *session) printBackups(c *cli.Context, r *ops.Result) {
 	if len(r.Displaced) > 0 {
 		setJSON(s.out, "displaced", r.Displaced)
 	}

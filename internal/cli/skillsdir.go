@@ -5,10 +5,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/skillpm/skillpm/internal/cache"
+	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/catalog"
@@ -21,6 +23,8 @@ type skillsDir struct {
 	dir      string
 	location string // dir as it is printed
 	disabled []string
+	root     string // of the project
+	dev      []ops.WorkingCopy
 	budget   int  // of the index, from the manifest
 	alone    bool // personal skills are not served beside it
 }
@@ -50,7 +54,7 @@ func readSkillsDir(p *project.Project, err error) (skillsDir, error) {
 	if err != nil {
 		return skillsDir{}, err
 	}
-	d := skillsDir{dir: settings.Dir, disabled: settings.Disabled, budget: settings.Budget, alone: p.Personal}
+	d := skillsDir{dir: settings.Dir, disabled: settings.Disabled, budget: settings.Budget, alone: p.Personal, root: p.Root, dev: ops.WorkingCopies(p.FS)}
 	if isBareFolder(p) {
 		d.dir, d.alone = p.Root, true
 	}
@@ -124,21 +128,35 @@ func (d skillsDir) open(opts catalog.Options) (*catalog.Catalog, error) {
 	return catalog.OpenAll([]catalog.Folder{d.folder()}, opts)
 }
 
-// servedFolders returns d and then the personal skills. If those cannot be found,
-// it tells warn why, and the project is served without them.
-func (d skillsDir) servedFolders(warn func(error)) []catalog.Folder {
-	if _, err := os.UserHomeDir(); err != nil || d.alone {
+// liveFolders returns the working copies, if there are any, and then d. It tells
+// warn of each working copy that is gone.
+func (d skillsDir) liveFolders(warn func(error)) []catalog.Folder {
+	if len(d.dev) == 0 {
 		return []catalog.Folder{d.folder()}
+	}
+	for _, c := range d.dev {
+		if c.Missing {
+			warn(c.Notice())
+		}
+	}
+	dev := filepath.Join(d.root, fstxn.DevDir)
+	return []catalog.Folder{{Dir: dev, Disabled: d.disabled}, d.folder()}
+}
+
+// servedFolders returns the skills of d and then the personal ones. If those cannot
+// be found, it tells warn why, and the project is served without them.
+func (d skillsDir) servedFolders(warn func(error)) []catalog.Folder {
+	folders := d.liveFolders(warn)
+	if _, err := os.UserHomeDir(); err != nil || d.alone {
+		return folders
 	}
 	personal, err := readSkillsDir(project.FindPersonal())
 	if err != nil {
-		warn(err)
-		return []catalog.Folder{d.folder()}
+		warn(fmt.Errorf("personal skills are left out: %w", err))
+		return folders
 	}
-	return []catalog.Folder{d.folder(), personal.folder()}
+	return append(folders, personal.liveFolders(warn)...)
 }
-
-func (s *session) warnPersonal(err error) { s.out.Warnf("personal skills are left out: %v", err) }
 
 // readSkills returns the project's skills and the personal ones.
 func (s *session) readSkills(ctx context.Context, opts catalog.Options) (*catalog.Catalog, error) {
@@ -147,5 +165,5 @@ func (s *session) readSkills(ctx context.Context, opts catalog.Options) (*catalo
 		return nil, err
 	}
 	opts.Cache = cache.New().Memos()
-	return catalog.OpenAll(d.servedFolders(s.warnPersonal), opts)
+	return catalog.OpenAll(d.servedFolders(s.ui().Warn), opts)
 }

@@ -25,7 +25,9 @@ type terminal struct {
 func (s *session) ui() terminal { return terminal{s.out, s.out.progress, true} }
 
 func (t terminal) Warn(err error) {
-	t.problem(span{yellow, "warning: "}, err)
+	if !t.quiet {
+		t.problem(span{yellow, "warning: "}, err)
+	}
 	t.addJSONWarning(err)
 }
 

@@ -18,6 +18,7 @@ func (s *session) withWorkspace(c *cli.Context, access ops.Access, work func(*op
 	if access == ops.Write && c.Bool("dry-run") {
 		access = ops.Read
 	}
+	s.out.mute = s.out.quiet && access == ops.Write
 	if c.Bool("recursive") {
 		return s.withEachWorkspace(c, access, work)
 	}

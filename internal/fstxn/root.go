@@ -96,7 +96,7 @@ func commonAncestor(folders []string) string {
 // checkStateDir refuses symlinks in StateDir. A repository could ship one to
 // redirect skillpm's writes.
 func (r *Root) checkStateDir() error {
-	for _, p := range []Path{r.state, r.stagingDir(), r.backupsDir(), r.stateFile()} {
+	for _, p := range []Path{r.state, r.stagingDir(), r.backupsDir(), r.DevPath(), r.stateFile()} {
 		want, kind := fs.ModeDir, "folder"
 		if p == r.stateFile() {
 			want, kind = 0, "file"

@@ -99,7 +99,9 @@ func (c Command) run(ctx context.Context, stderr *stderrTail) ([]byte, error) {
 	if c.showStderr {
 		cmd.Stderr = io.MultiWriter(stderr, &stderrEcho{})
 	}
+	end := trace(ctx, c.describe)
 	err := cmd.Run()
+	end(exitOutcome(cmd.ProcessState))
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = &ExitError{Status: exit.ExitCode(), Stderr: Redact(stderr.String())}
 	}

@@ -126,7 +126,7 @@ func (h *httpRemote) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	h.client.secrets.addHeaders(s.options.header)
 	h.client.secrets.addLogin(req.Header.Get("Authorization"))
-	return transport.RoundTrip(req)
+	return h.client.traceRequest(transport, req)
 }
 
 // checkRedirect follows only a GET, as git does, and never down from HTTPS.

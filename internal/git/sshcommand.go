@@ -173,11 +173,13 @@ func (p *sshProgram) destination(portFlag string) []string {
 	return []string{portFlag, p.address.port, p.address.host}
 }
 
+const sshAlias = "skillpm-ssh"
+
 // withArgs runs ssh as an alias of git, so that it gets the shell and the PATH
 // that git would give it. On Windows those are git's own. The shell gets args
 // as "$@", and does not interpret them.
 func (p *sshProgram) withArgs(args []string) Command {
-	return Command{Args: append([]string{"-c", "alias.skillpm-ssh=!" + p.command, "skillpm-ssh"}, args...), Env: []string{noRepository}}
+	return Command{Args: append([]string{"-c", "alias." + sshAlias + "=!" + p.command, sshAlias}, args...), Env: []string{noRepository}}
 }
 
 func (p *sshProgram) close() {

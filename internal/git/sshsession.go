@@ -17,6 +17,8 @@ import (
 type sshSession struct {
 	cmd    *exec.Cmd
 	kill   func()
+	line   string // the command on the server, for a trace
+	ended  func(outcome string)
 	stdin  io.WriteCloser
 	stdout *watchedReader
 	reader *bufio.Reader // of stdout
@@ -28,7 +30,7 @@ type sshSession struct {
 // killed, the pipes close, and that ends it too.
 func startSession(ctx context.Context, c Command) (*sshSession, error) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	s := &sshSession{cmd: c.prepare(ctx)}
+	s := &sshSession{cmd: c.prepare(ctx), line: c.Args[len(c.Args)-1], ended: trace(ctx, c.describe)}
 	s.echo.muted.Store(!c.Interactive)
 	s.cmd.Stderr = io.MultiWriter(&s.stderr, &s.echo)
 	stdin, inErr := s.cmd.StdinPipe()
@@ -67,6 +69,7 @@ func (s *sshSession) exchange(ctx context.Context, idle time.Duration, progress 
 		progress.Received(n)
 	}
 	if len(body) > 0 {
+		defer trace(ctx, func() string { return "ssh request to " + s.line })("ended")
 		_, _ = s.stdin.Write(body) // if the server has hung up, its answer says why
 	}
 	if err := read(newResponse(s.reader)); err != nil {
@@ -81,5 +84,6 @@ func (s *sshSession) end() *ExitError {
 	defer time.AfterFunc(2*time.Second, s.kill).Stop()
 	_, _ = s.stdin.Write(pktline.FlushPkt) // without it, the server logs an error
 	_ = errors.Join(s.stdin.Close(), s.stdout.Close(), s.cmd.Wait())
+	s.ended(exitOutcome(s.cmd.ProcessState))
 	return &ExitError{Status: s.cmd.ProcessState.ExitCode(), Stderr: Redact(s.stderr.String())}
 }

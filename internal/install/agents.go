@@ -22,7 +22,7 @@ type occupant int
 
 const (
 	nothing   occupant = iota
-	ourLink            // a link as skillpm writes it, to the skills folder or the former one
+	ourLink            // a link as skillpm writes it, to the skills folder, the former one or a working copy
 	ourCopy            // a folder with a receipt
 	usersLink          // the user's own symlink to this skill, which serves as well as ours; or what is spared
 	stranger           // anything else
@@ -38,6 +38,9 @@ func (t *Tree) readAgents(ctx context.Context) error {
 		if name := path.Base(link); t.Skills[name].Entry == nil && !visible[name] {
 			t.warnings = append(t.warnings, diag.New(diag.Unmanaged, "%s is left behind, because the variable that named its folder has changed", t.show(link)).WithHint("delete it"))
 		}
+	}
+	if err := t.readDev(ctx, visible); err != nil {
+		return err
 	}
 	var all []*folder
 	for _, d := range t.others {
@@ -58,7 +61,7 @@ func (t *Tree) readAgents(ctx context.Context) error {
 	var copies []*folder
 	originals := map[string]*version{}
 	for _, f := range all {
-		if f.role == linked && (f.dir.link == manifest.Copy || t.noSymlinks && !t.isLinked(f)) && f.holds != usersLink {
+		if f.role == linked && (f.dir.link == manifest.Copy || t.noSymlinks && !t.isLinked(f)) && f.holds != usersLink && !t.isLive(f) {
 			if err := t.wantCopy(ctx, f, originals); err != nil {
 				return err
 			}
@@ -198,7 +201,9 @@ func (t *Tree) addFolders(d *directory, visible map[string]bool) {
 			f.Intent = t.Default
 		}
 		if isWanted(name) {
-			f.role = linked
+			if f.role = linked; t.isLive(f) && f.Intent == Incidental {
+				f.Intent = Sync // an edited copy must not stay in the place of the link
+			}
 		} else if f.Intent == Incidental && (f.Hidden || isForOthers(name) || d.path == t.formerDir) {
 			f.Intent = Sync // success would be false if this copy stayed
 		}
@@ -251,12 +256,12 @@ func linkedDir(f *folder) (fstxn.Path, bool) {
 
 func (t *Tree) isOurLink(f *folder) bool {
 	dir, ok := linkedDir(f)
-	return ok && (dir == t.skills.path || dir == t.formerDir)
+	return ok && (dir == t.skills.path || dir == t.formerDir || dir == t.root.DevPath())
 }
 
-// isLinked reports whether f is a real symlink that opens as the skill's folder.
+// isLinked reports whether f is a real symlink that opens as the skill's folder, or its working copy.
 func (t *Tree) isLinked(f *folder) bool {
-	return f.found.IsFolderLink() && filepath.FromSlash(f.found.Link) == linkTarget(f.dir.path, t.skills.path.Join(f.skill))
+	return f.found.IsFolderLink() && filepath.FromSlash(f.found.Link) == t.linkTo(f)
 }
 
 // chooseLinkMode falls back to copies if a link is needed and the OS denies it.

@@ -64,9 +64,11 @@ func (t *Tree) readDirectory(name string, p fstxn.Path) (_ *directory, err error
 
 // serves reports whether d is the folder of an agent that the skill is meant for.
 func (d *directory) serves(s Wanted) bool {
-	return slices.ContainsFunc(d.agents, func(a Agent) bool {
-		return s.Folders == nil && !a.OnRequest || slices.Contains(s.Folders, a.Folder)
-	})
+	return slices.ContainsFunc(d.agents, func(a Agent) bool { return a.serves(s) })
+}
+
+func (a Agent) serves(s Wanted) bool {
+	return s.Folders == nil && !a.OnRequest || slices.Contains(s.Folders, a.Folder)
 }
 
 // isListed reports whether the marked block of .gitattributes names the folder.

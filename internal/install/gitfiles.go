@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/guide"
+	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
 // exactBytes turns off every git attribute that changes a file's content: line
@@ -34,7 +35,7 @@ func (p *Plan) planGitFiles(d *directory) error {
 		if t.private.has(f.skill) {
 			continue
 		}
-		if p.holdsFiles(f) && !p.isStandIn(f) {
+		if p.holdsFiles(f) && !p.isStandIn(f) || t.isLive(f) && d.link == manifest.Copy {
 			line := attributeLine(f.skill, legacyAttributes)
 			if !d.attributes[line] || t.Receipts == AddReceipts {
 				line = attributeLine(f.skill, exactBytes)

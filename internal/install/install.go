@@ -66,6 +66,7 @@ type Target struct {
 	// Default is the intent for folders that have a receipt but are not in Skills.
 	Default Intent
 	Takeover
+	Dev Dev
 
 	Mode     Mode
 	Receipts ReceiptPolicy

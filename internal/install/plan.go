@@ -247,7 +247,7 @@ func (p *Plan) planAgentFolder(f *folder) {
 		p.ops = append(p.ops, fstxn.BackUp(f.path()))
 	}
 	if f.role == linked && !t.isLinked(f) && !f.keepsCopy() {
-		p.ops = append(p.ops, fstxn.PutLink(f.path(), linkTarget(f.dir.path, t.skills.path.Join(f.skill))))
+		p.ops = append(p.ops, fstxn.PutLink(f.path(), t.linkTo(f)))
 	}
 	if f.role != unwanted || f.keepsCopy() {
 		p.state.Links = append(p.state.Links, f.name())
@@ -309,9 +309,8 @@ func (p *Plan) Removals() map[string]bool {
 	return removed
 }
 
-// Commit carries out the plan, or changes nothing. It returns the folder that
-// backups went to, or "". The caller holds the project's exclusive lock.
-func (p *Plan) Commit(ctx context.Context) (backup string, err error) {
+// commit runs the plan's transaction.
+func (p *Plan) commit(ctx context.Context) (backup string, err error) {
 	t, ops := p.tree, slices.Concat(p.ops, p.upkeep)
 	hasAnything := len(p.state.Links)+len(p.state.Into)+len(t.Skills) > 0
 	if op, ok := p.state.write(t.stateFile); ok && (hasAnything || t.stateFile.Data != nil) && p.state.Dir != "" {

@@ -21,15 +21,16 @@ func (p *Plan) isStandIn(f *folder) bool {
 	return f.keepsCopy() && (f.isWanted() || !d.isListed(f.skill))
 }
 
-// HideStandIns makes git see links where copies stand in for them, and stop
-// doing so where they no longer do. Call it after committing a [Tree.Plan].
+// HideStandIns makes git see links where copies, or links to working copies,
+// stand in for them, and stop doing so where they no longer do. Call it after committing a [Tree.Plan].
 func (p *Plan) HideStandIns(ctx context.Context) error {
 	t := p.tree
 	var copies []standin.Copy
 	for _, d := range t.others {
 		for _, f := range d.folders {
 			// Without vendoring, the committed .gitignore covers links and copies alike.
-			if !t.vendors(f.skill) || !p.isStandIn(f) {
+			// A link to a working copy is always hidden, since it outlasts a change of branch.
+			if (!t.vendors(f.skill) || !p.isStandIn(f)) && !t.isLive(f) {
 				continue
 			}
 			c := standin.Copy{Path: t.root.Name(f.path()), Receipt: t.root.Name(f.receiptPath())}

@@ -31,6 +31,9 @@ type Tree struct {
 	private    privacy
 	index      indexFiles
 
+	devRecords map[string]string // those of Dev.Copies that stay on record
+	devLive    map[string]bool   // those of them that agents get
+
 	noSymlinks bool       // agents get copies, because the OS denies symlinks
 	clearing   []fstxn.Op // removals that the rest of the Tree takes as done
 	warnings   []error

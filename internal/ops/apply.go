@@ -40,8 +40,10 @@ type Result struct {
 
 // A SkillResult is one skill's part of a Result.
 type SkillResult struct {
-	Name       string
-	Outcome    install.Outcome
+	Name    string
+	Outcome install.Outcome
+	// Bystander is set if the command neither changed the skill nor was about it.
+	Bystander  bool
 	Old, New   *lockfile.Entry    // nil before the skill was locked, and after
 	Deprecated *skill.Deprecation // set only if New was just made
 }
@@ -191,6 +193,9 @@ func (w *Workspace) planInstall(ctx context.Context, req *request, next *resolut
 	}
 	if req.mode == modeInstall || req.mode == modeLocked {
 		warnings = append(warnings, pointerWarnings(ctx, next.manifest, next.Skills, plan.Skills)...)
+		for _, notice := range w.devNotices() {
+			warnings = append(warnings, notice)
+		}
 	}
 
 	edited := diag.New(diag.LocalEdits, "the installed skills do not match the lock")
@@ -260,6 +265,9 @@ func (w *Workspace) describe(c *change, req *request, result *Result) {
 		if r.Outcome == install.Unchanged && (r.Old == nil || r.New == nil || !reflect.DeepEqual(r.Old, r.New) && !r.Old.Equal(*r.New)) {
 			r.Outcome = install.Relocked
 		}
+		_, isEdited := req.edits[s.Name]
+		isAboutAll := req.mode == modeInstall || req.mode == modeLocked || req.mode == modeLockOnly
+		r.Bystander = (r.Outcome == install.Unchanged || r.Outcome == install.LeftAlone) && !isEdited && !isAboutAll && req.intents[s.Name] == install.Incidental
 		result.Skills, result.Restored = append(result.Skills, r), append(result.Restored, s.Restored...)
 	}
 }

@@ -186,6 +186,7 @@ func (im *importation) placesIn(dir *agentDir, recorded map[string]*arrival) (pl
 		p.isLink = !e.IsDir()
 		_, isUnmanaged := slices.BinarySearch(names, name)
 		_, isOurs := slices.BinarySearch(ours, name)
+		isOurs = isOurs || p.isLink && p.target == paths.Real(im.FS.Abs(im.FS.DevPath().Join(name)))
 		// A tool's folder may be in the skills folder if that is an agent's, and otherwise only a link to it.
 		isToolsToo := filepath.Dir(p.target) != im.realSkillsDir || project.IsAgentsOnly(im.Manifest.Dir) && im.lock.Entries(name) == nil
 		if isUnmanaged || !isOurs && isToolsToo && recorded[name] != nil && len(recorded[name].records) > 0 {

@@ -48,6 +48,7 @@ type Facts struct {
 	RequiredBy   []string           `json:"requiredBy,omitempty"` // skills of the project, or of a remote skill's source
 
 	Folder string `json:"folder,omitempty"` // where it is installed
+	Dev    string `json:"dev,omitempty"`    // the working copy that agents use instead
 	Add    string `json:"add,omitempty"`    // the argument that installs a remote skill
 	Body   string `json:"-"`
 }
@@ -155,7 +156,7 @@ func (w *Workspace) installedFacts(ctx context.Context, name string) (Facts, err
 	if err != nil {
 		return Facts{}, err
 	}
-	facts.Preset = w.Manifest.InheritedFrom(name)
+	facts.Preset, facts.Dev = w.Manifest.InheritedFrom(name), w.FS.DevCopies()[name]
 	if facts.RequiredBy = lock.Parents()[name]; isPresent {
 		facts.Folder = w.FS.Show(filepath.ToSlash(filepath.Join(w.Manifest.Dir, name)))
 	}

@@ -54,6 +54,7 @@ type Listed struct {
 	RequiredBy   []string           `json:"requiredBy,omitempty"`
 	Agents       []manifest.Agent   `json:"agents,omitempty"` // set if only these agents get it
 	Load         manifest.Load      `json:"load,omitempty"`   // set if it loads on demand
+	Dev          string             `json:"dev,omitempty"`    // the working copy that agents use instead
 }
 
 // TokenUsage is what the skills that agents see cost in their context.
@@ -118,6 +119,14 @@ func List(ctx context.Context, w *Workspace) ([]Listed, TokenUsage, error) {
 		}
 		if all[name].reach == onDemand {
 			item.Load = manifest.OnDemand
+		}
+	}
+	for _, c := range WorkingCopies(w.FS) {
+		if item := skills[c.Name]; item != nil {
+			item.Dev = c.Path
+		}
+		if c.Missing {
+			w.ui.Warn(c.Notice())
 		}
 	}
 	usage, entries, err := w.countTokens(ctx, skills, all)

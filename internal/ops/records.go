@@ -25,7 +25,7 @@ type record struct {
 
 // records returns the changes that next makes to those files, in order.
 func (w *Workspace) records(req *request, next *resolution) ([]record, error) {
-	if req.mode == modeLocked {
+	if req.mode == modeLocked || req.mode == modeDev {
 		return nil, nil
 	}
 	lock, err := w.nextLock(req, next)

@@ -30,6 +30,7 @@ const (
 	modeInstall              // every skill
 	modeLocked               // every skill; the lock is not written, and edits are a failure
 	modeLockOnly             // only the lock; nothing is installed
+	modeDev                  // only working copies; neither the manifest nor the lock is written
 )
 
 // A request describes a change. It never modifies the workspace, so dropping a
@@ -45,6 +46,7 @@ type request struct {
 	intents  map[string]install.Intent
 	saved    map[string]skill.Files // edits that a new patch includes
 	imported imported
+	dev      WorkingCopy     // one to start using or, if it has no Path, to stop
 	mustHide map[string]bool // skills that no agent may list afterwards
 	// shrinks is set if the request only takes skills out of the index. It then
 	// goes ahead even if the index is still over its budget.

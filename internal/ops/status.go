@@ -60,7 +60,7 @@ func (w *Workspace) target(req *request, next *resolution) install.Target {
 		}
 		t.Skills[name] = s
 	}
-	t.Takeover = req.imported.Takeover
+	t.Takeover, t.Dev = req.imported.Takeover, w.devTarget(req, next.manifest)
 	return t
 }
 

@@ -53,13 +53,14 @@ func skillsIn(dir string) []string {
 }
 
 // unmanagedIn lists the skills in an agent's folder that are neither links to
-// the skills folder, nor linked from it, nor copies from it.
+// the skills folder or a working copy, nor linked from it, nor copies from it.
 func (w *Workspace) unmanagedIn(folder string) []string {
 	dir := filepath.Join(w.Root, folder)
 	copies := sync.OnceValue(func() []string { return install.Recorded(w.FS, folder) })
 	return slices.DeleteFunc(skillsIn(dir), func(name string) bool {
 		file := filepath.Join(dir, name, skill.FileName)
-		if isSameFile(file, filepath.Join(w.SkillsDir(), name, skill.FileName)) || w.isGuide(file) {
+		isIn := func(dir string) bool { return isSameFile(file, filepath.Join(dir, name, skill.FileName)) }
+		if isIn(w.SkillsDir()) || isIn(w.FS.Abs(w.FS.DevPath())) || w.isGuide(file) {
 			return true
 		}
 		_, isCopy := slices.BinarySearch(copies(), name)

@@ -98,7 +98,7 @@ func (w *Workspace) inspect(ctx context.Context) (*inspection, error) {
 	for _, warning := range slices.Concat(loose, w.outsideWarnings(m)) {
 		found.warnings = append(found.warnings, warning)
 	}
-	found.failures = slices.Concat(checkClaims(ctx, &resolve.Result{Skills: lock.Skills}, plan.Skills, plan.docs), w.checkHidden(m, lock, plan.Plan), broken)
+	found.failures = slices.Concat(checkClaims(ctx, &resolve.Result{Skills: lock.Skills}, plan.Skills, plan.docs), w.checkHidden(m, lock, plan.Plan), w.devNotices(), broken)
 	return found, ctx.Err()
 }
 

@@ -42,8 +42,9 @@ const (
 	recordName = "skillpm-copies.json"
 	configName = "skillpm.config"
 
-	beginMarker = "# skillpm:begin (generated; do not edit)\n"
-	endMarker   = "# skillpm:end\n"
+	beginMarker   = "# skillpm:begin (generated; do not edit)\n"
+	recordComment = "# hidden: "
+	endMarker     = "# skillpm:end\n"
 
 	// The settings are in a file of their own, so that removing it undoes them.
 	// Git passes over an include that does not exist.
@@ -60,11 +61,34 @@ type record map[string][]string
 
 // readRecord treats a damaged file as an empty one.
 func readRecord(file string) record {
-	var rec record
-	if data, _ := os.ReadFile(file); json.Unmarshal(data, &rec) != nil || rec == nil {
+	data, _ := os.ReadFile(file)
+	return parseRecord(data)
+}
+
+func parseRecord(data []byte) (rec record) {
+	if json.Unmarshal(data, &rec) != nil || rec == nil {
 		return record{}
 	}
 	return rec
+}
+
+// record returns the record of this work tree. A new work tree has none, but
+// `git worktree add` gives it the patterns of the one it came from, and leaves
+// out their paths. So the patterns carry their record in a comment.
+func (r repository) record() record {
+	rec := readRecord(r.recordFile())
+	if len(rec) == 0 && !r.hasUsersPatterns() {
+		text, _ := os.ReadFile(r.patternsFile())
+		_, rest, _ := bytes.Cut(text, []byte(recordComment))
+		line, _, _ := bytes.Cut(rest, []byte("\n"))
+		return parseRecord(line)
+	}
+	return rec
+}
+
+func (rec record) bytes() []byte {
+	data, _ := json.Marshal(rec) // it holds only strings
+	return data
 }
 
 // patterns returns a line for each path of the records, after the prefix.
@@ -93,13 +117,12 @@ func (r repository) hide(project string, names []string) error {
 	}
 	var rec record
 	err := update(r.recordFile(), func([]byte) []byte {
-		if rec = readRecord(r.recordFile()); len(names) > 0 {
+		if rec = r.record(); len(names) > 0 {
 			rec[project] = slices.Sorted(slices.Values(names))
 		} else if delete(rec, project); len(rec) == 0 {
 			return nil
 		}
-		data, _ := json.Marshal(rec) // it holds only strings
-		return data
+		return rec.bytes()
 	})
 	if err != nil {
 		return err
@@ -124,7 +147,7 @@ func (r repository) hide(project string, names []string) error {
 	if len(rec) == 0 {
 		return replace(r.patternsFile(), "")
 	}
-	if err := replace(r.patternsFile(), beginMarker+"/*\n"+patterns("!", rec)+endMarker); err != nil {
+	if err := replace(r.patternsFile(), beginMarker+recordComment+string(rec.bytes())+"\n/*\n"+patterns("!", rec)+endMarker); err != nil {
 		return err
 	}
 	return r.enableSparseCheckout()

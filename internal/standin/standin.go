@@ -12,6 +12,8 @@
 // pull, stash or switch to a commit that lacks the link, because the path has
 // "local changes". A sparse checkout tells git not to manage the path at all.
 //
+// A link to a working copy, which `skillpm dev` makes, is hidden in the same way.
+//
 // Sync undoes all of this for a path that no longer has a stand-in.
 package standin
 
@@ -54,7 +56,7 @@ func Sync(ctx context.Context, dir string, copies []Copy) error {
 		c.Path, c.Receipt = path.Join(project, c.Path), path.Join(project, c.Receipt)
 		hidden = append(hidden, c.Path, c.Receipt)
 	}
-	released := slices.DeleteFunc(readRecord(repo.recordFile())[project], func(name string) bool { return slices.Contains(hidden, name) })
+	released := slices.DeleteFunc(repo.record()[project], func(name string) bool { return slices.Contains(hidden, name) })
 	if len(hidden)+len(released) == 0 {
 		return nil
 	}
@@ -77,6 +79,13 @@ func Sync(ctx context.Context, dir string, copies []Copy) error {
 			WithHint(`do not commit those deletions; to avoid them, set "link": "copy" in skills.json`)
 	}
 	return nil
+}
+
+// HasSparsePatterns reports whether the checkout that holds dir has
+// sparse-checkout patterns of the user's. Sync cannot hide anything there for good.
+func HasSparsePatterns(dir string) bool {
+	top, ok := worktree.Open(dir).Top()
+	return ok && openRepository(top).hasUsersPatterns()
 }
 
 func errNotHidden(cause error) *diag.Error {
