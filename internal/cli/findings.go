@@ -15,15 +15,22 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// findings prints each finding as a compiler would, above the line at fault.
+// findings prints each finding as a compiler would, above the line at fault. Those
+// that are summed up share one line for each skill.
 func (p *printer) findings(skills []linter.Skill) {
 	for _, s := range skills {
 		var waivable []string
 		for _, f := range s.Findings {
+			if f.SummedUp {
+				continue
+			}
 			p.finding(s, f)
 			if rule := `"` + string(f.Rule) + `"`; s.Managed && (f.Softened || f.Severity == lint.Error) && !slices.Contains(waivable, rule) {
 				waivable = append(waivable, rule)
 			}
+		}
+		if summary := s.Summary(); summary != "" {
+			p.Line(span{bold, s.Path + ": "}, span{yellow, "warning: "}, span{plain, summary})
 		}
 		switch {
 		case len(waivable) == 0:

@@ -34,6 +34,9 @@ func (s *session) lintCommand() *cli.Command {
 project is checked, and every project below it under its own settings. Errors
 exit 1. SOURCE@NAME checks a skill without installing it.
 
+Advice for the author of a managed skill takes one line, unless you name the
+skill or pass --verbose or --strict.
+
    skillpm lint
    skillpm lint skills/deploy --fix
    skillpm lint anthropics/skills@mcp-builder
@@ -44,6 +47,7 @@ exit 1. SOURCE@NAME checks a skill without installing it.
 			switchFlag("staged", "check the skills that the next commit touches, as staged"),
 			alwaysRecursiveFlag(),
 			switchFlag("strict", "fail on warnings too"),
+			switchFlag("verbose", "show each finding in managed skills"),
 			switchFlag("spec", "refuse keys and values that the specification does not define"),
 			&cli.StringFlag{Name: "format", Usage: "print as `FORMAT`: text, json, github or sarif"},
 			dryRunFlag(),
@@ -59,7 +63,7 @@ func (s *session) lint(c *cli.Context) error {
 		return err
 	}
 	opts := linter.Options{
-		Dir: s.dir, Staged: c.Bool("staged"), Strict: c.Bool("strict"),
+		Dir: s.dir, Staged: c.Bool("staged"), Strict: c.Bool("strict"), Verbose: c.Bool("verbose"),
 		Spec: c.Bool("spec"), Fix: c.Bool("fix"), DryRun: c.Bool("dry-run"),
 	}
 	skills, failures, err := s.lintArgs(c, opts, format)
@@ -123,7 +127,7 @@ func (s *session) runLinter(c *cli.Context, opts linter.Options) ([]linter.Skill
 	return skills, failures, err
 }
 
-type lintTotal struct{ skills, errors, warnings, fixable int }
+type lintTotal struct{ skills, errors, warnings, fixable, summedUp int }
 
 func tally(skills []linter.Skill) lintTotal {
 	t := lintTotal{skills: len(skills)}
@@ -133,6 +137,9 @@ func tally(skills []linter.Skill) lintTotal {
 				t.errors++
 			} else {
 				t.warnings++
+			}
+			if f.SummedUp {
+				t.summedUp++
 			}
 			if f.Fixable {
 				t.fixable++
@@ -147,6 +154,8 @@ func (s *session) lintVerdict(t lintTotal, opts linter.Options, format lintForma
 	hint := ""
 	if t.fixable > 0 && !opts.Fix {
 		hint = "`skillpm lint --fix` repairs " + count(t.fixable, "finding")
+	} else if t.summedUp > 0 && format == lintText {
+		hint = "`skillpm lint --verbose` shows each finding in managed skills"
 	}
 	if t.errors > 0 || opts.Strict && t.warnings > 0 {
 		return diag.New(diag.CheckFailed, "%s", summary).WithHint("%s", hint)

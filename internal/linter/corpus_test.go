@@ -15,8 +15,6 @@ import (
 	"testing"
 
 	"github.com/skillpm/skillpm/pkg/lint"
-	"github.com/skillpm/skillpm/pkg/lockfile"
-	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
 // The corpus is other people's skills, so it is kept outside the repository.
@@ -54,9 +52,7 @@ func unpackCorpus(t *testing.T) string {
 
 func lintTree(t *testing.T, dir string) []Skill {
 	t.Helper()
-	project := Project{Root: dir, SkillsDir: filepath.Join(dir, "skills"), Manifest: manifest.New(), Lock: lockfile.New()}
-	project.Config = func(string) lint.Config { return lint.Config{} }
-	skills, err := newRun(project, Options{Dir: dir}).all(t.Context())
+	skills, err := newRun(unconfigured(dir), Options{Dir: dir}).all(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,7 +81,7 @@ func TestCorpusAgreesWithReferences(t *testing.T) {
 		}
 		var errs []lint.Rule
 		for _, f := range s.Findings {
-			if f.Severity == lint.Error && f.Rule != lint.DuplicateName {
+			if f.Severity == lint.Error {
 				errs = append(errs, f.Rule)
 			}
 		}

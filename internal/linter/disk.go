@@ -3,17 +3,17 @@ package linter
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
-	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/internal/source/dirsource"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -43,38 +43,49 @@ func (r *run) readDisk(ctx context.Context) ([]*folder, error) {
 			return nil, err
 		}
 	}
-	var outermost []*folder
-	for _, f := range s.found {
-		outermost = append(outermost, f)
-	}
-	err := inParallel(ctx, outermost, func(f *folder) (err error) {
-		f.files, err = skill.ReadFolder(&folderFS{FS: os.DirFS(f.dir), dir: f.dir, within: f.within, skips: s.skips})
-		return err
-	})
-	folders := slices.Clone(outermost)
-	for _, f := range outermost {
-		for _, inner := range r.nested(f) {
-			if s.found[inner.dir] == nil {
-				s.found[inner.dir], folders = inner, append(folders, inner)
+	disks := map[string]*dirsource.Disk{}
+	var folders []*folder
+	// Reading a skill finds those inside it.
+	for unread := slices.Collect(maps.Values(s.found)); len(unread) > 0; {
+		for _, f := range unread {
+			if disks[f.within] == nil {
+				disks[f.within] = dirsource.OpenCheckout(ctx, f.within)
+			}
+		}
+		if err := inParallel(ctx, unread, func(f *folder) error {
+			dir, _ := paths.Below(f.within, f.dir)
+			if r.isManaged(f.dir) { // it is checked as it was installed
+				return f.read(disks[f.within].WithIgnored(), dir)
+			}
+			return f.read(disks[f.within], dir)
+		}); err != nil {
+			return nil, err
+		}
+		outer := unread
+		folders, unread = append(folders, outer...), nil
+		for _, f := range outer {
+			for _, dir := range r.nested(f) {
+				if s.found[dir] == nil {
+					unread = append(unread, s.add(dir, f.within))
+				}
 			}
 		}
 	}
-	return folders, err
+	return folders, nil
 }
 
 // loadGitIgnored asks git what it ignores.
 func (s *search) loadGitIgnored(ctx context.Context, starts []string) error {
-	args := []string{"--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"}
 	rel, _ := paths.Below(s.top, s.Root)
 	if !slices.ContainsFunc(starts, func(start string) bool { return paths.Contains(s.Root, paths.Real(start)) }) {
 		return nil
 	}
-	out, err := git.Command{Dir: s.top, Args: append(args, rel)}.Run(ctx)
+	ignored, err := worktree.Open(s.top).AllIgnored(ctx, rel)
 	if err != nil {
-		return fmt.Errorf("cannot tell which files git ignores in %s: %w", s.top, err)
+		return err
 	}
 	s.gitIgnored = map[string]bool{}
-	for _, p := range splitNUL(out) {
+	for p := range ignored {
 		s.gitIgnored[filepath.Join(s.top, filepath.FromSlash(p))] = true
 	}
 	return nil

@@ -14,13 +14,14 @@ import (
 type Excerpt struct{ Before, After string }
 
 // These rules are about a whole file, so no line of it shows the fault.
-var aboutWholeFile = []lint.Rule{lint.SkillFile, lint.SizeLimit, lint.UnsafePath, lint.BodyTokens, lint.BodyLines, lint.NestedSkill, lint.IndexBudget}
+var aboutWholeFile = []lint.Rule{lint.SkillFile, lint.SizeLimit, lint.UnsafePath, lint.BodyTokens, lint.BodyLines, lint.NestedSkill, lint.IndexBudget, lint.InvalidRequirement}
 
 // addExcerpts fills in findings, which are sorted, reading each file once.
 func addExcerpts(findings []Finding, files skill.Files) error {
 	var pending []*Finding
 	for i := range findings {
-		if !slices.Contains(aboutWholeFile, findings[i].Rule) {
+		// The line of a secret may hold others, in formats that lint.Redact does not know.
+		if f := findings[i]; !slices.Contains(aboutWholeFile, f.Rule) && f.Rule != lint.LeakedSecret && !f.SummedUp {
 			pending = append(pending, &findings[i])
 		}
 	}
@@ -30,7 +31,7 @@ func addExcerpts(findings []Finding, files skill.Files) error {
 			err := f.ScanText(func(piece []byte, line int) {
 				for text := range bytes.Lines(piece) {
 					for ; len(pending) > 0 && pending[0].File == name && pending[0].Line <= line; pending = pending[1:] {
-						pending[0].Excerpt = newExcerpt(string(text), pending[0].Column)
+						pending[0].Excerpt = newExcerpt(lint.Redact(string(text)), pending[0].Column)
 					}
 					line++
 					if len(pending) == 0 || pending[0].File != name {

@@ -8,6 +8,7 @@ import (
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/lint"
+	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 var propertyEscapes = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
@@ -37,13 +38,19 @@ func (a Annotation) Format(top string) string {
 	return printable.Line(fmt.Sprintf("::%s %stitle=%s::%s", a.Level, place, propertyEscapes.Replace(a.Title), strings.Join(lines, "%0A")))
 }
 
-// Annotations returns a workflow command for each finding.
+// Annotations returns a workflow command for each finding, or for each
+// skill's summary of them.
 func Annotations(skills []Skill, top string) []string {
 	var lines []string
 	top = paths.Real(top)
 	for _, s := range skills {
 		for _, f := range s.Findings {
-			lines = append(lines, Annotation{f.Severity, filepath.Join(s.Dir, f.File), f.Line, f.Column, string(f.Rule), strings.Split(f.Message, "\n")}.Format(top))
+			if !f.SummedUp {
+				lines = append(lines, Annotation{f.Severity, filepath.Join(s.Dir, f.File), f.Line, f.Column, string(f.Rule), strings.Split(f.Message, "\n")}.Format(top))
+			}
+		}
+		if summary := s.Summary(); summary != "" {
+			lines = append(lines, Annotation{lint.Warning, filepath.Join(s.Dir, skill.FileName), 1, 0, "managed skill", []string{summary}}.Format(top))
 		}
 	}
 	return lines

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
-	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -34,7 +32,7 @@ func readIndex(ctx context.Context, dir string) (*index, error) {
 	if !ok {
 		return nil, diag.New(diag.Failed, "--staged needs a git repository, and %s is not in one", dir)
 	}
-	x := &index{top: top}
+	x := &index{top: top, sizes: map[string]int64{}, small: map[string][]byte{}}
 	// Listing comes first. In a repository that git refuses, diff prints its usage and not the cause.
 	if err := x.list(ctx); err != nil {
 		return nil, fmt.Errorf("cannot read git's index: %w", err)
@@ -100,40 +98,17 @@ func (x *index) below(dir string) []indexEntry {
 	return inside
 }
 
-// filesOf lists the regular files below dir, with each link replaced by the
-// regular files that it points at.
-func (x *index) filesOf(ctx context.Context, dir string) ([]indexEntry, error) {
-	var files []indexEntry
-	for _, e := range x.below(dir) {
-		if !e.isLink() {
-			files = append(files, e)
-			continue
-		}
-		text, err := x.blob(ctx, e.id)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the staged link %s: %w", path.Join(dir, e.path), err)
-		}
-		target := path.Join(dir, path.Dir(e.path), string(text))
-		if path.IsAbs(string(text)) || paths.Contains(x.abs(target), x.abs(path.Join(dir, e.path))) {
-			continue
-		}
-		targets := x.below(target)
-		if file, ok := x.find(target); ok {
-			targets = []indexEntry{{file.mode, file.id, ""}}
-		}
-		for _, t := range slices.DeleteFunc(targets, indexEntry.isLink) {
-			files = append(files, indexEntry{t.mode, t.id, path.Join(e.path, t.path)})
-		}
-	}
-	return files, nil
-}
-
-// load learns the size of each entry, and reads the small ones, in two runs of git.
+// load learns the size of each entry, and reads the small ones, in two runs of
+// git. It skips those that are loaded already.
 func (x *index) load(ctx context.Context, entries []indexEntry) error {
-	x.sizes, x.small = map[string]int64{}, map[string][]byte{}
 	var all, small bytes.Buffer
 	for _, e := range entries {
-		all.WriteString(e.id + "\n")
+		if _, ok := x.sizes[e.id]; !ok {
+			all.WriteString(e.id + "\n")
+		}
+	}
+	if all.Len() == 0 {
+		return nil
 	}
 	out, err := x.git(ctx, &all, "cat-file", "--batch-check=%(objectname) %(objectsize)")
 	if err != nil {

@@ -20,13 +20,14 @@ import (
 
 // Options say what to check, and how.
 type Options struct {
-	Dir    string   // absolute; paths in the result are relative to it
-	Paths  []string // absolute skills, files in skills, or trees; none is the whole project
-	Staged bool     // check what the next commit touches, as git's index has it
-	Strict bool     // errors in managed skills stay errors
-	Spec   bool     // refuse what is beyond the letter of the specification
-	Fix    bool
-	DryRun bool // with Fix, report the repairs and write nothing
+	Dir     string   // absolute; paths in the result are relative to it
+	Paths   []string // absolute skills, files in skills, or trees; none is the whole project
+	Staged  bool     // check what the next commit touches, as git's index has it
+	Strict  bool     // errors in managed skills stay errors
+	Verbose bool     // no finding is summed up
+	Spec    bool     // refuse what is beyond the letter of the specification
+	Fix     bool
+	DryRun  bool // with Fix, report the repairs and write nothing
 }
 
 // A Skill is the result for one folder.
@@ -51,6 +52,7 @@ type Finding struct {
 	lint.Finding
 	Excerpt  Excerpt `json:"-"`
 	Softened bool    `json:"-"` // an error, were the skill not managed
+	SummedUp bool    `json:"-"` // advice for the author of a managed skill, which [Skill.Summary] covers
 }
 
 // A folder is a skill that is being checked.
@@ -59,10 +61,16 @@ type folder struct {
 	named  bool   // a path named this skill, and not a tree around it
 	within string // links may lead anywhere below this
 	files  skill.Files
-	config lint.Config
-	report lint.Report
-	entry  *catalog.Entry // nil if an index would not list it
-	result Skill
+
+	refusals   []lint.Finding // from reading the folder
+	isCutShort bool           // reading stopped at a limit
+	trigger    string
+
+	config   lint.Config
+	report   lint.Report
+	entry    *catalog.Entry // nil if an index would not list it
+	softened bool           // its errors count as warnings
+	result   Skill
 }
 
 type run struct {
@@ -105,6 +113,9 @@ func (r *run) all(ctx context.Context) ([]Skill, error) {
 	for _, f := range folders {
 		checked[f.dir] = true
 	}
+	if err := r.soften(ctx, folders); err != nil {
+		return nil, err
+	}
 	if err := inParallel(ctx, folders, func(f *folder) error { return r.finish(f, checked) }); err != nil {
 		return nil, err
 	}
@@ -129,6 +140,11 @@ func (r *run) check(f *folder) (err error) {
 	if runtime.GOOS == "windows" && !r.Staged { // only git knows the modes there
 		f.config.Allow = append(f.config.Allow, lint.ScriptNotExecutable)
 	}
+	if f.isCutShort { // any other rule would judge a part of the skill
+		f.config = f.config.Only(func(rule lint.Rule, _ lint.Severity) bool {
+			return rule == lint.SizeLimit
+		})
+	}
 	files := f.files
 	if doc, ok := files.Find(skill.FileName); ok && doc.Size <= skill.MaxDocumentSize {
 		data, err := doc.Bytes()
@@ -141,11 +157,13 @@ func (r *run) check(f *folder) (err error) {
 		files = files.With(skill.NewFile(doc.Path, data, doc.Executable))
 	}
 	f.report, err = lint.Check(filepath.Base(f.dir), files, f.config)
+	f.reportRefusals()
 	if r.Fix {
 		f.files = files // a repair changes the size
 	}
 	if doc := f.report.Document; doc != nil && doc.Description != "" {
 		name := filepath.Base(f.dir)
+		f.trigger = lint.Trigger(doc)
 		f.entry = new(catalog.NewEntry(name, doc, filepath.Base(filepath.Dir(f.dir))+"/"+name+"/"+skill.FileName))
 	}
 	f.report.Document = nil // or every skill's text would be held to the end
@@ -162,15 +180,6 @@ func (r *run) finish(f *folder, checked map[string]bool) error {
 		f.result.Unlisted = e.AsSource().String()
 	}
 
-	soften := isManaged && !f.named && !r.Strict &&
-		slices.ContainsFunc(f.report.Findings, func(found lint.Finding) bool { return found.Severity == lint.Error })
-	if soften {
-		edited, err := r.HasEdits(filepath.Base(f.dir), f.files)
-		if err != nil {
-			return err
-		}
-		soften = !edited
-	}
 	for _, found := range f.report.Findings {
 		file := filepath.Join(f.dir, filepath.FromSlash(found.File))
 		if r.ignores(file) || found.Rule != lint.NestedSkill && inOther(f.dir, file, checked) {
@@ -178,9 +187,10 @@ func (r *run) finish(f *folder, checked map[string]bool) error {
 		}
 		shown := Finding{Finding: found}
 		shown.Fixable = found.Fixable && !isManaged
-		if soften && found.Severity == lint.Error {
+		if f.softened && found.Severity == lint.Error {
 			shown.Severity, shown.Softened = lint.Warning, true
 		}
+		shown.SummedUp = r.isConsumed(f) && !r.Verbose && shown.Severity == lint.Warning && isForAuthor(found.Rule)
 		f.result.Findings = append(f.result.Findings, shown)
 	}
 	return addExcerpts(f.result.Findings, f.files)

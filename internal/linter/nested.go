@@ -4,7 +4,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/paths"
@@ -14,11 +13,11 @@ import (
 // nested returns the skills below f that are checked separately. Inside a named
 // or installed skill there are none: a SKILL.md there is an ordinary file, such
 // as a test fixture.
-func (r *run) nested(f *folder) []*folder {
+func (r *run) nested(f *folder) []string {
 	if f.named {
 		return nil
 	}
-	var inner []*folder
+	var inner []string
 	for _, file := range f.files {
 		if path.Base(file.Path) != skill.FileName || file.Path == skill.FileName {
 			continue
@@ -28,7 +27,7 @@ func (r *run) nested(f *folder) []*folder {
 			continue
 		}
 		if !r.isFixture(dir, hasDocument) && !r.ignores(dir) && !r.inOtherProject(dir) {
-			inner = append(inner, &folder{dir: dir, within: f.within, files: filesBelow(f.files, path.Dir(file.Path))})
+			inner = append(inner, dir)
 		}
 	}
 	return inner
@@ -39,22 +38,4 @@ func (p policy) isFixture(dir string, isSkill func(dir string) bool) bool {
 	rel, inside := paths.Below(p.SkillsDir, dir)
 	outer, _, deeper := strings.Cut(rel, "/")
 	return inside && deeper && isSkill(filepath.Join(p.SkillsDir, outer))
-}
-
-// filesBelow returns the files in the folder at a slash path, relative to it.
-func filesBelow(files skill.Files, dir string) skill.Files {
-	if dir == "." {
-		return slices.Clone(files)
-	}
-	at, _ := slices.BinarySearchFunc(files, dir+"/", func(f skill.File, p string) int { return strings.Compare(f.Path, p) })
-	var inside skill.Files
-	for _, f := range files[at:] {
-		rel, ok := strings.CutPrefix(f.Path, dir+"/")
-		if !ok {
-			break
-		}
-		f.Path = rel
-		inside = append(inside, f)
-	}
-	return inside
 }

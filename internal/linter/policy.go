@@ -4,11 +4,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
-	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // A Project is the project that is being linted.
@@ -19,9 +19,8 @@ type Project struct {
 	Lock            *lockfile.Lock
 	Config          func(name string) lint.Config // the rules for a skill, by its installed name
 
-	// HasEdits reports whether files, as the content of a managed skill, hold
-	// any work of the user's.
-	HasEdits func(name string, files skill.Files) (bool, error)
+	// Installed examines the named managed skills, all at once.
+	Installed func(names []string) (*install.Tree, error)
 }
 
 // A policy is what a project's manifest and lock say about linting.

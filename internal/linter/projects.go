@@ -13,6 +13,8 @@ import (
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/pkg/lint"
+	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
@@ -42,9 +44,11 @@ func RunAll(ctx context.Context, top string, open Opener, opts Options) (skills 
 	if err != nil {
 		return nil, nil, err
 	}
-	// If top has another program's skills.json, it cannot be opened.
-	if _, err := os.Lstat(filepath.Join(top, manifest.FileName)); !slices.Contains(roots, top) && (err != nil || len(roots) == 0) {
+	if !slices.Contains(roots, top) {
 		roots = slices.Insert(roots, 0, top)
+		if _, err := os.Lstat(filepath.Join(top, manifest.FileName)); err == nil && project.Among(top, []string{top}) == nil {
+			open = withDefaultsAt(top, open)
+		}
 	}
 
 	projects := map[string]bool{}
@@ -76,6 +80,24 @@ func RunAll(ctx context.Context, top string, open Opener, opts Options) (skills 
 		}
 	}
 	return skills, failures, nil
+}
+
+// withDefaultsAt returns an Opener that does not read the skills.json in dir,
+// which is another program's.
+func withDefaultsAt(dir string, open Opener) Opener {
+	return func(root string, use func(Project) error) error {
+		if root != dir {
+			return open(root, use)
+		}
+		return use(unconfigured(dir))
+	}
+}
+
+// unconfigured returns the folder dir as a project with no manifest and no lock.
+func unconfigured(dir string) Project {
+	m := manifest.New()
+	config := func(string) lint.Config { return lint.Config{} }
+	return Project{Root: dir, SkillsDir: filepath.Join(dir, m.Dir), Manifest: m, Lock: lockfile.New(), Config: config}
 }
 
 // discover returns the projects in top that the paths concern, and then those in

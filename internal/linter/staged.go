@@ -40,29 +40,28 @@ func (r *run) readStaged(ctx context.Context) (touched, untouched []*folder, err
 		return nil, nil, nil
 	}
 
-	wanted := map[string][]indexEntry{}
+	var wanted []indexEntry
 	for dir := range dirs {
 		if isTouched[dir] {
-			if wanted[dir], err = x.filesOf(ctx, dir); err != nil {
-				return nil, nil, err
-			}
-		} else if doc, ok := x.find(path.Join(dir, skill.FileName)); ok && !doc.isLink() {
-			doc.path = skill.FileName
-			wanted[dir] = []indexEntry{doc}
+			wanted = append(wanted, x.below(dir)...)
+		} else if doc, ok := x.find(path.Join(dir, skill.FileName)); ok {
+			wanted = append(wanted, doc)
 		}
 	}
-	if err := x.load(ctx, slices.Concat(slices.Collect(maps.Values(wanted))...)); err != nil {
+	if err := x.load(ctx, wanted); err != nil {
 		return nil, nil, err
 	}
-	for _, dir := range slices.Sorted(maps.Keys(wanted)) {
-		f := &folder{dir: x.abs(dir)}
-		for _, e := range wanted[dir] {
-			f.files = append(f.files, x.file(ctx, e))
-		}
-		f.files.Sort()
+	tree := &indexTree{index: x, ctx: ctx}
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		f := &folder{dir: x.abs(dir), within: x.top}
 		if isTouched[dir] {
+			if err := f.read(tree, dir); err != nil {
+				return nil, nil, err
+			}
 			touched = append(touched, f)
-		} else {
+		} else if doc, ok := x.find(path.Join(dir, skill.FileName)); ok && !doc.isLink() {
+			doc.path = skill.FileName
+			f.files = skill.Files{x.file(ctx, doc)}
 			untouched = append(untouched, f)
 		}
 	}

@@ -17,24 +17,25 @@ import (
 )
 
 // checkTogether applies the rules that compare skills. For an unchanged skill,
-// only its name is checked.
+// only its name and its description are compared.
 func (r *run) checkTogether(ctx context.Context, folders, untouched []*folder) error {
 	for _, f := range untouched {
 		f.report.Name = filepath.Base(f.dir)
-		if doc, err := f.files.Document(); err == nil && doc.Name != "" {
-			f.report.Name = doc.Name
+		if doc, err := f.files.Document(); err == nil {
+			f.report.Name, f.trigger = cmp.Or(doc.Name, f.report.Name), lint.Trigger(doc)
 		}
 	}
 	member := func(f *folder) lint.Member {
-		return lint.Member{Path: r.display(f.dir), Report: &f.report, Config: f.config}
+		return lint.Member{Path: r.display(f.dir), Report: &f.report, Config: f.config, Trigger: f.trigger}
 	}
-	var named []lint.Member
-	for _, f := range slices.Concat(folders, untouched) {
-		if _, isSource := r.sources[f.dir]; !isSource {
-			named = append(named, member(f))
+	for _, group := range r.loadedTogether(slices.Concat(folders, untouched)) {
+		members := make([]lint.Member, len(group))
+		for i, f := range group {
+			members[i] = member(f)
 		}
+		lint.CheckNames(members)
+		lint.CheckDescriptions(members)
 	}
-	lint.CheckNames(named)
 
 	// An agent lists the skills of one folder, so each has an index of its own.
 	members, entries := map[string][]lint.Member{}, map[string][]catalog.Entry{}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/linter"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/lint"
-	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // LintProject returns what the linter needs to know of the project.
@@ -20,14 +20,8 @@ func LintProject(ctx context.Context, w *Workspace) (linter.Project, error) {
 	}
 	return linter.Project{
 		Root: w.Root, SkillsDir: w.SkillsDir(), HasManifest: w.HasManifest(), Manifest: w.Manifest, Lock: lock,
-		Config: func(name string) lint.Config { return project.LintConfig(w.Manifest, name) },
-		HasEdits: func(name string, files skill.Files) (bool, error) {
-			tree, err := w.skillsStatus(ctx, []string{name})
-			if err != nil {
-				return false, err
-			}
-			return tree.HasEdits(name, files)
-		},
+		Config:    func(name string) lint.Config { return project.LintConfig(w.Manifest, name) },
+		Installed: func(names []string) (*install.Tree, error) { return w.skillsStatus(ctx, names) },
 	}, nil
 }
 

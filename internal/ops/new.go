@@ -20,29 +20,18 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-const (
-	placeholder = "Say what this skill does, and when an agent should use it."
-	template    = `---
-name: %s
-description: %s
----
-
-# %s
-
-Tell the agent how to do the task, step by step. Keep this file short: move
-detail into files under references/, and link to them from here.
-`
-)
+const template = "---\nname: %s\ndescription: %s\n---\n\n# %s\n\n" + lint.PlaceholderBody + "\n"
 
 // SkillTemplate returns the SKILL.md of a new skill. It refuses a name or a
-// description that would not pass `lint --strict`.
+// description that is invalid, or that an agent would drop.
 func SkillTemplate(name, description string) ([]byte, error) {
 	if err := cmp.Or(skill.CheckName(name), skill.CheckFolderName(name)); err != nil {
 		return nil, diag.New(diag.Usage, "%q cannot name a skill: %w", name, err).WithHint("use lower-case words joined by hyphens, such as release-notes")
 	}
 	title := strings.ToUpper(name[:textpos.Offset(name, 1, 2)]) + strings.ReplaceAll(name[textpos.Offset(name, 1, 2):], "-", " ")
-	data := fmt.Appendf(nil, template, yamlnode.Quote(name), strconv.Quote(cmp.Or(description, placeholder)), title)
-	report, err := lint.Check(name, skill.Files{skill.NewFile(skill.FileName, data, false)}, lint.Config{})
+	data := fmt.Appendf(nil, template, yamlnode.Quote(name), strconv.Quote(cmp.Or(description, lint.PlaceholderDescription)), title)
+	config := lint.Config{}.Only(func(r lint.Rule, s lint.Severity) bool { return s == lint.Error || r.IsAboutLoading() })
+	report, err := lint.Check(name, skill.Files{skill.NewFile(skill.FileName, data, false)}, config)
 	if err == nil && len(report.Findings) > 0 {
 		err = diag.New(diag.Usage, "%s", report.Findings[0].Message)
 	}

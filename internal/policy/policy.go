@@ -4,9 +4,7 @@ package policy
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"path"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -14,10 +12,8 @@ import (
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/internal/resolve"
-	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
-	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // A Proposal is a lock that a command is about to write.
@@ -72,36 +68,6 @@ func (p *Proposal) hasNewFiles(name string) bool {
 func checkBuild(_ *Proposal, name string, built *resolve.Built) (warnings []error, _ error) {
 	for _, warning := range built.Warnings {
 		warnings = append(warnings, diag.About(name, warning))
-	}
-	return warnings, nil
-}
-
-// checkLint reports lint errors, and the warnings that a reader must see before
-// trusting a skill. Other warnings are for its author.
-func checkLint(p *Proposal, name string, built *resolve.Built) (warnings []error, _ error) {
-	if !p.hasNewFiles(name) {
-		return nil, nil
-	}
-	report, err := lint.Check(name, built.Files, project.LintConfig(p.Manifest, name))
-	if err != nil {
-		return nil, err
-	}
-	var lintErrors []string
-	for _, f := range report.Findings {
-		text := fmt.Sprintf("%s:%d: %s [%s]", path.Join(name, f.File), f.Line, f.Message, f.Rule)
-		if f.Severity == lint.Error {
-			lintErrors = append(lintErrors, text)
-		}
-		needsApproval := f.Rule == lint.HiddenUnicode || f.Rule == lint.PipeToShell && slices.ContainsFunc(built.Triggers, func(t skill.Trigger) bool {
-			return t.Capability == skill.EncodedCommand && t.File == f.File && t.Line == f.Line
-		})
-		// The plan warns of files that Windows cannot write, whatever the lint settings.
-		if !needsApproval && f.Rule != lint.UnsafePath && (f.Severity == lint.Error || f.Rule == lint.PipeToShell || f.Rule == lint.ByteOrderMark) {
-			warnings = append(warnings, diag.New(diag.Lint, "%s", text).For(name))
-		}
-	}
-	if p.Strict && len(lintErrors) > 0 {
-		return nil, diag.New(diag.CheckFailed, "it has lint errors, and --strict is given").WithDetails(lintErrors...).WithHint("leave out --strict to install it anyway")
 	}
 	return warnings, nil
 }

@@ -30,6 +30,7 @@ func guessBody(text string) (string, int) {
 
 func (c *checker) checkBody(body string, line int) {
 	c.checkLinks(skill.FileName, c.text[textpos.Offset(c.text, line, 1):], line)
+	c.checkCode(body, line)
 	at := position{skill.FileName, line, 1}
 	limit := cmp.Or(c.cfg.MaxBodyTokens, DefaultMaxBodyTokens)
 	if count := c.report.Tokens.Body; count > limit && c.cfg.severity(BodyTokens) != Off {

@@ -41,6 +41,8 @@ func (c *checker) checkName() {
 		c.add(NameLength, at, "the name has %d characters, and Codex and Copilot drop a skill with over %d: shorten it", length, skill.MaxNameLength)
 	case err != nil:
 		c.add(NameFormat, at, "the name %s is not valid, as %v: use lower-case words joined by single hyphens", quote(name), err)
+	case skill.CheckFolderName(name) != nil:
+		c.add(UnsafePath, at, "the name %s cannot be a folder's, as %v: choose another", quote(name), skill.CheckFolderName(name))
 	case length != len(name):
 		c.add(NameNotASCII, at, "Copilot drops a skill with a name such as %s: use only a-z, 0-9 and hyphens", quote(name))
 	}

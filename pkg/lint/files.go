@@ -35,18 +35,20 @@ func (c *checker) checkLayout() {
 	if misnamed != "" {
 		c.add(SkillFile, startOf(misnamed), "agents do not read %s: rename it to %s", misnamed, skill.FileName)
 	} else {
-		c.add(SkillFile, top, "there is no %s: add one, as a regular file or a link to one in the same repository", skill.FileName)
+		c.add(SkillFile, top, "there is no %s: add one, as a regular file that git does not ignore", skill.FileName)
 	}
 }
 
 // checkFile applies the rules about any text file.
 func (c *checker) checkFile(f skill.File) error {
 	if f.Path == skill.FileName {
-		c.checkPipes(f.Path, []byte(c.text), 1)
+		text := []byte(c.text)
+		c.checkPipes(f.Path, text, 1)
+		c.checkSecrets(f.Path, text, 1)
 		return nil
 	}
 	var markdown strings.Builder
-	hasLinks := f.IsMarkdown() && f.Size <= skill.MaxDocumentSize
+	hasLinks := f.IsMarkdown() && f.Size <= skill.MaxDocumentSize && c.checksLinks()
 	first := true
 	err := f.ScanText(func(piece []byte, line int) {
 		if first && !f.Executable && shebang.Match(piece[:min(len(piece), 8)]) && !c.runsThroughInterpreter(f.Path) {
@@ -57,6 +59,7 @@ func (c *checker) checkFile(f skill.File) error {
 			markdown.Write(piece)
 		}
 		c.checkPipes(f.Path, piece, line)
+		c.checkSecrets(f.Path, piece, line)
 	})
 	c.checkLinks(f.Path, markdown.String(), 1)
 	return err

@@ -14,18 +14,26 @@ type pathSet struct {
 	folded map[string]string
 }
 
-func newPathSet(files skill.Files) *pathSet {
+func (c *checker) pathSet() *pathSet {
+	if c.paths != nil {
+		return c.paths
+	}
 	s := &pathSet{exact: map[string]bool{".": true}, folded: map[string]string{}}
-	for _, f := range files {
+	for _, f := range c.files {
 		for p := f.Path; !s.exact[p] && p != "/"; p = path.Dir(p) {
 			s.exact[p], s.folded[skill.Fold(p)] = true, p
 		}
 	}
+	c.paths = s
 	return s
 }
 
+func (c *checker) checksLinks() bool {
+	return !c.cfg.IsOff(LinkBroken) || !c.cfg.IsOff(LinkCase) || !c.cfg.IsOff(LinkOutside)
+}
+
 func (c *checker) checkLinks(file, markdown string, firstLine int) {
-	if !c.mayHaveBadLink(file, markdown) {
+	if !c.checksLinks() || !c.mayHaveBadLink(file, markdown) {
 		return
 	}
 	cursor := textpos.NewCursor(markdown, firstLine)
@@ -73,20 +81,18 @@ func (c *checker) mayHaveBadLink(file, markdown string) bool {
 // ruleBrokenBy returns the rule that a link in file breaks, or "". For LinkCase
 // it also returns the path that was meant.
 func (c *checker) ruleBrokenBy(file, target string) (Rule, string) {
-	if c.paths == nil {
-		c.paths = newPathSet(c.files)
-	}
+	paths := c.pathSet()
 	// In the specification a path is relative to the skill's folder. In Markdown it
 	// is relative to the file.
 	fromFile, fromTop := path.Join(path.Dir(file), target), path.Clean(target)
 	if back, ok := strings.CutPrefix(fromFile, "../"+c.folder+"/"); ok {
 		fromFile = back
 	}
-	if c.paths.exact[fromFile] || c.paths.exact[fromTop] {
+	if paths.exact[fromFile] || paths.exact[fromTop] {
 		return "", ""
 	}
 	for _, p := range []string{fromFile, fromTop} {
-		if actual, ok := c.paths.folded[skill.Fold(p)]; ok {
+		if actual, ok := paths.folded[skill.Fold(p)]; ok {
 			return LinkCase, actual
 		}
 	}

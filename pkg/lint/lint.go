@@ -1,9 +1,9 @@
 // Package lint checks skills against the Agent Skills specification, against
 // what agents are known to drop, and for content that deserves a second look.
 //
-// [Check] checks one skill, [CheckNames] and [CheckIndex] check skills that are
-// used together, and [Fix] repairs a SKILL.md. A clean report does not prove
-// that a skill is safe.
+// [Check] checks one skill, [CheckNames], [CheckDescriptions] and [CheckIndex]
+// check skills that are used together, and [Fix] repairs a SKILL.md. A clean
+// report does not prove that a skill is safe.
 package lint
 
 import (
@@ -55,9 +55,16 @@ func (r *Report) add(cfg Config, rule Rule, at position, format string, args ...
 		return &Finding{}
 	}
 	r.Findings = append(r.Findings, Finding{
-		Rule: rule, Severity: severity, File: at.file, Line: at.line, Column: at.column, Message: fmt.Sprintf(format, args...),
+		Rule: rule, Severity: severity, File: at.file, Line: at.line, Column: at.column, Message: Redact(fmt.Sprintf(format, args...)),
 	})
 	return &r.Findings[len(r.Findings)-1]
+}
+
+// Add records a finding about a whole file, for what only the reader of the
+// skill's folder can see.
+func (r *Report) Add(cfg Config, rule Rule, file, message string) {
+	r.add(cfg, rule, startOf(file), "%s", message)
+	r.sort()
 }
 
 func (r *Report) sort() {
@@ -77,7 +84,7 @@ type checker struct {
 	files  skill.Files
 	text   string          // SKILL.md, with CRLF read as LF
 	doc    *skill.Document // nil if SKILL.md cannot be parsed
-	paths  *pathSet        // built for the first link
+	paths  *pathSet        // built for the first path
 }
 
 func (c *checker) add(rule Rule, at position, format string, args ...any) *Finding {
@@ -121,11 +128,18 @@ func (c *checker) check() error {
 		if err := c.doc.ApplyPolicy(c.files); err != nil {
 			return err
 		}
-		c.report.Name, c.report.Tokens, c.report.Document = cmp.Or(c.doc.Name, c.folder), c.doc.Tokens(), c.doc
+		c.report.Name, c.report.Document = cmp.Or(c.doc.Name, c.folder), c.doc
+		if c.cfg.Tokens != nil {
+			c.report.Tokens = *c.cfg.Tokens
+		} else {
+			c.report.Tokens = c.doc.Tokens()
+		}
 		c.checkName()
 		c.checkDescription()
 		c.checkKeys()
 		c.checkUpload()
+		c.checkWording()
+		c.checkArguments()
 		c.checkBody(c.doc.Body, c.doc.BodyLine)
 	} else if body, line := guessBody(c.text); body != "" {
 		c.report.Tokens.Body = tokens.Count(body)
@@ -143,6 +157,7 @@ func (c *checker) check() error {
 // long.
 func quote(text string) string {
 	const most = 80
+	text = Redact(text)
 	if runes := []rune(text); len(runes) > most {
 		text = string(runes[:most]) + "…"
 	}

@@ -14,7 +14,7 @@ import (
 
 type tree map[string]string
 
-const valid = "---\nname: alpha\ndescription: Does a thing.\n---\n"
+const valid = "---\nname: alpha\ndescription: Sorts mail, a thing of labels.\n---\n"
 
 func (tr tree) check(t *testing.T, cfg lint.Config) lint.Report {
 	t.Helper()
@@ -41,9 +41,14 @@ func summary(r lint.Report) string {
 func file(text string) tree         { return tree{"SKILL.md": text} }
 func body(text string) tree         { return file(valid + text) }
 func swap(old, with string) tree    { return file(strings.Replace(valid, old, with, 1)) }
-func key(line string) tree          { return swap("thing.\n", "thing.\n"+line+"\n") }
+func key(line string) tree          { return swap("labels.\n", "labels.\n"+line+"\n") }
 func words(n int) string            { return strings.Repeat("a ", n) }
 func beside(name, text string) tree { return tree{"SKILL.md": valid, name: text} }
+
+func described(text string) tree { return swap("Sorts mail, a thing of labels.", text) }
+
+// random follows the prefix of a token, so that this file holds none.
+const random = "R8nQ2vLx7TzK4mWc9YbH3dFs6JpA5uEgN1oZ"
 
 var cases = []struct {
 	tree       tree
@@ -63,10 +68,10 @@ var cases = []struct {
 	{swap("a thing", "this: that"), "unquoted-value 3:14", "Copilot"},
 	{key("argument-hint: [a]"), "unquoted-value 4:16", "Copilot"},
 	{key("argument-hint: [file] and more"), "unquoted-value 4:16", ""},
-	{swap("a thing.", "the #ops room"), "lost-text 3:23", `"#ops room"`},
-	{swap("a thing.", "one\n  two # of 3"), "lost-text 4:7", ""},
+	{swap("a thing of labels.", "fast #ops room"), "lost-text 3:31", `"#ops room"`},
+	{swap("a thing of labels.", "one\n  two # of 3"), "lost-text 4:7", ""},
 	{key("color: #fff"), "lost-text 4:8", ""},
-	{swap("Does a thing.", `"The #ops room" # why`), "", ""},
+	{swap("Sorts mail, a thing of labels.", `"The #ops chat room" # why`), "", ""},
 	{key("model: opus # why\nmetadata: # later"), "", ""},
 	{key("name: alpha"), "duplicate-key 4:1", "line 2"},
 	{key("metadata: {a: b, a: c}"), "duplicate-key 4:18", ""},
@@ -74,12 +79,12 @@ var cases = []struct {
 	{swap("alpha", "Alpha"), "name-format 2:7, name-mismatch 2:7", "upper-case"},
 	{swap("alpha", strings.Repeat("a", 65)), "name-length 2:7, name-mismatch 2:7", "Codex"},
 	{swap("alpha", "技能"), "name-not-ascii 2:7, name-mismatch 2:7", "Copilot"},
-	{swap("Does a thing.", `" "`), "description-missing 3:14", "Codex"},
-	{swap("Does a thing.", strings.Repeat("é", 1024)), "", ""},
-	{swap("Does a thing.", strings.Repeat("é", 1025)), "description-length 3:14", "1025"},
+	{swap("Sorts mail, a thing of labels.", `" "`), "description-missing 3:14", "Codex"},
+	{swap("Sorts mail, a thing of labels.", strings.Repeat("é", 1024)), "", ""},
+	{swap("Sorts mail, a thing of labels.", strings.Repeat("é", 1025)), "description-length 3:14", "1025"},
 	{key("compatibility: " + strings.Repeat("é", 500)), "", ""},
 	{key("compatibility: " + strings.Repeat("é", 501)), "compatibility-length 4:16", ""},
-	{swap("Does a thing.", "[a, b]"), "field-type 3:14", "a list"},
+	{swap("Sorts mail, a thing of labels.", "[a, b]"), "field-type 3:14", "a list"},
 	{key("metadata: text"), "field-type 4:11", ""},
 	{key(`user-invocable: "no"`), "vendor-field-type 4:17", "true or false"},
 	{key("disable-model-invocation: true\nallowed-tools: [Read]\nmetadata: {a: {b: c}}\nagents: x\nmode: x\ncontent: x\ntools: x"), "", ""},
@@ -91,6 +96,30 @@ var cases = []struct {
 	{swap("a thing", "a <side-panel> thing"), "upload-refused 3:14", "<side-panel>"},
 	{swap("a thing", "a thing in > 5 files"), "upload-refused 3:14", "< or >"},
 	{swap("alpha", "claude-notes"), "name-mismatch 2:7, upload-refused 2:7", ""},
+	{described("Helps."), "description-vague 3:14", "too little"},
+	{described("Helps with documents"), "description-vague 3:14", ""},
+	{described("A good tool for various tasks"), "description-vague 3:14", ""},
+	{described("帮助用户"), "description-vague 3:14", ""},
+	{described("生成每周报告"), "", ""},
+	{described("把网页转为PDF"), "", ""},
+	{described("Deploys.\ndisable-model-invocation: true"), "", ""},
+	{described(lint.PlaceholderDescription), "placeholder 3:14", "skillpm new"},
+	{body("# T\n\n" + lint.PlaceholderBody), "placeholder 7:1", "instructions"},
+	{body("Run `awk '{print $1}'`.\nIt costs $2.50."), "argument-text 5:18", `line 6): write \$1`},
+	{body("It costs $2.50."), "argument-text 5:10", "$2"},
+	{body(`\$1, $100, $1x and $HOME`), "", ""},
+	{body("Fix $0, given $ARGUMENTS"), "", ""},
+	{file(key("argument-hint: issue")["SKILL.md"] + "Fix $0"), "", ""},
+	{body("a\n```sh\nls\n"), "fence-unclosed 6:1", ""},
+	{body("```md\n```sh\nls\n```\n```\ntext"), "fence-unclosed 9:1", "longer"},
+	{body("````md\n```sh\n```\n````\n~~~\n```\n~~~\n```a``` b\n- ```sh\n  ls\n  ```"), "", ""},
+	{body("Read `references/format.md`, and `references/format.md`."), "file-missing 5:7", "references/format.md"},
+	{tree{"SKILL.md": valid + "`python scripts/b.py` or `scripts/a.py`", "scripts/a.py": ""}, "file-missing 5:9", "scripts/b.py"},
+	{body("Run `scripts/build.sh`.\nCreate `references/a.md`.\nSee `references/<x>.md`.\n```\n`references/b.md`\n```"), "", ""},
+	{beside(".env", "\nTOKEN=ghp_"+random), "leaked-secret .env:2:7", "GitHub"},
+	{body("sk-ant-api03-" + random + random + random), "leaked-secret 5:1", "Anthropic"},
+	{beside("id", "-----BEGIN RSA PRIVATE KEY-----\n"+random+random), "leaked-secret id:1:1", "private key"},
+	{body("ghp_" + strings.Repeat("x", 36) + " AKIAIOSFODNN7" + "EXAMPLE\n-----BEGIN PRIVATE KEY-----\n...\nhighp_" + random), "", ""},
 	{body(words(5000)), "", ""},
 	{body(words(5001)), "body-tokens 5:1", "5001 tokens (o200k_base), over the limit of 5000"},
 	{body("# T\n## Small\n" + words(2000) + "\n## Big\n" + words(4000)), "body-tokens 5:1", `are "Big" (4003), "Small" (2003)`},
@@ -119,7 +148,8 @@ var cases = []struct {
 
 func TestRules(t *testing.T) {
 	untested := slices.DeleteFunc(lint.Rules(), func(r lint.RuleInfo) bool {
-		return r.ID == lint.NotInSpec || r.ID == lint.IndexBudget || r.ID == lint.DuplicateName
+		return r.ID == lint.NotInSpec || r.ID == lint.IndexBudget || r.ID == lint.DuplicateName ||
+			r.ID == lint.DescriptionSimilar || r.ID == lint.InvalidRequirement
 	})
 	for _, c := range cases {
 		windows := tree{}
@@ -185,6 +215,37 @@ func TestTogether(t *testing.T) {
 	got := summary(a) + "; " + summary(b) + "; " + summary(c)
 	if want := "duplicate-name 2:7; duplicate-name 2:7, index-budget 3:14; "; got != want || !strings.Contains(a.Findings[0].Message, "y/alpha") {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestSimilarDescriptions(t *testing.T) {
+	const template = " patterns for routing, models, forms, caching, queues, security, testing and deployment."
+	var members []lint.Member
+	add := func(name, trigger string) {
+		members = append(members, lint.Member{Path: name, Report: &lint.Report{Name: name}, Trigger: trigger})
+	}
+	add("first", "Reviews pull requests for bugs and style.")
+	add("weekly", "根据提交记录生成每周工作报告，并发送给团队负责人")
+	add("django", "Django"+template)
+	add("laravel", "Laravel"+template)
+	add("reply", "Reply to a message in its thread.")
+	add("reply-all", "Reply-all to a message in its thread.")
+	add("manual", "")
+	add("hidden", "")
+	for i := range 10_000 {
+		add(fmt.Sprint("s", i), fmt.Sprint("S", i, template))
+	}
+	add("second", "Review a pull request for style and bugs")
+	add("report", "根据提交记录生成每周工作报告，并发送给团队的负责人。")
+	lint.CheckDescriptions(members)
+	var got []string
+	for _, m := range members {
+		if len(m.Report.Findings) > 0 {
+			got = append(got, m.Path)
+		}
+	}
+	if want := []string{"first", "weekly", "second", "report"}; !slices.Equal(got, want) {
+		t.Errorf("got %.20q, want %q", got[:min(len(got), 10)], want)
 	}
 }
 

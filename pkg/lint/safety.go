@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -17,12 +18,21 @@ func (c *checker) checkTriggers() error {
 		case skill.HiddenUnicode:
 			c.add(HiddenUnicode, at, "found %s: remove them", t.Text)
 		case skill.InlineShell:
-			c.add(InlineShell, at, "Claude Code may run %s as the skill loads, even from a code fence: if it is only an example, put a space after the !", quote(t.Text))
+			c.add(InlineShell, at, "Claude Code may run %s as the skill loads, even from a code fence: if it is only an example, put a space after the !", quoteCommand(t))
 		case skill.EncodedCommand:
 			c.add(PipeToShell, at, "a decoded string is run, which hides what it does: write the command out")
 		}
 	}
 	return err
+}
+
+// quoteCommand quotes a trigger's text. If that was cut short inside a word, the
+// word goes too, since Redact would not recognize part of a secret.
+func quoteCommand(t skill.Trigger) string {
+	if strings.HasSuffix(t.Text, "…") {
+		return quote(t.Text[:strings.LastIndexByte(t.Text, ' ')+1] + "…")
+	}
+	return quote(t.Text)
 }
 
 // pipePattern matches a download whose output a shell runs.

@@ -13,6 +13,17 @@ type Member struct {
 	Path   string  // what to call its folder in a message
 	Report *Report // from Check; findings are added to it
 	Config Config
+
+	Trigger string // from [Trigger], for [CheckDescriptions]
+}
+
+// addOnce adds a finding unless the member has one of that rule, as it may if it
+// is in several groups.
+func (m Member) addOnce(rule Rule, at position, format string, args ...any) {
+	if !slices.ContainsFunc(m.Report.Findings, func(f Finding) bool { return f.Rule == rule }) {
+		m.Report.add(m.Config, rule, at, format, args...)
+		m.Report.sort()
+	}
 }
 
 // CheckNames adds a finding to each member whose name another has too.
@@ -35,8 +46,7 @@ func CheckNames(members []Member) {
 			if i == 0 {
 				other = sharing[1]
 			}
-			m.Report.add(m.Config, DuplicateName, m.Report.nameAt, "the name %s is also that of %s%s, and an agent loads only one: rename it", quote(m.Report.Name), other.Path, more)
-			m.Report.sort()
+			m.addOnce(DuplicateName, m.Report.nameAt, "the name %s is also that of %s%s, and an agent loads only one: rename it", quote(m.Report.Name), other.Path, more)
 		}
 	}
 }

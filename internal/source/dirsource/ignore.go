@@ -8,26 +8,25 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // visibleFiles lists, in order, the wanted files and symlinks below root that
-// git would commit.
-func visibleFiles(ctx context.Context, root string, wanted func(name string) bool) ([]string, error) {
+// git would commit. With no asker, nothing counts as ignored.
+func visibleFiles(ctx context.Context, git asker, root string, wanted func(name string) bool) ([]string, error) {
 	w := walk{root: root, wanted: wanted}
 	if err := fs.WalkDir(os.DirFS(root), ".", w.visit); err != nil {
 		return nil, err
 	}
-	isIgnored, err := w.ignoreTest(ctx)
+	isIgnored, err := w.ignoreTest(ctx, git)
 	if err != nil {
 		return nil, err
 	}
 	names := slices.DeleteFunc(w.files, func(name string) bool { return isIgnored(name, false) })
 	// A nested repository has its own rules.
 	for _, dir := range slices.DeleteFunc(w.repositories, func(dir string) bool { return isIgnored(dir, true) }) {
-		inner, err := visibleFiles(ctx, filepath.Join(root, dir), wanted)
+		inner, err := visibleFiles(ctx, git, filepath.Join(root, dir), wanted)
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +40,7 @@ func visibleFiles(ctx context.Context, root string, wanted func(name string) boo
 
 // A walk gathers what is below root, before anything is ignored.
 type walk struct {
-	root         string
+	root         string // absolute, with no symlink in it
 	wanted       func(name string) bool
 	files        []string
 	repositories []string // folders with a .git of their own, which are not entered
@@ -84,17 +83,20 @@ func (w *walk) readGitignore(dir string) error {
 
 // ignoreTest returns a function that reports whether a path of the walk is
 // ignored. A rule that ignores all of root does not count, because the user named it.
-func (w *walk) ignoreTest(ctx context.Context) (func(name string, isDir bool) bool, error) {
+func (w *walk) ignoreTest(ctx context.Context, git asker) (func(name string, isDir bool) bool, error) {
+	if git == nil {
+		return func(string, bool) bool { return false }, nil
+	}
 	dir, asked := worktree.Open(w.root), slices.Concat(w.files, w.repositories)
-	root := filepath.ToSlash(paths.Real(w.root))
+	root := filepath.ToSlash(w.root)
 	document := path.Join(root, skill.FileName)
-	ignored, err := dir.Ignored(ctx, asked)
+	ignored, err := git.ignored(ctx, dir, w.root, asked)
 	if err != nil {
 		return nil, err
 	}
 	// Git has no useful answer outside a repository, or if it ignores everything.
 	if ignored == nil || len(ignored) == len(asked) {
-		inherited, err := dir.InheritedRules(ctx)
+		inherited, err := git.inheritedRules(ctx, dir, w.root)
 		inherited = inherited.Except(document)
 		return func(name string, isDir bool) bool {
 			return inherited.Match(path.Join(root, name), isDir) || w.rules.Match(name, isDir)

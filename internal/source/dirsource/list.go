@@ -15,7 +15,7 @@ import (
 
 func (f folder) List(ctx context.Context) (source.Listing, error) {
 	isDocument := func(name string) bool { return strings.EqualFold(path.Base(name), skill.FileName) }
-	names, err := visibleFiles(ctx, f.dir, func(name string) bool { return isDocument(name) || plugin.IsManifest(name) || mayLinkSkills(name) })
+	names, err := visibleFiles(ctx, askEachTime{}, f.dir, func(name string) bool { return isDocument(name) || plugin.IsManifest(name) || mayLinkSkills(name) })
 	if err != nil {
 		return source.Listing{}, err
 	}

@@ -3,75 +3,98 @@ package dirsource
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/source"
-	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
+// A Tree is what skills are read from: a folder, or git's index. Its names are
+// slash paths from its top. A symlink that it cannot follow is a [source.BadLink].
+type Tree interface {
+	// Names lists, sorted and relative to dir, the files and symlinks below dir
+	// that git would commit.
+	Names(dir string) ([]string, error)
+	// Entry looks at one of those.
+	Entry(name string) (Entry, error)
+	// Resolve follows every symlink in name.
+	Resolve(name string) (string, error)
+}
+
+// An Entry is a file or a symlink. It is zero for anything else, such as a socket.
+type Entry struct {
+	File *skill.File // the reader sets its Path
+	Link string      // the name to resolve in place of the entry
+}
+
+// The reasons why a Tree cannot follow a symlink.
+const (
+	Dangles    source.BadLink = "dangles or loops"
+	Escapes    source.BadLink = "points outside the source's folder"
+	IsAbsolute source.BadLink = "points to an absolute path"
+)
+
+// A Reading is what a skill's folder holds, with its symlinks followed.
+type Reading struct {
+	Files    skill.Files
+	Excluded []string
+	Warnings []string
+	BadLinks []LinkError // left out of Files; a skill with any cannot be installed
+	IsAlias  bool        // its SKILL.md is a symlink
+}
+
+// A LinkError is a symlink of a skill that cannot be followed.
+type LinkError struct {
+	Path string // in the skill
+	Why  source.BadLink
+}
+
+func (e LinkError) Error() string { return "the symlink " + e.Path + " " + string(e.Why) }
+
 // Read returns the files of the skill at dir below the absolute path top.
 // Symlinks are followed, and may not lead out of top.
 func Read(ctx context.Context, top, dir string, exclude manifest.Globs) source.Content {
-	r := reader{top: paths.Real(top), exclude: exclude}
-	r.visible = sync.OnceValues(func() ([]string, error) { return visibleFiles(ctx, r.top, anyName) })
-	r.tracked = sync.OnceValues(func() (worktree.Index, error) { return worktree.Open(r.top).Tracked(ctx, ".") })
-	if err := r.read(ctx, dir); err != nil {
+	disk := newDisk(ctx, top, askEachTime{})
+	resolved, err := disk.Resolve(dir)
+	if err != nil {
+		return source.Content{Err: diag.New(diag.UnsafePath, "the path %s %w", dir, err).WithHint("name the skill's own folder as the source")}
+	}
+	got, err := ReadTree(disk, resolved, exclude)
+	if len(got.BadLinks) > 0 {
+		err = diag.New(diag.UnsafePath, "%w", got.BadLinks[0]).WithHint("replace it with a copy of its target, or remove it")
+	}
+	if err != nil {
 		return source.Content{Err: err}
 	}
-	r.files.Sort()
-	return source.Content{Files: r.files, Excluded: r.excluded, Warnings: r.warnings, Err: source.CheckFiles(r.files)}
+	return source.Content{Files: got.Files, Excluded: got.Excluded, Warnings: got.Warnings, Err: source.CheckFiles(got.Files)}
+}
+
+// ReadTree reads the skill at dir, which has no symlink in it. With an error, it
+// returns what it had read by then.
+func ReadTree(tree Tree, dir string, exclude manifest.Globs) (Reading, error) {
+	r := reader{tree: tree, dir: dir, exclude: exclude}
+	names, err := tree.Names(dir)
+	for i := 0; err == nil && i < len(names); i++ {
+		err = r.add(names[i], path.Join(dir, names[i]), 0)
+		if bad, ok := errors.AsType[LinkError](err); ok {
+			r.BadLinks, err = append(r.BadLinks, bad), nil
+		}
+	}
+	r.Files.Sort()
+	return r.Reading, err
 }
 
 type reader struct {
-	top     string
-	dir     string // the skill's folder below top, with no symlink in it
+	Reading
+	tree    Tree
+	dir     string
 	exclude manifest.Globs
-	// These describe all of top, and are needed only for symlinks.
-	visible func() ([]string, error)
-	tracked func() (worktree.Index, error)
-
-	files    skill.Files
-	excluded []string
-	warnings []string
-	steps    source.Steps
-}
-
-func (r *reader) read(ctx context.Context, dir string) error {
-	resolved, err := r.resolve(dir)
-	if err != nil {
-		return diag.New(diag.UnsafePath, "the path %s %w", dir, err).WithHint("name the skill's own folder as the source")
-	}
-	r.dir = resolved
-	names, err := visibleFiles(ctx, filepath.Join(r.top, resolved), anyName)
-	for i := 0; err == nil && i < len(names); i++ {
-		err = r.add(names[i], path.Join(resolved, names[i]), 0)
-	}
-	return err
-}
-
-func anyName(string) bool { return true }
-
-// resolve follows the symlinks in name. Its error is a [source.BadLink].
-func (r *reader) resolve(name string) (string, error) {
-	target, err := filepath.EvalSymlinks(filepath.Join(r.top, name))
-	if err != nil {
-		return "", source.BadLink("dangles or loops")
-	}
-	rel, ok := paths.Below(r.top, target)
-	if !ok {
-		return "", source.BadLink("points outside the source's folder")
-	}
-	return rel, nil
+	steps   source.Steps
 }
 
 // add lists the file or symlink at name, under the path as in the skill.
@@ -80,64 +103,41 @@ func (r *reader) add(as, name string, hops int) error {
 		return err
 	}
 	if as != skill.FileName && r.exclude.Match(as) {
-		r.excluded = append(r.excluded, as)
+		r.Excluded = append(r.Excluded, as)
 		return nil
 	}
-	file := filepath.Join(r.top, name)
-	info, err := os.Lstat(file)
+	entry, err := r.tree.Entry(name)
 	switch {
 	case err != nil:
-		return err
-	case info.Mode().IsRegular() && len(r.files) == skill.MaxFiles:
+	case entry.Link != "":
+		r.IsAlias = r.IsAlias || as == skill.FileName
+		err = r.follow(as, name, entry.Link, hops)
+	case entry.File != nil && len(r.Files) == skill.MaxFiles:
 		return skill.ErrTooManyFiles
-	case info.Mode().IsRegular():
-		var target string
-		if target, err = r.textLinkTarget(name, info); target != "" {
-			err = r.follow(as, name, target, hops)
-		} else {
-			r.files = append(r.files, skill.DiskFile(as, file, info))
-		}
-	case info.Mode().Type() == fs.ModeSymlink:
-		err = r.follow(as, name, name, hops)
+	case entry.File != nil:
+		entry.File.Path = as
+		r.Files = append(r.Files, *entry.File)
 	}
 	if why, ok := errors.AsType[source.BadLink](err); ok {
-		return diag.New(diag.UnsafePath, "the symlink %s %s", as, why).WithHint("replace it with a copy of its target, or remove it")
+		return LinkError{as, why}
 	}
 	return err
 }
 
-// textLinkTarget returns where a file leads, if it is a symlink that git checked
-// out as text, or else "". It asks git only if the text is the path of a file.
-func (r *reader) textLinkTarget(name string, info fs.FileInfo) (string, error) {
-	if info.Size() == 0 || info.Size() > 1024 {
-		return "", nil
-	}
-	text, _ := os.ReadFile(filepath.Join(r.top, name)) // hashing the file reports any error
-	target := path.Join(path.Dir(name), string(text))
-	if info, _ := os.Lstat(filepath.Join(r.top, target)); info == nil {
-		return "", nil
-	}
-	index, err := r.tracked()
-	if !index.IsSymlink(name) {
-		return "", err
-	}
-	return target, nil
-}
-
 // follow adds the file or folder that the symlink at link leads to.
 func (r *reader) follow(as, link, target string, hops int) error {
-	target, err := r.resolve(target)
+	target, err := r.tree.Resolve(target)
 	if err != nil {
 		return err
 	}
-	if paths.Within(target, link) && paths.Within(r.dir, target) && len(r.warnings) < skill.MaxFiles {
-		r.warnings = append(r.warnings, source.SelfLinkWarning(as))
+	if paths.Within(target, link) && paths.Within(r.dir, target) && len(r.Warnings) < skill.MaxFiles {
+		r.Warnings = append(r.Warnings, source.SelfLinkWarning(as))
 		return nil
 	}
 	if paths.Within(target, link) || hops >= skill.MaxDepth {
 		return source.BadLink("loops")
 	}
-	visible, err := r.visible()
+	visible, err := r.tree.Names(".")
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,81 @@
+package dirsource
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"sync"
+
+	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/internal/worktree"
+)
+
+// An asker asks git about the folder root, as the methods of [worktree.Dir] do.
+type asker interface {
+	ignored(ctx context.Context, dir worktree.Dir, root string, names []string) (map[string]bool, error)
+	inheritedRules(ctx context.Context, dir worktree.Dir, root string) (worktree.IgnoreRules, error)
+}
+
+// askEachTime costs a run of git for each folder, whatever the size of its repository.
+type askEachTime struct{}
+
+func (askEachTime) ignored(ctx context.Context, dir worktree.Dir, _ string, names []string) (map[string]bool, error) {
+	return dir.Ignored(ctx, names)
+}
+
+func (askEachTime) inheritedRules(ctx context.Context, dir worktree.Dir, _ string) (worktree.IgnoreRules, error) {
+	return dir.InheritedRules(ctx)
+}
+
+// askOnce costs a run of git for each repository, however many folders are read.
+type askOnce struct {
+	byTop    memo[map[string]bool]
+	byParent memo[worktree.IgnoreRules]
+}
+
+func (a *askOnce) ignored(ctx context.Context, dir worktree.Dir, root string, names []string) (map[string]bool, error) {
+	top, ok := dir.Top()
+	if !ok {
+		return nil, nil
+	}
+	listed, err := a.byTop.get(top, func() (map[string]bool, error) { return worktree.Open(top).AllIgnored(ctx, ".") })
+	rel, _ := paths.Below(top, root)
+	ignored := map[string]bool{}
+	for _, name := range names {
+		for p := path.Join(rel, name); p != "."; p = path.Dir(p) {
+			if listed[p] {
+				ignored[name] = true
+			}
+		}
+	}
+	return ignored, err
+}
+
+func (a *askOnce) inheritedRules(ctx context.Context, dir worktree.Dir, root string) (worktree.IgnoreRules, error) {
+	if top, _ := dir.Top(); top == root {
+		return dir.InheritedRules(ctx)
+	}
+	return a.byParent.get(filepath.Dir(root), func() (worktree.IgnoreRules, error) { return dir.InheritedRules(ctx) })
+}
+
+// A memo remembers a value for each key, once it has been made without an error.
+type memo[V any] struct {
+	mu     sync.Mutex
+	values map[string]V
+}
+
+func (m *memo[V]) get(key string, produce func() (V, error)) (V, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if v, ok := m.values[key]; ok {
+		return v, nil
+	}
+	v, err := produce()
+	if m.values == nil {
+		m.values = map[string]V{}
+	}
+	if err == nil {
+		m.values[key] = v
+	}
+	return v, err
+}
