@@ -47,7 +47,6 @@ skill or pass --verbose or --strict.
 			switchFlag("staged", "check the skills that the next commit touches, as staged"),
 			alwaysRecursiveFlag(),
 			switchFlag("strict", "fail on warnings too"),
-			switchFlag("verbose", "show each finding in managed skills"),
 			switchFlag("spec", "refuse keys and values that the specification does not define"),
 			&cli.StringFlag{Name: "format", Usage: "print as `FORMAT`: text, json, github or sarif"},
 			dryRunFlag(),
