@@ -86,7 +86,7 @@ func (n names) loadedByCall(tool string, arguments []byte, dir string) []string 
 		return n.loadedByScript(command, dir+"/"+args.Workdir)
 	}
 	if file := cmp.Or(args.FilePath, args.Path); file != "" {
-		return []string{folderOf(file)}
+		return append(n.opened(file), folderOf(file))
 	}
 	return n.loadedByScript(string(arguments), dir) // some other tool that may read a file or a resource
 }
@@ -127,9 +127,12 @@ func (n names) loadedByScript(script, dir string) (loaded []string) {
 	indirect := false
 	for _, command := range commandEnd.Split(script, -1) {
 		w := words(command)
-		nested := strings.Contains(command, "$(") || strings.Contains(command, "-exec")
+		nested := strings.Contains(command, "$(") || strings.Contains(command, "-exec") || strings.Contains(script, "xargs")
 		if len(w) == 0 || !nested && (slices.Contains(blind, w[0]) || slices.Contains(blind, strings.Join(w[:min(2, len(w))], " "))) {
 			continue
+		}
+		if !isSkillpm(w[0]) {
+			loaded = append(loaded, n.opened(command)...)
 		}
 		for i, word := range w {
 			switch {
@@ -141,11 +144,7 @@ func (n names) loadedByScript(script, dir string) (loaded []string) {
 			case i > 0 && n.folders[w[i-1]] != "" && !strings.Contains(command, "}/"):
 				loaded = append(loaded, w[i-1])
 			case i > 0 && strings.Contains(w[i-1], "*") && w[0] == "cat":
-				for name := range n.folders {
-					if ok, _ := path.Match(w[i-1], name); ok {
-						loaded = append(loaded, name)
-					}
-				}
+				loaded = append(loaded, n.matching(w[i-1])...)
 			default:
 				indirect = true
 			}
@@ -155,6 +154,34 @@ func (n names) loadedByScript(script, dir string) (loaded []string) {
 		loaded = append(append(loaded, n.within(script)...), lastElement(slashed(dir)))
 	}
 	return loaded
+}
+
+// inSkillsFolder matches a path into a folder of skills, up to the skill's name.
+var inSkillsFolder = regexp.MustCompile(`(?i)skills[/\\]+(?:\.[/\\]+)*([\pL\pN_.*?-]+)`)
+
+// opened lists the skills whose folders the paths in text lead into. An agent that
+// reads a skill's reference or runs its script is using it. A path through every
+// skill, as in skills/*/SKILL.md, is a search.
+func (n names) opened(text string) (found []string) {
+	for _, m := range inSkillsFolder.FindAllStringSubmatch(text, -1) {
+		if m[1] != "*" && m[1] != "**" {
+			found = append(found, n.matching(m[1])...)
+		}
+	}
+	return found
+}
+
+// matching lists the skills whose names match a shell pattern.
+func (n names) matching(pattern string) (found []string) {
+	if !strings.ContainsAny(pattern, "*?") {
+		return []string{pattern}
+	}
+	for name := range n.folders {
+		if ok, _ := path.Match(pattern, name); ok {
+			found = append(found, name)
+		}
+	}
+	return found
 }
 
 func isSkillpm(word string) bool { return strings.Contains(word, "skillpm") }
