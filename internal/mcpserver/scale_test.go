@@ -63,6 +63,14 @@ func TestOnDemandSkillIsFoundButNotListed(t *testing.T) {
 	must(c.getSkill("skill://rare-tides/SKILL.md"))
 }
 
+func TestSearchSeesAnEditAtOnce(t *testing.T) {
+	c := connect(t, manySkills(400))
+	for _, word := range []string{"tides", "knots"} {
+		c.write("skill-0007/SKILL.md", document("skill-0007", "Explains "+word+".", "Body."))
+		c.wantText(c.call("find_skills", `{"query": "`+word+`"}`), "skill-0007\t")
+	}
+}
+
 // Allocations stand in for time: reading or comparing a skill takes some.
 func TestCallCostsTheSameAmongManySkills(t *testing.T) {
 	calls := []struct{ tool, args, want string }{

@@ -2,8 +2,8 @@
 // as three tools, which every client has, and through the skills extension.
 //
 // A call that loads a skill reads only that skill. Everything else comes from a
-// snapshot of all skills, which a request for a list brings up to date, and so
-// does a watcher between requests.
+// snapshot of all skills, which a search or a request for a list first brings up
+// to date. A watcher does so between requests, only to notify the client.
 package mcpserver
 
 import (

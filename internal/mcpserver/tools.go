@@ -21,16 +21,12 @@ const (
 	readSkillFileTool = "read_skill_file"
 )
 
-// Limits on one call, so that its cost does not depend on the number of skills.
+// Limits on one call, so that its cost in tokens does not depend on the number of skills.
 const (
 	mostArgumentBytes = 256 << 10
 	mostErrorBytes    = 2000
 	mostMatches       = 20
 	mostMatchTokens   = 2000
-
-	// mostRechecked is the most skills that a search first checks for edits. Among
-	// more, it relies on the watcher for that.
-	mostRechecked = 300
 )
 
 // part holds the arguments with which both loading tools ask for a section or
@@ -97,11 +93,7 @@ func (s *server) findSkills(args findSkillsArgs) (string, error) {
 	if args.Query == "" {
 		return "", errors.New("query is required")
 	}
-	library, err := s.Locate()
-	if last := s.snapshot.Load(); err == nil && (library != last.library || len(last.forwards) <= mostRechecked) {
-		err = s.refresh()
-	}
-	if err != nil {
+	if err := s.refresh(); err != nil {
 		return "", err
 	}
 	text, err := s.snapshot.Load().catalog.ListMatches(args.Query, catalog.MatchOptions{
