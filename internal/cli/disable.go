@@ -34,17 +34,23 @@ func (s *session) enableCommand() *cli.Command {
 		Name:      "enable",
 		Usage:     "show skills to agents, always or on demand",
 		ArgsUsage: "NAME...",
-		Description: `Puts each disabled or on-demand skill back in the index and the agents' folders.
-With --on-demand, the skill costs no context until an agent searches for it.
+		Description: `Brings back each disabled skill, to load as it did before. If NAME selects no
+disabled skill, puts its skills in the index and the agents' folders.
+With --on-demand, a skill costs no context until an agent searches for it.
 ` + selectorHelp + `
 
    skillpm enable brainstorming
    skillpm enable --on-demand obra/superpowers`,
-		Flags: changeFlags(onDemandFlag()),
+		Flags: changeFlags(onDemandFlag(), switchFlag("always", "list the skills in every request, however they loaded before")),
 		Action: func(c *cli.Context) error {
-			load := manifest.Always
-			if c.Bool("on-demand") {
+			var load manifest.Load
+			switch {
+			case c.Bool("on-demand") && c.Bool("always"):
+				return usagef(c, "pass --on-demand or --always, not both")
+			case c.Bool("on-demand"):
 				load = manifest.OnDemand
+			case c.Bool("always"):
+				load = manifest.Always
 			}
 			return s.changeSkills(c, func(w *ops.Workspace, skills []string) (*ops.Result, error) {
 				return ops.Enable(c.Context, w, skills, load, changeOptions(c))

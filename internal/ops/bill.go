@@ -2,11 +2,13 @@ package ops
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -51,16 +53,57 @@ func (w *Workspace) listedFor(agent manifest.Agent, m *manifest.Manifest, all ma
 // contextWarnings says where an agent that reads the skills would not see the skills as they are.
 func (w *Workspace) contextWarnings(m *manifest.Manifest, all map[string]audience, entries []catalog.Entry) (warnings []error) {
 	for _, limit := range listingLimits {
-		if err := w.checkListing(limit, m, w.listedFor(limit.agent, m, all, entries)); err != nil {
+		if err := w.checkListing(limit, m, w.listedFor(limit.agent, m, all, entries), entries); err != nil {
 			warnings = append(warnings, err)
 		}
+	}
+	var stranded []string
+	for _, e := range entries {
+		if e.DisableModelInvocation && all[e.Name].reach == onDemand {
+			stranded = append(stranded, e.Name)
+		}
+	}
+	if len(stranded) > 0 {
+		warning := diag.New(diag.Conflict, "no agent can reach %s: a skill that only you may invoke needs its slash command, and an on-demand skill has none", diag.Abridge(stranded, 5))
+		warning.Skills = stranded
+		warnings = append(warnings, warning.WithHint("run `skillpm enable%s --always NAME`", w.scopeFlag()))
 	}
 	return append(warnings, w.shadowWarnings(w.listedFor("claude", m, all, entries))...)
 }
 
-// checkListing returns a warning if the entries are over the agent's limit.
-func (w *Workspace) checkListing(limit listingLimit, m *manifest.Manifest, entries []catalog.Entry) error {
-	var total, count, own int
+// personalSkills returns the skills in an agent's personal folders, except those
+// that have the name of one in known.
+func personalSkills(agent manifest.Agent, known []catalog.Entry) []catalog.Entry {
+	var folders []catalog.Folder
+	for _, dir := range project.PersonalFolders(agent) {
+		folders = append(folders, catalog.Folder{Dir: dir})
+	}
+	var opts catalog.Options
+	for _, e := range known {
+		opts.Disabled = append(opts.Disabled, e.Name)
+	}
+	c, err := catalog.OpenAll(folders, opts)
+	if err != nil {
+		return nil // the agent cannot list the folder either
+	}
+	return c.Entries()
+}
+
+// checkListing returns a warning if the entries, with the personal skills that
+// share their room, are over the agent's limit. installed is all of the workspace's.
+func (w *Workspace) checkListing(limit listingLimit, m *manifest.Manifest, entries, installed []catalog.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	known := entries
+	if w.Personal {
+		known = installed // a link that is about to go is still there
+	}
+	var total, count, own, personal int
+	others := personalSkills(limit.agent, known)
+	for _, e := range others {
+		personal += limit.size(e)
+	}
 	bySource := map[manifest.Location]int{}
 	for _, e := range entries {
 		if e.DisableModelInvocation {
@@ -74,12 +117,19 @@ func (w *Workspace) checkListing(limit listingLimit, m *manifest.Manifest, entri
 			own += size
 		}
 	}
-	if total <= limit.room {
+	if total += personal; total <= limit.room {
 		return nil
 	}
-	warning := diag.New(diag.DroppedDescriptions, "%s would drop or cut descriptions: %d resident skills take %d characters, and it has room for about %d", limit.title, count, total, limit.room)
+	skills := fmt.Sprintf("%d resident skills", count+len(others))
+	if len(others) > 0 && !w.Personal {
+		skills += fmt.Sprintf(", %d of them personal,", len(others))
+	}
+	warning := diag.New(diag.DroppedDescriptions, "%s would drop or cut descriptions: %s take %d characters, and it has room for about %d", limit.title, skills, total, limit.room)
 	const guideSize = 700
-	if own+guideSize > limit.room {
+	if personal > own && personal+own+guideSize > limit.room {
+		return warning.WithHint("run `skillpm enable -g --on-demand '*'`, and move away any that skillpm does not manage in %s", strings.Join(project.PersonalFolders(limit.agent), " and "))
+	}
+	if personal+own+guideSize > limit.room {
 		return warning.WithHint("shorten the descriptions of your own skills, or move some out of %s and run `skillpm add%s --on-demand FOLDER`", w.FS.Show(m.Dir), w.scopeFlag())
 	}
 	// Suggest the smallest source that is enough, or else every skill.

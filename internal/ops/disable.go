@@ -22,13 +22,50 @@ func Disable(ctx context.Context, w *Workspace, args []string, opts Options) (*R
 	return w.setReach(ctx, args, disabled, opts)
 }
 
-// Enable shows skills to agents: always, or on demand. Each argument is a name,
-// a glob or a source.
+// Enable shows skills to agents. Each argument is a name, a glob or a source.
+//
+// With no load, it undoes Disable: an argument that selects disabled skills brings
+// back those, to load as they did before. Any other makes its skills resident.
 func Enable(ctx context.Context, w *Workspace, args []string, load manifest.Load, opts Options) (*Result, error) {
-	if load == manifest.OnDemand {
+	switch load {
+	case manifest.OnDemand:
 		return w.setReach(ctx, args, onDemand, opts)
+	case manifest.Always:
+		return w.setReach(ctx, args, resident, opts)
 	}
-	return w.setReach(ctx, args, resident, opts)
+	if err := w.loadLock(ctx, needManifest); err != nil {
+		return nil, err
+	}
+	req, entries := newRequest(opts, modeEdit), w.Manifest.Names()
+	var restored, linked []string
+	for _, arg := range args {
+		names, err := w.selectSkills([]string{arg}, entries)
+		if err != nil {
+			return nil, err
+		}
+		before := len(restored)
+		for _, name := range names {
+			if e := w.Manifest.Skills[name]; e.Disabled {
+				e.Disabled, restored = false, append(restored, name)
+				req.set(name, e)
+			}
+		}
+		if len(restored) == before {
+			linked = append(linked, names...)
+		}
+	}
+	if err := w.requestReach(req, distinct(linked), resident); err != nil {
+		return nil, err
+	}
+	after := audiences(w.editedManifest(req), w.lock.Lock)
+	restored = distinct(restored)
+	unlisted := slices.DeleteFunc(slices.Clone(restored), func(name string) bool { return after[name].reach != onDemand })
+	req.enables, req.shrinks = true, len(linked) == 0 && len(unlisted) == len(restored)
+	result, err := w.apply(ctx, req)
+	if err == nil && len(unlisted) > 0 {
+		w.ui.Notef("On demand, as before: %s. To make a skill resident, run `skillpm enable%s --always NAME`.", diag.Abridge(unlisted, 5), w.scopeFlag())
+	}
+	return result, err
 }
 
 func (w *Workspace) setReach(ctx context.Context, args []string, to reach, opts Options) (*Result, error) {
@@ -40,7 +77,15 @@ func (w *Workspace) setReach(ctx context.Context, args []string, to reach, opts 
 		return nil, err
 	}
 	req := newRequest(opts, modeEdit)
-	req.shrinks, req.enables = to != resident, to == resident
+	req.shrinks, req.enables = to != resident, to != disabled
+	if err := w.requestReach(req, names, to); err != nil {
+		return nil, err
+	}
+	return w.apply(ctx, req)
+}
+
+// requestReach adds to req the edits that give the named skills that reach.
+func (w *Workspace) requestReach(req *request, names []string, to reach) error {
 	for _, name := range names {
 		req.mustHide[name] = to != resident
 		if want, ok := w.Manifest.Skills[name]; ok {
@@ -50,7 +95,7 @@ func (w *Workspace) setReach(ctx context.Context, args []string, to reach, opts 
 			if w.isOwn(name) {
 				err.Hint = "to keep a model from using it, put `disable-model-invocation: true` in its frontmatter"
 			}
-			return nil, err
+			return err
 		}
 	}
 	after, requiredBy := audiences(w.editedManifest(req), w.lock.Lock), w.lock.Parents()
@@ -59,13 +104,13 @@ func (w *Workspace) setReach(ctx context.Context, args []string, to reach, opts 
 		if after[name].reach != to {
 			verb := map[reach]string{resident: "link", onDemand: "unlink", disabled: "disable"}[to]
 			_, err := w.manifestEntry(lockfile.Pin{Name: name, Entry: w.lock.Skills[name]}, verb)
-			return nil, err
+			return err
 		}
 		if parents := slices.DeleteFunc(requiredBy[name], func(parent string) bool { return after[parent].reach >= to }); len(parents) > 0 {
 			w.ui.Warn(fmt.Errorf("%s is required by %s, which agents will still see", name, strings.Join(parents, ", ")))
 		}
 	}
-	return w.apply(ctx, req)
+	return nil
 }
 
 // entryWith returns e, changed to have that reach.

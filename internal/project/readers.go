@@ -21,6 +21,12 @@ func AgentHome(agent manifest.Agent) string {
 	return ""
 }
 
+// PersonalFolders lists the folders in which a known agent finds personal skills.
+func PersonalFolders(agent manifest.Agent) []string {
+	t, _ := agent.Target()
+	return slices.DeleteFunc([]string{homePath(t.Personal), homePath(t.OwnPersonal)}, func(dir string) bool { return dir == "" })
+}
+
 // Readers lists the agents that load a skill which is linked for those given:
 // each of them, and each agent that the user has and that reads the same folder.
 func (p *Project) Readers(agents []manifest.Agent) []manifest.Agent {
