@@ -69,6 +69,7 @@ func Params(dir string, vars ...string) testscript.Params {
 			"terminal":   onTerminal,
 
 			"addedtokens": addedTokens,
+			"mockagents":  mockAgents,
 		},
 	}
 }
