@@ -51,7 +51,7 @@ type request struct {
 	// shrinks is set if the request only takes skills out of the index. It then
 	// goes ahead even if the index is still over its budget.
 	shrinks bool
-	enables bool // skills become resident
+	enables bool // skills become resident or on demand
 
 	// resolver is nil until something needs one. A current lock does not.
 	resolver *resolve.Resolver
