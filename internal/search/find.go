@@ -88,7 +88,7 @@ func (s *Searcher) rank(ctx context.Context, sources []manifest.Source, query st
 	if err != nil {
 		return Results{}, err
 	}
-	ranked := index.Rank(expand(query))
+	ranked := index.Rank(query)
 	for _, h := range ranked.Hits {
 		n := at[digests[h.Doc]]
 		results.Hits[n].Score = math.Ceil(h.Score*weights[n]*1000) / 1000

@@ -12,7 +12,7 @@ const (
 	Word        Kind = "word"        // the same word, in any form
 	Similar     Kind = "similar"     // a word that starts with the same letters
 	Pair        Kind = "pair"        // two words side by side
-	Translation Kind = "translation" // an English word for a Chinese one
+	Translation Kind = "translation" // an English word for a Chinese one, or a synonym
 )
 
 // A clause is one key that a query seeks.
@@ -50,7 +50,7 @@ func parse(query string) []clause {
 	for a, b := range pairs(text) {
 		add(clause{terms.Term{Word: a.Word + " " + b.Word, Weak: true}, Pair, keyOf(a.Text, b.Text), pairWeight, pairWords}, 0)
 	}
-	for _, t := range translate(text) {
+	for _, t := range append(synonyms(text), translate(text)...) {
 		term := terms.Term{Text: t.stem, Word: t.from + " = " + t.stem, Weak: terms.IsCommon(t.stem)}
 		addWord(clause{term, Translation, keyOf(t.stem), t.weight, t.weight}, 0)
 	}

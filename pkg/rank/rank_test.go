@@ -42,6 +42,26 @@ func TestRank(t *testing.T) {
 	}
 }
 
+func TestEverydayWords(t *testing.T) {
+	docs := []rank.Document{
+		{Name: "decks", Description: "Edits pptx files."},
+		{Name: "gitops", Description: "Continuous delivery, step by step."},
+	}
+	x := build(t, docs)
+	for query, want := range map[string]string{
+		"fix my PowerPoint": "decks", "做几张幻灯片": "decks", "continuous delivery": "gitops",
+		"ok, continue": "", "next step": "", "好的，继续": "",
+	} {
+		got := ""
+		if result := x.Rank(query); len(result.Hits) > 0 {
+			got = docs[result.Hits[0].Doc].Name
+		}
+		if got != want {
+			t.Errorf("%q gave %q, want %q", query, got, want)
+		}
+	}
+}
+
 func TestBodiesAndPairsDecideBetweenEqualHeads(t *testing.T) {
 	x := build(t, []rank.Document{
 		{Name: "a", Description: "Works with git.", Body: "Tag releases. Sign commits."},
@@ -108,7 +128,7 @@ func TestReasonsAddUpToTheScore(t *testing.T) {
 // An index in a cache outlives the build that wrote it.
 func TestNewBytesNeedANewVersion(t *testing.T) {
 	data := build(t, library).Bytes()
-	if got := fmt.Sprintf("%x %x", data[:4], crc32.ChecksumIEEE(data[8:])); got != "fe97b031 64668100" {
+	if got := fmt.Sprintf("%x %x", data[:4], crc32.ChecksumIEEE(data[8:])); got != "ff97b031 64668100" {
 		t.Errorf("the version and checksum are now %s; if only the checksum changed, raise the constant format", got)
 	}
 }

@@ -1,7 +1,9 @@
 // Matcheval measures package rank on labelled queries, and prints the tables of
 // docs/matching.md, which also describes the data.
 //
-//	go run ./internal/testing/matcheval -data DIR
+//	go run ./internal/testing/matcheval -data DIR [FILE...]
+//
+// Each FILE is one more set in DIR, for the table of accuracy.
 //
 // The ranking's settings are chosen on the even-numbered queries of each set.
 // The odd-numbered ones are held out.
@@ -32,7 +34,7 @@ func main() {
 		log.Fatal("pass -data DIR")
 	}
 	var sets []*set
-	for _, file := range []string{"real.json.gz", "zh-to-en.json.gz", "en.json", "zh.json"} {
+	for _, file := range append([]string{"real.json.gz", "zh-to-en.json.gz", "en.json", "zh.json"}, flag.Args()...) {
 		s, err := readSet(filepath.Join(*dir, file))
 		if err != nil {
 			log.Fatal(err)

@@ -26,6 +26,7 @@ var commonWords = sync.OnceValue(func() map[string]bool {
 	return wordSet(`
 		get give take make put keep come know think see look find show tell say ask try
 		provide offer include allow enable assist suggest recommend
+		continue proceed ahead step sure
 		start begin work add set run turn change create generate check
 		good better best great new old next last first one two three many much every several
 		big small long short high low right well easy quick simple different various
@@ -34,7 +35,7 @@ var commonWords = sync.OnceValue(func() map[string]bool {
 		information detail example question answer task skill tool
 		一个 一下 一些 一份 一种 这个 那个 这些 那些 这样 这里 什么 怎么 怎样 如何 为什 哪些 哪个 哪里 多少
 		可以 能够 需要 想要 应该 是否 没有 不是 就是 还是 或者 以及 并且 但是 因为 所以 如果 然后 已经
-		帮助 使用 用于 用户 进行 提供 通过 关于 任何 所有 之前 之后 时候 现在 今天 自己 问题 技能 工具`)
+		帮助 使用 用于 用户 进行 提供 通过 关于 任何 所有 之前 之后 时候 现在 今天 自己 问题 技能 工具 继续`)
 })
 
 // wordSet holds each of the words, and its stem.
