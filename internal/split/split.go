@@ -172,11 +172,11 @@ func (p *planner) fit(before, limit int) (selection, error) {
 		return best, nil
 	}
 	return nil, diag.New(diag.CheckFailed, "moving sections cannot bring the body from %d tokens to the limit of %d: %d would remain", before, limit, after).
-		WithDetails(p.whatStays()...).WithHint("nothing was changed; shorten the text that must stay, or divide it with more headings")
+		WithDetails(p.whatStays(after)...).WithHint("nothing was changed; shorten the text that must stay, or divide it with more headings")
 }
 
-// whatStays describes the heaviest parts that cannot move.
-func (p *planner) whatStays() []string {
+// whatStays describes the heaviest parts that cannot move, out of the tokens that remain.
+func (p *planner) whatStays(remain int) []string {
 	if len(p.sections) == 0 {
 		return []string{"the body has no headings"}
 	}
@@ -198,10 +198,14 @@ func (p *planner) whatStays() []string {
 		}
 	}
 	parts = append(parts, small)
+	for _, part := range parts {
+		remain -= part.tokens
+	}
+	parts = append(parts, part{"headings and pointers", "each section that moves leaves them", remain})
 	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(b.tokens, a.tokens) })
 	var lines []string
 	for _, part := range parts[:min(len(parts), 5)] {
-		if part.tokens > 0 {
+		if part.tokens > 1 {
 			lines = append(lines, fmt.Sprintf("%s (%d tokens): %s", part.title, part.tokens, part.reason))
 		}
 	}
