@@ -30,7 +30,8 @@ func (s *session) withWorkspace(c *cli.Context, access ops.Access, work func(*op
 func (s *session) config(c *cli.Context, dir string) ops.Config {
 	ui := s.ui()
 	ui.mayAsk = !c.Bool("yes")
-	return ops.Config{Dir: dir, Personal: s.global, Offline: c.Bool("offline"), UI: ui}
+	optional := c.Command.Name == "split" || c.Command.Name == "pack"
+	return ops.Config{Dir: dir, Personal: s.global, Optional: optional, Offline: c.Bool("offline"), UI: ui}
 }
 
 func (s *session) withWorkspaceAt(c *cli.Context, config ops.Config, access ops.Access, work func(*ops.Workspace) error) error {

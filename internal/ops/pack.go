@@ -14,6 +14,7 @@ import (
 	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/pack"
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -68,7 +69,10 @@ func Pack(ctx context.Context, w *Workspace, opts PackOptions) (PackResult, erro
 	var result PackResult
 	var skills []pack.Skill
 	for _, found := range chosen {
-		s, problems, err := author.prepare(ctx, found, opts.Target, out)
+		if err := ctx.Err(); err != nil {
+			return PackResult{}, err
+		}
+		s, problems, err := author.prepare(found, opts.Target, out)
 		if err != nil {
 			return PackResult{}, diag.About(found.Label(), err)
 		}
@@ -105,19 +109,25 @@ func Pack(ctx context.Context, w *Workspace, opts PackOptions) (PackResult, erro
 }
 
 // prepare reads a skill, and returns the reasons that it cannot go to the target.
-func (a *author) prepare(ctx context.Context, found source.Skill, target pack.Target, out string) (s pack.Skill, reasons []string, err error) {
+func (a *author) prepare(found source.Skill, target pack.Target, out string) (s pack.Skill, reasons []string, err error) {
 	s = pack.Skill{Name: found.Label(), Description: found.Doc.Description}
 	if rel, ok := paths.Below(out, filepath.Join(a.Root, found.Path)); ok && target == pack.Marketplace {
 		s.Inside = rel
 	}
 	var secrets []string
-	if s.Files, secrets, err = a.read(ctx, found.Path); err != nil {
-		if diag.CodeOf(err) != diag.Failed {
+	if s.Files, secrets, err = a.read(found.Path); err != nil {
+		if all := diag.Split(err); len(all) > 0 {
+			for _, e := range all {
+				reasons = append(reasons, e.Error())
+			}
+			return s, reasons, nil
+		}
+		if diag.CodeOf(err) == diag.Limit {
 			return s, []string{err.Error()}, nil
 		}
 		return s, nil, err
 	}
-	reasons, err = target.Check(s)
+	reasons, err = target.Check(s, project.LintConfig(a.Manifest, s.Name))
 	for _, file := range secrets {
 		if s.Inside != "" {
 			reasons = append(reasons, file+" may hold secrets, and the marketplace would publish the folder as it is: add the file to .gitignore")

@@ -24,6 +24,7 @@ import (
 // An author finds and reads the skills that a project publishes.
 type author struct {
 	*Workspace
+	disk         *dirsource.Disk
 	outputs      pack.Outputs
 	agentFolders map[string][]string
 	recorded     map[string][]string // the names with a receipt, by folder
@@ -35,7 +36,7 @@ func (w *Workspace) newAuthor(ctx context.Context) (_ *author, err error) {
 	if _, err := w.Lock(ctx); err != nil {
 		return nil, err
 	}
-	a := &author{Workspace: w, outputs: pack.OutputsBelow(w.Root), agentFolders: w.agentsByFolder(w.Manifest), recorded: map[string][]string{}}
+	a := &author{Workspace: w, disk: dirsource.OpenCheckout(ctx, w.Root), outputs: pack.OutputsBelow(w.Root), agentFolders: w.agentsByFolder(w.Manifest), recorded: map[string][]string{}}
 	git := worktree.Open(w.Root)
 	if runtime.GOOS == "windows" || !git.TracksModes(ctx) {
 		if a.modes, err = git.Tracked(ctx, "."); err != nil {
@@ -155,10 +156,17 @@ func (a *author) named(all, own source.Listing, names []string) (chosen []source
 
 // read returns the files of the skill at dir as git would have them on any OS,
 // and the paths of those that it left out as secrets.
-func (a *author) read(ctx context.Context, dir string) (files skill.Files, secrets []string, _ error) {
-	content := dirsource.Read(ctx, a.Root, dir, a.installedBelow(dir))
-	if content.Err != nil {
-		return nil, nil, content.Err
+func (a *author) read(dir string) (files skill.Files, secrets []string, _ error) {
+	content, err := dirsource.ReadTree(a.disk, dir, a.installedBelow(dir))
+	if err != nil {
+		return nil, nil, err
+	}
+	var badLinks diag.Errors
+	for _, link := range content.BadLinks {
+		badLinks = append(badLinks, diag.New(diag.UnsafePath, "%w: replace it with a copy of its target", link))
+	}
+	if len(badLinks) > 0 {
+		return nil, nil, badLinks
 	}
 	for _, warning := range content.Warnings {
 		a.ui.Warn(diag.New(diag.MissingFiles, "%s: %s", dir, warning))
@@ -191,7 +199,7 @@ func (a *author) read(ctx context.Context, dir string) (files skill.Files, secre
 		}
 		files = append(files, f)
 	}
-	return files, secrets, nil
+	return files, secrets, files.CheckLimits()
 }
 
 // installedBelow returns the agents' folders if dir is the project itself. They

@@ -61,6 +61,7 @@ type Config struct {
 	Dir      string // where to start looking; absolute
 	Here     bool   // Dir is the project, even if a folder above it has a manifest
 	Personal bool   // use the user's personal skills instead
+	Optional bool   // see [project.Project.Optional]
 	Offline  bool
 	CacheDir string // "" for the default
 	UI       UI
@@ -108,6 +109,7 @@ func open(ctx context.Context, config Config, access Access, shared *pool) (_ *W
 	if err != nil {
 		return nil, err
 	}
+	w.Optional = config.Optional
 	w.fetcher = &fetch.Fetcher{Cache: shared.cache, ReadPatch: w.readPatch, HasModes: func() bool { return w.FS.HasModes() }, Warn: w.ui.Warn}
 	if err := w.start(ctx, access); err != nil {
 		w.Close()

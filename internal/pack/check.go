@@ -35,16 +35,21 @@ var requirementsOf = map[Target]requirements{
 var specKeys = []string{"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 
 // Check returns each reason that the target's consumers would refuse s. A
-// project's lint settings cannot waive one, since the consumers would not.
-func (t Target) Check(s Skill) ([]string, error) {
-	report, err := lint.Check(s.Name, s.Files, lint.Config{})
+// project's lint settings cannot waive one, since the consumers would not. A
+// leaked secret is a reason too, and the only one that settings can waive.
+func (t Target) Check(s Skill, settings lint.Config) ([]string, error) {
+	var config lint.Config
+	if settings.IsOff(lint.LeakedSecret) {
+		config.Allow = []lint.Rule{lint.LeakedSecret}
+	}
+	report, err := lint.Check(s.Name, s.Files, config)
 	if err != nil {
 		return nil, err
 	}
 	var reasons []string
 	needs := requirementsOf[t]
 	for _, f := range report.Findings {
-		if slices.Contains(neededByAll, f.Rule) || slices.Contains(needs.rules, f.Rule) {
+		if f.Rule == lint.LeakedSecret || slices.Contains(neededByAll, f.Rule) || slices.Contains(needs.rules, f.Rule) {
 			reasons = append(reasons, fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message))
 		}
 	}

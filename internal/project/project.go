@@ -21,6 +21,9 @@ type Project struct {
 	Root     string // absolute, with no symlink in it
 	FS       *fstxn.Root
 	Personal bool // it holds the user's personal skills
+	// Optional makes ReadManifest take another program's skills.json for none. It
+	// is for commands that need no manifest, and never write one.
+	Optional bool
 
 	Manifest     *manifest.Manifest         // the defaults, if there is no file; with all that it inherits
 	Own          *manifest.Manifest         // the file alone
@@ -60,6 +63,9 @@ func At(root string) (*Project, error) {
 func (p *Project) ReadManifest() (err error) {
 	if p.ManifestFile, err = p.FS.ReadFile(manifest.FileName); err != nil {
 		return err
+	}
+	if p.Optional && p.HasManifest() && Among(p.Root, []string{p.Root}) == nil {
+		p.ManifestFile = fstxn.File{}
 	}
 	if p.Own = manifest.New(); !p.HasManifest() {
 		p.Manifest = p.Own

@@ -34,7 +34,7 @@ func (c *checker) checkBody(body string, line int) {
 	at := position{skill.FileName, line, 1}
 	limit := cmp.Or(c.cfg.MaxBodyTokens, DefaultMaxBodyTokens)
 	if count := c.report.Tokens.Body; count > limit && c.cfg.severity(BodyTokens) != Off {
-		c.add(BodyTokens, at, "the body has %d tokens (o200k_base), over the limit of %d: move detail into files under references/%s",
+		c.add(BodyTokens, at, "the body has %d tokens (o200k_base), over the limit of %d: `skillpm split` moves detail into files under references/%s",
 			count, limit, heaviestSections(body))
 	}
 	if lines := 1 + strings.Count(body, "\n"); lines > maxBodyLines {
