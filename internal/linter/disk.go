@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/source/dirsource"
@@ -200,7 +201,7 @@ func (s *search) look(dir string) (skills, deeper []string, err error) {
 		case e.Type().IsRegular() || e.Name() == ".git" || e.Name() == ".skillpm" || skill.IsToolArtifact(e.Name()) || s.skips(child) || s.ignores(child) || s.otherProjects[child]:
 		case e.IsDir():
 			deeper = append(deeper, child)
-		case e.Type() == fs.ModeSymlink:
+		case e.Type() == fs.ModeSymlink && !leadsToWorkingCopy(child):
 			target := paths.Real(child)
 			if info, err := os.Lstat(filepath.Join(target, skill.FileName)); err == nil && info.Mode().IsRegular() && !s.ignores(target) && !s.inOtherProject(target) && !paths.Contains(target, dir) {
 				skills = append(skills, target)
@@ -208,6 +209,13 @@ func (s *search) look(dir string) (skills, deeper []string, err error) {
 		}
 	}
 	return skills, deeper, nil
+}
+
+// leadsToWorkingCopy reports whether link is one that `skillpm dev` made. What
+// is behind it is no part of the project.
+func leadsToWorkingCopy(link string) bool {
+	target, _ := os.Readlink(link)
+	return strings.HasSuffix(filepath.ToSlash(filepath.Dir(target)), "/"+fstxn.DevDir)
 }
 
 // marksSkill reports whether a file named SKILL.md, in any letter case, makes

@@ -37,6 +37,7 @@ const (
 	Own          State = "own"
 	Broken       State = "broken" // an own skill that no agent could load
 	Foreign      State = "foreign"
+	InDev        State = "dev" // it is in order, and agents use a working copy instead
 )
 
 // A Listed is one skill in the result of List.
@@ -121,15 +122,8 @@ func List(ctx context.Context, w *Workspace) ([]Listed, TokenUsage, error) {
 			item.Load = manifest.OnDemand
 		}
 	}
-	for _, c := range WorkingCopies(w.FS) {
-		if item := skills[c.Name]; item != nil {
-			item.Dev = c.Path
-		}
-		if c.Missing {
-			w.ui.Warn(c.Notice())
-		}
-	}
 	usage, entries, err := w.countTokens(ctx, skills, all)
+	w.markWorkingCopies(skills)
 	var list []Listed
 	for _, name := range slices.Sorted(maps.Keys(skills)) {
 		list = append(list, *skills[name])
@@ -147,6 +141,22 @@ func List(ctx context.Context, w *Workspace) ([]Listed, TokenUsage, error) {
 		w.ui.Hintf("the lock, the agents' folders or the index are out of date; `skillpm verify` says how")
 	}
 	return list, usage, err
+}
+
+// markWorkingCopies notes each working copy, but hides no state that needs attention.
+func (w *Workspace) markWorkingCopies(skills map[string]*Listed) {
+	for _, c := range WorkingCopies(w.FS) {
+		if item := skills[c.Name]; item != nil {
+			if item.Dev = c.Path; slices.Contains([]State{OK, Patched, Own}, item.State) {
+				item.State = InDev
+			}
+		}
+		if c.Missing {
+			w.ui.Warn(c.Notice())
+		} else {
+			w.ui.Notef("%s comes from the working copy at %s.", c.Name, c.Path)
+		}
+	}
 }
 
 func stateOf(s install.SkillStatus, locked lockfile.Entry, want manifest.Entry) State {
