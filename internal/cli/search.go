@@ -127,6 +127,10 @@ func (s *session) setSearched(found ops.SearchResult) {
 	}
 	setJSON(s.out, "sources", items)
 	setJSON(s.out, "fits", found.Fits)
+	if found.Corrected != "" {
+		setJSON(s.out, "corrected", found.Corrected)
+		s.out.Notef("Searching for %q instead.", found.Corrected)
+	}
 }
 
 func (s *session) sayIfNothingFits(found ops.SearchResult, opts ops.SearchOptions) {

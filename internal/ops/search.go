@@ -25,10 +25,11 @@ type SearchOptions struct {
 
 // A SearchResult is the answer to a query.
 type SearchResult struct {
-	Skills   []Found // best first
-	Fits     bool    // whether the first is likely to be what was asked for
-	Searched int     // how many different skills
-	Sources  []search.Status
+	Skills    []Found // best first
+	Fits      bool    // whether the first is likely to be what was asked for
+	Corrected string  // the query as it was searched for, if it had a typo
+	Searched  int     // how many different skills
+	Sources   []search.Status
 }
 
 // A Found is a skill that a search found. Its paths are relative to where the user is.
@@ -50,7 +51,7 @@ const maxUnsure = 5
 // fails is a warning, unless that leaves nothing to search.
 func Search(ctx context.Context, w *Workspace, opts SearchOptions) (SearchResult, error) {
 	results, err := w.find(ctx, opts)
-	found := SearchResult{Fits: results.Fits, Searched: results.Skills, Sources: results.Sources}
+	found := SearchResult{Fits: results.Fits, Corrected: results.Corrected, Searched: results.Skills, Sources: results.Sources}
 	if err = cmp.Or(err, w.reportFailed(results)); err != nil {
 		return found, err
 	}

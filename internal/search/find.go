@@ -29,10 +29,11 @@ type Status struct {
 
 // Results are the answer to a query.
 type Results struct {
-	Hits    []Hit // best first
-	Fits    bool  // whether the first hit is likely to be what was asked for
-	Skills  int   // how many different skills were searched
-	Sources []Status
+	Hits      []Hit  // best first
+	Fits      bool   // whether the first hit is likely to be what was asked for
+	Corrected string // the query as it was searched for, if it had a typo
+	Skills    int    // how many different skills were searched
+	Sources   []Status
 }
 
 // leastShare is the part of the best score that a hit needs. Below it, skills
@@ -87,6 +88,9 @@ func (s *Searcher) rank(ctx context.Context, sources []manifest.Source, query st
 	index, digests, err := s.index(records, at)
 	if err != nil {
 		return Results{}, err
+	}
+	if corrected := respell(query, index, results.Hits); corrected != query {
+		query, results.Corrected = corrected, corrected
 	}
 	ranked := index.Rank(query)
 	for _, h := range ranked.Hits {

@@ -49,7 +49,7 @@ type Index struct {
 var ErrStale = errors.New("the search index is damaged or from another version")
 
 // format must change whenever the same documents would give other bytes.
-const format = 3
+const format = 4
 
 const (
 	headerSize = 12

@@ -3,6 +3,8 @@ package rank
 import (
 	"cmp"
 	"slices"
+
+	"github.com/skillpm/skillpm/internal/text/terms"
 )
 
 // A Hit is a document that shares a distinctive word with a query.
@@ -52,6 +54,19 @@ func (x *Index) Rank(query string) Result {
 	slices.SortFunc(r.Hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), a.Doc-b.Doc) })
 	r.Fits = len(r.Hits) > 0 && r.Hits[0].Fits
 	return r
+}
+
+// Has reports whether some document has the word, in any form. A stop word
+// counts as present.
+func (x *Index) Has(word string) bool {
+	found := terms.Of(word)
+	if len(found) == 0 {
+		return true
+	}
+	for range x.lookUp(keyOf(found[0].Text)) {
+		return true
+	}
+	return false
 }
 
 // Explain returns the parts of a document's score for the query, largest first.

@@ -128,7 +128,7 @@ func TestReasonsAddUpToTheScore(t *testing.T) {
 // An index in a cache outlives the build that wrote it.
 func TestNewBytesNeedANewVersion(t *testing.T) {
 	data := build(t, library).Bytes()
-	if got := fmt.Sprintf("%x %x", data[:4], crc32.ChecksumIEEE(data[8:])); got != "ff97b031 64668100" {
+	if got := fmt.Sprintf("%x %x", data[:4], crc32.ChecksumIEEE(data[8:])); got != "0098b031 64668100" {
 		t.Errorf("the version and checksum are now %s; if only the checksum changed, raise the constant format", got)
 	}
 }

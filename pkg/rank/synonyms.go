@@ -7,7 +7,7 @@ import "github.com/skillpm/skillpm/internal/text/terms"
 // Chinese word list, which is learned from programming guides, lacks these.
 var publishedAs = map[string]string{
 	"powerpoint": "pptx slides", "ppt": "pptx slides", "幻灯": "pptx", "文稿": "pptx slides",
-	"excel": "xlsx spreadsheet", "表格": "spreadsheet",
+	"簡報": "pptx slides", "excel": "xlsx spreadsheet", "表格": "spreadsheet",
 	"周报": "weekly status report", "日报": "daily standup update", "月报": "monthly status report",
 	"纪要": "meeting minutes", "简历": "resume", "面试": "interview", "海报": "poster", "日程": "calendar", "日历": "calendar",
 	"润色": "copy editing", "文案": "copywriting", "竞品": "competitor", "客服": "customer support", "报销": "expense",

@@ -40,7 +40,7 @@ func (r *Reader) Append(found []Term, text string) []Term {
 		}
 		switch current {
 		case spaced:
-			found = append(found, r.word(text[start:i])...)
+			found = append(found, r.word(spellSigns(text[start:i], text[i:]))...)
 		case unspaced:
 			found = appendCharacters(found, []rune(text[start:i]))
 		case separator:
@@ -48,6 +48,18 @@ func (r *Reader) Append(found []Term, text string) []Term {
 		start, current = i, next
 	}
 	return found
+}
+
+// spellSigns returns the word, or the usual spelling of the language whose name
+// it starts: "cpp" for C++, "csharp" for C# and "fsharp" for F#.
+func spellSigns(word, after string) string {
+	switch {
+	case (word == "C" || word == "c") && strings.HasPrefix(after, "++"):
+		return "cpp"
+	case len(word) == 1 && strings.ContainsAny(word, "CcFf") && strings.HasPrefix(after, "#"):
+		return strings.ToLower(word) + "sharp"
+	}
+	return word
 }
 
 type class int
