@@ -85,7 +85,7 @@ func flagValues(cmd *cli.Command, flag cli.Flag) []string {
 	case "for":
 		values = plainly(pack.Targets())
 	case "format":
-		values = map[string][]string{"index": plainly(indexFormats), "lint": plainly(lintFormats), "update": plainly(updateFormats)}[cmd.Name]
+		values = map[string][]string{"index": plainly(indexFormats), "lint": plainly(lintFormats), "list": plainly(listFormats), "update": plainly(updateFormats)}[cmd.Name]
 	}
 	return values
 }

@@ -10,6 +10,12 @@ import (
 	"github.com/skillpm/skillpm/internal/ops"
 )
 
+type listFormat string
+
+const listCycloneDX listFormat = "cyclonedx"
+
+var listFormats = []listFormat{"text", "json", listCycloneDX}
+
 func (s *session) listCommand() *cli.Command {
 	return &cli.Command{
 		Name:    "list",
@@ -20,13 +26,24 @@ every request unless the skill is on demand, plus what its body costs when used.
 
    skillpm list
    skillpm list --json
+   skillpm list --format cyclonedx > skills.cdx.json
    skillpm list --agents`,
-		Flags: []cli.Flag{switchFlag("agents", "show the agents that skillpm knows, and their folders")},
+		Flags: []cli.Flag{
+			switchFlag("agents", "show the agents that skillpm knows, and their folders"),
+			&cli.StringFlag{Name: "format", Usage: "`FORMAT` is text, json, or cyclonedx for an SBOM of the lock", DefaultText: "text"},
+		},
 		Action: func(c *cli.Context) error {
 			if err := wantArgs(c, 0, 0); err != nil {
 				return err
 			}
-			if c.Bool("agents") {
+			switch format, err := formatOf(c, listFormats); {
+			case err != nil:
+				return err
+			case format == listCycloneDX && c.Bool("agents"):
+				return usagef(c, "--agents and --format %s cannot be used together", format)
+			case format == listCycloneDX:
+				return s.printSBOM(c)
+			case c.Bool("agents"):
 				s.printAgents()
 				return nil
 			}

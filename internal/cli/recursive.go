@@ -36,10 +36,12 @@ func alwaysRecursiveFlag() cli.Flag {
 // withEachWorkspace is withWorkspace under -r. The command's arguments select
 // skills, and a project that has none of them is skipped.
 func (s *session) withEachWorkspace(c *cli.Context, access ops.Access, work func(*ops.Workspace) error) error {
+	// In these formats, the command prints one document for all the projects.
 	format := c.String("format")
+	isOneDocument := format == string(updateMarkdown) || format == string(listCycloneDX)
 	if s.global {
 		return usagef(c, "--recursive and --global cannot be used together")
-	} else if !slices.Contains([]string{"", "text", "json", "md"}, format) {
+	} else if !isOneDocument && !slices.Contains([]string{"", "text", "json"}, format) {
 		return usagef(c, "--format %s describes one project, so it cannot be used with --recursive", format)
 	}
 	repo, err := ops.OpenMonorepo(c.Context, s.config(c, s.dir))
@@ -63,7 +65,7 @@ func (s *session) withEachWorkspace(c *cli.Context, access ops.Access, work func
 			}
 		}
 		unmatched = slices.DeleteFunc(unmatched, func(arg string) bool { return slices.Contains(matching, arg) })
-		if all.begin(s.relative(root), format == "md"); err == nil {
+		if all.begin(s.relative(root), !isOneDocument); err == nil {
 			err = work(w)
 			w.Close()
 		}
@@ -96,14 +98,12 @@ type projectResults struct {
 	codes            []diag.Code
 }
 
-// begin prints a project's heading.
-func (r *projectResults) begin(path string, asMarkdown bool) {
-	if r.out.project = path; len(r.projects) > 0 {
-		r.out.Linef("")
-	}
-	if asMarkdown {
-		r.out.Text("# " + codeSpan(path) + "\n\n")
-	} else {
+// begin starts a project's output.
+func (r *projectResults) begin(path string, withHeading bool) {
+	if r.out.project = path; withHeading {
+		if len(r.projects) > 0 {
+			r.out.Linef("")
+		}
 		r.out.Line(span{bold, path + ":"})
 	}
 	setJSON(r.out, "path", path)

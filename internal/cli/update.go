@@ -3,12 +3,14 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/license"
 	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/patch"
+	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -32,11 +34,13 @@ func (s *session) updateCommand() *cli.Command {
 		Description: `Moves the named skills, or all, and only what must move along with them. A
 patch is carried onto the new version. A skill that cannot move stays as it is,
 and the others go ahead. A lock entry that does not match its source is made
-again. Read the new text first with diff --upstream.
+again. Read the new text first with diff --upstream. NAME@RANGE or GLOB@RANGE
+replaces the range or the ref in skills.json.
 ` + selectorHelp + `
 
    skillpm update
    skillpm update brainstorming --latest
+   skillpm update brainstorming@^5
    skillpm update --format md > pull-request.md`,
 		Flags: changeFlags(
 			latestFlag(),
@@ -55,8 +59,11 @@ func (s *session) update(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if format == updateMarkdown {
+		return s.updateAsPullRequest(c)
+	}
 	return s.withWorkspace(c, ops.Write, func(w *ops.Workspace) error {
-		result, updates, err := ops.Update(c.Context, w, ops.UpdateOptions{Options: changeOptions(c), Names: s.skillNames(c, w), Latest: c.Bool("latest")})
+		result, updates, err := ops.Update(c.Context, w, s.updateOptions(c, w))
 		if result == nil {
 			return err
 		}
@@ -66,13 +73,6 @@ func (s *session) update(c *cli.Context) error {
 		items := updateItems(updates)
 		setJSON(s.out, "skills", items)
 		s.setSkipped(result.Skipped)
-		if format == updateMarkdown {
-			s.out.Text(updatesAsMarkdown(items, result.Presets, result.Skipped))
-			if result.Backup != "" {
-				s.out.Notef("Moved the files that were in the way to %s.", result.Backup)
-			}
-			return err
-		}
 		for _, item := range items {
 			s.out.Line(span{bold, item.Name}, span{plain, " " + item.versions()})
 			for _, f := range item.Files {
@@ -94,6 +94,44 @@ func (s *session) update(c *cli.Context) error {
 		}
 		return err
 	})
+}
+
+func (s *session) updateOptions(c *cli.Context, w *ops.Workspace) ops.UpdateOptions {
+	return ops.UpdateOptions{Options: changeOptions(c), Names: s.skillNames(c, w), Latest: c.Bool("latest")}
+}
+
+// updateAsPullRequest updates each project, and then prints one body for them all.
+// It prints none if every project fails.
+func (s *session) updateAsPullRequest(c *cli.Context) error {
+	var pr pullRequest
+	isApplied := false
+	err := s.withWorkspace(c, ops.Write, func(w *ops.Workspace) error {
+		var before map[string]lockfile.Preset
+		if lock, err := w.Lock(c.Context); err == nil { // Update reports the error
+			before = maps.Clone(lock.Presets)
+		}
+		result, updates, err := ops.Update(c.Context, w, s.updateOptions(c, w))
+		if result == nil || !result.Applied {
+			pr.addFailure(s.out.project, "Nothing is updated", err)
+			return err
+		}
+		isApplied = true
+		if result.Backup != "" {
+			s.out.Notef("Moved the files that were in the way to %s.", result.Backup)
+		}
+		if failure := pr.addUpdates(c.Context, s.out.project, w, before, updates); failure != nil {
+			pr.addFailure(s.out.project, "Not every update is described", failure)
+			err = cmp.Or(err, failure)
+		}
+		for _, sk := range result.Skipped {
+			pr.add(s.out.project, section{title: codeSpan(sk.Name) + " is behind upstream", facts: []string{codeSpan(sk.Err.Error())}})
+		}
+		return err
+	})
+	if isApplied && (err == nil || len(pr.sections)+pr.sameFiles > 0) {
+		s.out.Text(pr.String())
+	}
+	return err
 }
 
 type updateItem struct {

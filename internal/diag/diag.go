@@ -53,6 +53,7 @@ const (
 	BrokenMarkers Code = "broken-markers"
 	OverBudget    Code = "over-budget"
 	CheckFailed   Code = "check-failed"
+	Outdated      Code = "outdated" // under outdated --exit-code
 
 	// These are only for warnings.
 	Warning          Code = "warning" // none of the other kinds

@@ -9,7 +9,8 @@ import (
 )
 
 // IsAncestor reports whether commit is the commit of, or one of its ancestors.
-// Protocol v2 takes one small request; otherwise every commit is fetched.
+// Over protocol v2 a question takes one small request. Otherwise every commit is
+// fetched. So it is for a second question, if that also takes only one request.
 func (r *Repo) IsAncestor(ctx context.Context, commit, of ID) (bool, error) {
 	if commit == of {
 		return true, nil
@@ -24,14 +25,40 @@ func (r *Repo) IsAncestor(ctx context.Context, commit, of ID) (bool, error) {
 func (r *Repo) askAncestry(ctx context.Context, commit, of ID) (is bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.hasHistory(onlyCommits) {
+	if is, ok := r.ancestry[[2]ID{commit, of}]; ok {
+		return is, nil
+	} else if r.hasHistory(onlyCommits) || len(r.ancestry) > 0 && r.refs != nil && !r.unfiltered {
 		return false, errRefused
 	}
 	err = r.try(ctx, mayBroaden, func(b backend) (err error) {
 		is, err = b.isAncestor(ctx, commit, of)
 		return err
 	})
+	if err == nil {
+		r.ancestry = map[[2]ID]bool{{commit, of}: is}
+	}
 	return is, err
+}
+
+// HasHistory reports whether every commit has been fetched.
+func (r *Repo) HasHistory() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.hasHistory(onlyCommits)
+}
+
+// Between lists the commits that to has and from lacks, newest first.
+func (r *Repo) Between(ctx context.Context, from, to ID) ([]ID, error) {
+	old, err := r.Ancestors(ctx, from)
+	if err = cmp.Or(err, r.require("commit", []ID{from})); err != nil {
+		return nil, err
+	}
+	isOld := map[ID]bool{}
+	for _, id := range old {
+		isOld[id] = true
+	}
+	all, err := r.Ancestors(ctx, to)
+	return slices.DeleteFunc(all, func(id ID) bool { return isOld[id] }), err
 }
 
 // Ancestors lists tips and all the commits behind them, newest first.

@@ -35,6 +35,7 @@ type Commit struct {
 	Tree    ID
 	Parents []ID
 	Time    time.Time // the committer's
+	Subject string    // the first line of its message
 }
 
 // lastSecond ends the year 9999, the last that a pseudo-version can spell.
@@ -42,7 +43,9 @@ const lastSecond = 253402300799
 
 func parseCommit(id ID, data []byte) (Commit, error) {
 	var c Commit
-	header, _, _ := bytes.Cut(data, []byte("\n\n"))
+	header, message, _ := bytes.Cut(data, []byte("\n\n"))
+	subject, _, _ := bytes.Cut(bytes.TrimSpace(message), []byte("\n"))
+	c.Subject = string(bytes.TrimSpace(subject))
 	for line := range strings.SplitSeq(string(header), "\n") {
 		switch key, value, _ := strings.Cut(line, " "); {
 		case key == "tree" && c.Tree == "":

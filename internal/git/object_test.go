@@ -27,7 +27,7 @@ func TestParseTree(t *testing.T) {
 }
 
 func TestParseCommit(t *testing.T) {
-	want := Commit{ID(idA), []ID{ID(idB)}, time.Date(1970, 1, 2, 0, 0, 0, 0, time.UTC)}
+	want := Commit{ID(idA), []ID{ID(idB)}, time.Date(1970, 1, 2, 0, 0, 0, 0, time.UTC), "parent z"}
 	if got, err := parseCommit(ID(idA), []byte(commitText)); !reflect.DeepEqual(got, want) || err != nil {
 		t.Errorf("got %v, %v", got, err)
 	}

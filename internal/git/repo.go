@@ -46,10 +46,11 @@ type Repo struct {
 	broken     error      // why the remote cannot be reached, once that is known
 	overloaded bool       // broken is due to silence, a 503 or throttling
 	refs       *Refs
-	asked      map[ID]bool   // commits that have arrived with their trees, or that the remote lacks
-	trees      map[ID]filter // with which each has been fetched by its id
-	history    []filter      // with which all history has been fetched
-	unfiltered bool          // files have come that were not asked for
+	asked      map[ID]bool    // commits that have arrived with their trees, or that the remote lacks
+	trees      map[ID]filter  // with which each has been fetched by its id
+	history    []filter       // with which all history has been fetched
+	ancestry   map[[2]ID]bool // the last answer of IsAncestor, by its arguments
+	unfiltered bool           // files have come that were not asked for
 	lfs        lfsState
 }
 

@@ -82,7 +82,8 @@ func (w *Workspace) Matching(ctx context.Context, args []string) []string {
 		if presets, _ := w.selectPresets([]string{arg}); len(presets) > 0 {
 			return false
 		}
-		names, err := w.selectSkills([]string{arg}, w.lock.Names())
+		selector, _, _ := w.cutRange(arg)
+		names, err := w.selectSkills([]string{selector}, w.lock.Names())
 		if err != nil {
 			return diag.CodeOf(err) == diag.SkillNotFound
 		}

@@ -45,19 +45,20 @@ type OutdatedSkill struct {
 	Deprecated *skill.Deprecation `json:"deprecated,omitempty"`
 }
 
-// Outdated compares the named skills, or all, with upstream. If some could not
-// be checked, or have a false lock entry, an error comes with the rest.
-func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkill, error) {
+// Outdated compares the named skills, or all, with upstream, and lists the skills
+// that are new in their sources. If some could not be checked, or have a false
+// lock entry, an error comes with the rest.
+func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkill, []resolve.NewSkill, error) {
 	u, err := w.newUpgrade(ctx, UpdateOptions{Names: names, Latest: true}, resolve.Quick)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var chosen map[string]lockfile.Entry
 	if err := u.req.retry(ctx, func() (err error) {
 		chosen, err = u.req.resolver.Choose(ctx, w.Manifest)
 		return err
 	}); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	outdated, heldByPolicy := map[string]OutdatedSkill{}, map[string]bool{}
@@ -95,7 +96,12 @@ func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkil
 		outdated[name] = s
 		w.ui.Warn(policy.DeprecationWarning(name, *s.Deprecated))
 	}
-	return slices.SortedFunc(maps.Values(outdated), func(a, b OutdatedSkill) int { return strings.Compare(a.Name, b.Name) }), u.failure()
+	checked := slices.DeleteFunc(slices.Clone(u.pins), func(pin lockfile.Pin) bool { return outdated[pin.Name].Status == Unchecked })
+	news, err := u.req.resolver.NewSkills(ctx, w.Manifest, w.lock.Lock, checked)
+	if err != nil {
+		w.ui.Warn(withoutSkill("cannot look for new skills", err))
+	}
+	return slices.SortedFunc(maps.Values(outdated), func(a, b OutdatedSkill) int { return strings.Compare(a.Name, b.Name) }), news, u.failure()
 }
 
 // compare leaves Status empty if the skill is current.

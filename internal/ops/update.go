@@ -21,8 +21,10 @@ import (
 // UpdateOptions say which skills to update.
 type UpdateOptions struct {
 	Options
-	Names  []string // names, globs or sources; all skills, if empty
-	Latest bool     // also move each range to the highest release
+	// Names holds names, globs or sources; all skills, if empty. @RANGE after a name
+	// or a glob replaces the range.
+	Names  []string
+	Latest bool // also move each range to the highest release
 }
 
 // Updated is one skill whose lock entry changes.
@@ -87,6 +89,7 @@ type upgrade struct {
 	req     *request
 	pins    []lockfile.Pin    // the skills to move
 	presets []manifest.Preset // the presets to move
+	ranges  map[string]string // the new ones that the user gave, by name
 	stale   []lockfile.Reason
 	faults  map[string]resolve.Fault // of the pins that their sources do not confirm
 }
@@ -98,6 +101,11 @@ func (w *Workspace) newUpgrade(ctx context.Context, opts UpdateOptions, depth re
 		return nil, err
 	}
 	u := &upgrade{Workspace: w, req: newRequest(opts.Options, modeEdit)}
+	if depth == resolve.Full { // outdated changes no range
+		if opts.Names, err = u.readRanges(opts.Names); err != nil {
+			return nil, err
+		}
+	}
 	if opts.Names, err = u.selectPins(ctx, opts.Names, opts.Latest && depth == resolve.Full); err != nil {
 		return nil, err
 	}
@@ -127,7 +135,7 @@ func (w *Workspace) newUpgrade(ctx context.Context, opts UpdateOptions, depth re
 			u.req.optional[pin.Name] = true
 		}
 	}
-	r.WantsLatest = opts.Latest
+	r.WantsLatest, r.WantsNewSkills = opts.Latest, depth == resolve.Quick
 	u.req.canSkip = func(err error) bool { return diag.CodeOf(err) != diag.HashMismatch }
 	// A local folder needs no check, because it is read again in any case. A quick
 	// check needs a commit; a pin with only a digest could not be checked without a download.
@@ -152,11 +160,18 @@ func (w *Workspace) resolveUpdate(ctx context.Context, opts UpdateOptions) (*upg
 			w.ui.Warn(diag.About(pin.Name, fault.Err))
 		}
 	}
+	if err := u.setRanges(); err != nil {
+		return nil, nil, err
+	}
 	if opts.Latest {
 		u.moveRanges(ctx, opts.Names)
 	}
 	if err := u.req.retry(ctx, func() error {
-		_, err := w.resolve(ctx, u.req)
+		next, err := w.resolve(ctx, u.req)
+		if err == nil {
+			u.settleLatest(next.Skills)
+			_, err = w.resolve(ctx, u.req)
+		}
 		return err
 	}); err != nil {
 		return nil, nil, err
@@ -174,6 +189,9 @@ func (w *Workspace) resolveUpdate(ctx context.Context, opts UpdateOptions) (*upg
 // range is left to its preset, unless args has the skill's name.
 func (u *upgrade) moveRanges(ctx context.Context, args []string) {
 	for _, pin := range u.pins {
+		if u.ranges[pin.Name] != "" {
+			continue
+		}
 		want := u.Manifest.Skills[pin.Name]
 		if ref := want.Source.Ref; ref != "" && ref == pin.Tag {
 			u.ui.Notef("%s stays at the tag %s, which is its ref; give it a version in %s to follow releases.", pin.Name, ref, manifest.FileName)
@@ -244,7 +262,8 @@ func (u *upgrade) updates(ctx context.Context, next *resolution) ([]Updated, err
 // failure, and returns them. If a pin stays although it is false or could not be
 // checked, that is a failure, and it is added to the request's skipped skills.
 func (u *upgrade) explainNotUpdated(ctx context.Context, chosen map[string]lockfile.Entry) (behind []Skipped) {
-	r, m := u.req.resolver, u.editedManifest(u.req)
+	r, m, next := u.req.resolver, u.editedManifest(u.req), &lockfile.Lock{Skills: chosen}
+	parents := next.Parents()
 	for _, old := range u.pins {
 		now, ok := chosen[old.Name]
 		if !ok || r.Policy[old.Name] != resolve.Upgrade {
@@ -259,7 +278,7 @@ func (u *upgrade) explainNotUpdated(ctx context.Context, chosen map[string]lockf
 		case fault.Err != nil && now.Equal(old.Entry):
 			why = notUpdatedWarning(old.Name, now, fault.Err)
 		default:
-			if err := r.HeldBack(ctx, m, &lockfile.Lock{Skills: chosen}, old.Name); err != nil {
+			if err := r.HeldBack(ctx, m, next, parents, old.Name); err != nil {
 				why = u.heldBackWarning(old.Name, err)
 			}
 		}

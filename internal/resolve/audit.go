@@ -20,10 +20,11 @@ func (r *Resolver) Audit(ctx context.Context, m *manifest.Manifest, lock *lockfi
 	claims := claimsOf(m, lock, pins, depth)
 	var mu sync.Mutex
 	var unproven []lockfile.Pin
-	source.ForEach(pins, r.sourceOf, func(src source.Source, group []lockfile.Pin) {
-		group = slices.DeleteFunc(group, func(pin lockfile.Pin) bool {
+	source.ForEach(pins, r.sourceOf, func(src source.Source, all []lockfile.Pin) {
+		group := slices.DeleteFunc(slices.Clone(all), func(pin lockfile.Pin) bool {
 			return r.fetcher.Cache.HasProof(claims[pin.Name]) && isAtTip(ctx, src, pin)
 		})
+		_ = source.Prefetch(ctx, src, r.revisionsToCheck(ctx, m, group, all), false) // later steps meet any error again
 		mu.Lock()
 		defer mu.Unlock()
 		unproven = append(unproven, group...)

@@ -78,17 +78,19 @@ func describe(chain Chain[requirement, *candidate]) string {
 
 // HeldBack returns why the solver could not choose the best version of a skill
 // that upstream has, or nil if it did. It finds out by solving again with only
-// that version allowed.
-func (r *Resolver) HeldBack(ctx context.Context, m *manifest.Manifest, chosen *lockfile.Lock, name string) error {
+// that version allowed. parents is chosen.Parents().
+func (r *Resolver) HeldBack(ctx context.Context, m *manifest.Manifest, chosen *lockfile.Lock, parents map[string][]string, name string) error {
 	if refusal := r.refused[name]; refusal != nil {
 		return refusal
 	}
 	// A sibling that has no entry of its own moves only with a skill that requires it.
 	roots := []string{name}
-	if chosen.Skills[name].Requested == nil {
-		roots = slices.DeleteFunc(m.Names(), func(root string) bool {
-			return root != name && (!m.Skills[root].Source.Location.Same(chosen.Skills[name].Source) || !chosen.Closure(root)[name])
+	if _, isDirect := m.Skills[name]; !isDirect {
+		roots = slices.DeleteFunc(withParents(roots, parents), func(root string) bool {
+			want, ok := m.Skills[root]
+			return !ok || !want.Source.Location.Same(chosen.Skills[name].Source)
 		})
+		slices.Sort(roots)
 	}
 	for _, root := range roots {
 		req := r.require(direct, root, m.Skills[root].Source)

@@ -52,6 +52,8 @@ type Resolver struct {
 	// WantsLatest says that Latest will be called for each skill that is being
 	// upgraded, so those releases are fetched along with the rest.
 	WantsLatest bool
+	// WantsNewSkills says the same of NewSkills.
+	WantsNewSkills bool
 	// PreferUpstream resolves a conflict between a patch and a new version in
 	// upstream's favour, instead of failing.
 	PreferUpstream bool
@@ -134,15 +136,24 @@ func (r *Result) Lock() *lockfile.Lock { return &lockfile.Lock{Skills: r.Skills}
 
 // Blame adds to err.Skills every skill that requires one of them.
 func (r *Result) Blame(err *diag.Error) *diag.Error {
-	parents := r.Lock().Parents()
-	for i := 0; i < len(err.Skills); i++ {
-		for _, parent := range parents[err.Skills[i]] {
-			if !slices.Contains(err.Skills, parent) {
-				err.Skills = append(err.Skills, parent)
+	err.Skills = withParents(err.Skills, r.Lock().Parents())
+	return err
+}
+
+// withParents appends every skill that requires one of names, however indirectly.
+func withParents(names []string, parents map[string][]string) []string {
+	seen := map[string]bool{}
+	for _, name := range names {
+		seen[name] = true
+	}
+	for i := 0; i < len(names); i++ {
+		for _, parent := range parents[names[i]] {
+			if !seen[parent] {
+				names, seen[parent] = append(names, parent), true
 			}
 		}
 	}
-	return err
+	return names
 }
 
 // Resolve chooses a version of every skill, and makes its entry. An error
@@ -217,10 +228,17 @@ func (r *Resolver) prefetch(ctx context.Context, roots []need) {
 	})
 	source.ForEach(roots, func(n need) source.Source { return n.Req.src }, func(src source.Source, group []need) {
 		var ids []source.ID
+		var skills []source.Request
 		for _, n := range group {
 			ids = append(ids, r.likelyRevisions(ctx, n.Req)...)
+			if old, likely := r.followable(n.Req), r.likelyRevision(ctx, n.Req); old != nil && len(likely) > 0 && likely[0] != old.revision() {
+				skills = append(skills, source.Request{Revision: likely[0], Path: old.Path, ContentID: source.ID(old.Tree)})
+			}
 		}
 		_ = source.Prefetch(ctx, src, slices.Compact(slices.Sorted(slices.Values(ids))), false)
+		if p, ok := src.(source.SkillPrefetcher); ok {
+			_ = p.PrefetchSkills(ctx, skills)
+		}
 		// A revision brings all of its skills. Without one, each skill may be a download of its own.
 		limit := 1
 		if slices.Contains(ids, source.Current) {
@@ -230,35 +248,41 @@ func (r *Resolver) prefetch(ctx context.Context, roots []need) {
 	})
 }
 
-// likelyRevisions returns the revision that req will probably resolve to and,
-// with WantsLatest, the latest release. It leaves out the locked one.
-func (r *Resolver) likelyRevisions(ctx context.Context, req requirement) []source.ID {
-	var ids []source.ID
-	if req.spec.Version == "" && req.spec.Page == "" && r.Seeds[req.name] == nil {
+// likelyRevision returns the revision that req will probably resolve to, if it can tell.
+func (r *Resolver) likelyRevision(ctx context.Context, req requirement) []source.ID {
+	if req.spec.Version != "" {
+		if releases, _ := r.matchingReleases(ctx, req, req.spec.Version); len(releases) > 0 {
+			return idsOf(releases[:1])
+		}
+	} else if req.spec.Page == "" && r.Seeds[req.name] == nil {
 		if rev, err := req.src.Stat(ctx, req.spec.Ref); err == nil {
-			ids = append(ids, rev.ID)
+			return []source.ID{rev.ID}
 		}
 	}
-	var ranges []string
-	if req.spec.Version != "" {
-		ranges = append(ranges, req.spec.Version)
-	}
+	return nil
+}
+
+// likelyRevisions returns the likely revision and, if they are wanted, those that
+// Latest and NewSkills will read. It is empty if they all are the locked one.
+func (r *Resolver) likelyRevisions(ctx context.Context, req requirement) []source.ID {
+	ids, old := r.likelyRevision(ctx, req), r.followable(req)
 	wantsLatest := r.WantsLatest && r.Policy[req.name] == Upgrade && req.spec.Version+req.spec.Ref != ""
 	if wantsLatest {
-		ranges = append(ranges, manifest.Latest)
+		latest := req
+		latest.spec.Version = manifest.Latest
+		ids = append(ids, r.likelyRevision(ctx, latest)...)
 	}
-	for _, versions := range ranges {
-		if releases, _ := r.matchingReleases(ctx, req, versions); len(releases) > 0 {
-			ids = append(ids, releases[0].ID)
+	if r.WantsNewSkills {
+		if _, tip := newsBranch(ctx, req); tip != "" {
+			ids = append(ids, tip)
 		}
 	}
-	old := r.followable(req)
 	if old == nil {
 		return ids
 	}
 	ids = slices.DeleteFunc(ids, func(id source.ID) bool { return id == old.revision() && id != source.Current })
-	if wantsLatest && len(ids) > 0 {
-		ids = append(ids, old.revision()) // Latest compares their dates
+	if (wantsLatest || r.WantsNewSkills) && len(ids) > 0 {
+		ids = append(ids, old.revision()) // they compare with it
 	}
 	return ids
 }

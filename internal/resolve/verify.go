@@ -124,17 +124,22 @@ func (r *Resolver) VerifyRemote(ctx context.Context, m *manifest.Manifest, lock 
 // prefetchLocked gets the revisions of pins in one request, along with those
 // that the solver will ask for next. The checks meet any error again.
 func (r *Resolver) prefetchLocked(ctx context.Context, src source.Source, m *manifest.Manifest, pins []lockfile.Pin, depth Depth) {
-	var ids []source.ID
-	forListing := false
-	for _, pin := range pins {
-		want, isDirect := m.Skills[pin.Name]
+	forListing := depth == Full && slices.ContainsFunc(pins, func(pin lockfile.Pin) bool { return m.Skills[pin.Name].Source.Path == "" })
+	_ = source.Prefetch(ctx, src, r.revisionsToCheck(ctx, m, pins, pins), forListing)
+}
+
+// revisionsToCheck returns the revisions of checked, and those that the solver
+// will ask for to upgrade any of all.
+func (r *Resolver) revisionsToCheck(ctx context.Context, m *manifest.Manifest, checked, all []lockfile.Pin) (ids []source.ID) {
+	for _, pin := range checked {
 		ids = append(ids, source.ID(pin.Commit))
-		forListing = forListing || depth == Full && want.Source.Path == ""
-		if isDirect && r.Policy[pin.Name] == Upgrade {
+	}
+	for _, pin := range all {
+		if want, isDirect := m.Skills[pin.Name]; isDirect && r.Policy[pin.Name] == Upgrade {
 			ids = append(ids, r.likelyRevisions(ctx, r.require(direct, pin.Name, want.Source))...)
 		}
 	}
-	_ = source.Prefetch(ctx, src, slices.Compact(slices.Sorted(slices.Values(ids))), forListing)
+	return slices.Compact(slices.Sorted(slices.Values(ids)))
 }
 
 // contents returns the files that each pin's revision has at its path. It

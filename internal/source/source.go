@@ -187,6 +187,18 @@ func Prefetch(ctx context.Context, src Source, ids []ID, forListing bool) error 
 	return nil
 }
 
+// A SkillPrefetcher is a Source that can get the SKILL.md of several skills in one request.
+type SkillPrefetcher interface {
+	// PrefetchSkills makes [Snapshot.Skill] cheap for each Revision and Path. It
+	// skips a skill whose ContentID is the same there, since the caller has that one.
+	PrefetchSkills(ctx context.Context, skills []Request) error
+}
+
+// A PathLister is a Snapshot that can find its skills without downloading any file.
+type PathLister interface {
+	Paths() ([]string, error)
+}
+
 // A Historian is a Source whose revisions descend from one another.
 type Historian interface {
 	// IsAncestor reports whether id is tip or one of its ancestors.
