@@ -94,7 +94,11 @@ func (s *session) printList(items []ops.Listed, usage ops.TokenUsage) {
 	if hasLicenses {
 		header = slices.Insert(header, 5, "LICENCE")
 		for i, item := range items {
-			rows[i] = slices.Insert(rows[i], 5, item.License.Label())
+			label := "-" // not "none": an earlier release recorded no licences
+			if item.License != "" {
+				label = item.License.Label()
+			}
+			rows[i] = slices.Insert(rows[i], 5, label)
 		}
 	}
 	s.out.Table(header, rows)
