@@ -27,8 +27,8 @@
 // `npx skills`, put each key on a line of its own.
 //
 // `npx skills` writes a file of the same name, with version 1. An entry of
-// its kind, with "computedHash" and no "hash", is foreign: it is carried
-// along whole.
+// its kind has "computedHash" or "sourceType", and no "hash". It is foreign,
+// and is carried along whole.
 package lockfile
 
 import (
@@ -127,7 +127,8 @@ func parse(text []byte) (*Lock, error) {
 	}
 	for _, member := range strictjson.Members(strictjson.Member(&doc.Root, "skills")) {
 		name, value := strictjson.Key(member), &member.Value
-		if strictjson.Member(value, "computedHash") != nil && strictjson.Member(value, "hash") == nil {
+		has := func(key string) bool { return strictjson.Member(value, key) != nil }
+		if (has("computedHash") || has("sourceType")) && !has("hash") {
 			l.Foreign[name] = top.Skills[name]
 			continue
 		}
