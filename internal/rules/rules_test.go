@@ -54,19 +54,21 @@ func TestDenials(t *testing.T) {
 	untagged := release
 	untagged.Version, untagged.Tag = "v0.0.0-20260101000000-abcdef012345", ""
 	for denial, want := range map[string][2]bool{
-		`"source": "acme/skills"`:                         {true, true},
-		`"source": "acme/skills//docs/folder"`:            {true, true},
-		`"source": "acme/skills//docs/other"`:             {},
-		`"source": "acme/skill"`:                          {},
-		`"skill": "PDF"`:                                  {true, true},
-		`"skill": "fold*"`:                                {true, true},
-		`"skill": "renamed", "version": "*"`:              {true, true},
-		`"skill": "docx"`:                                 {},
-		`"skill": "pdf", "version": "<2"`:                 {true, false},
-		`"skill": "pdf", "version": "v1.5.0-rc.1"`:        {true, false},
-		`"skill": "pdf", "version": "1.5.0"`:              {},
-		`"version": "ABCDEF0"`:                            {true, true},
-		`"version": "v0.0.0-20260101000000-abcdef012345"`: {true, true},
+		`"source": "acme/skills"`:                          {true, true},
+		`"source": "acme/skills//docs/folder"`:             {true, true},
+		`"source": "git@github.com:acme/skills.git//docs"`: {true, true},
+		`"source": "acme/skills//tree/main/x"`:             {},
+		`"source": "acme/skills//docs/other"`:              {},
+		`"source": "acme/skill"`:                           {},
+		`"skill": "PDF"`:                                   {true, true},
+		`"skill": "fold*"`:                                 {true, true},
+		`"skill": "renamed", "version": "*"`:               {true, true},
+		`"skill": "docx"`:                                  {},
+		`"skill": "pdf", "version": "<2"`:                  {true, false},
+		`"skill": "pdf", "version": "v1.5.0-rc.1"`:         {true, false},
+		`"skill": "pdf", "version": "1.5.0"`:               {},
+		`"version": "ABCDEF0"`:                             {true, true},
+		`"version": "v0.0.0-20260101000000-abcdef012345"`:  {true, true},
 	} {
 		r := rulesOf(t, `{"deny": [{`+denial+`}]}`)
 		for i, e := range []lockfile.Entry{release, untagged} {
@@ -81,6 +83,7 @@ func TestInvalidPolicies(t *testing.T) {
 	for _, policy := range []string{
 		`{"sources": [""]}`, `{"sources": ["acme"]}`, `{"sources": ["!evil/*"]}`, `{"sources": null}`, `{"deny": [{}]}`,
 		`{"deny": [{"version": "1.0.0"}]}`, `{"deny": [{"source": "acme/skills@1.0.0"}]}`, `{"deny": [{"skill": "x", "version": "main"}]}`,
+		`{"deny": [{"source": "https://github.com/acme/skills/tree/main/pdf"}]}`, `{"deny": [{"source": "gitlab.com/a/b/-/blob/main/pdf/SKILL.md"}]}`,
 		`{"capabilities": ["shell"]}`, `{"minReleaseAge": "7"}`, `{"minReleaseAge": "-1d"}`, `{"minReleaseAge": "999999999w"}`,
 	} {
 		if _, err := manifest.Parse([]byte(`{"policy": ` + policy + `}`)); err == nil {

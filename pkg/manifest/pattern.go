@@ -80,7 +80,7 @@ func (p Pattern) Address() Address {
 	if hasPort || !hasColon && (!hasPath || strings.Contains(first, ".") || first == "**" || first == "localhost") {
 		p = "https://" + p
 	}
-	return Location(p).Address()
+	return Location(strings.Replace(string(p), ".git//", "//", 1)).Address()
 }
 
 // Covers reports whether a, taken as a glob, matches other or a folder above it.
@@ -99,6 +99,14 @@ func (p Pattern) check() error {
 		return fmt.Errorf("%q is not a glob for sources, such as github.com/acme/**", p)
 	case strings.Contains(a.Path, "#") || strings.Contains(strings.ReplaceAll(a.Path, "/@", "/"), "@"):
 		return fmt.Errorf("%q has a skill, a range or a ref, which a glob for sources cannot", p)
+	case p.isPage():
+		return fmt.Errorf("%q is a web page, which no source would match; write it as REPOSITORY or REPOSITORY//FOLDER", p)
 	}
 	return nil
+}
+
+// isPage reports whether p is the address of a folder's page on a git host.
+func (p Pattern) isPage() bool {
+	s, _ := ParseSource("https://" + p.Address().String())
+	return s.Page != "" && !strings.Contains(string(p), "*") && !strings.Contains(strings.Replace(string(p), "://", "", 1), "//")
 }
