@@ -87,7 +87,7 @@ func presetUpdates(before, after map[string]lockfile.Preset) (updates []ops.Upda
 			var text bytes.Buffer
 			for _, name := range slices.Sorted(maps.Keys(p.Files)) {
 				text.WriteString("// " + name + "\n")
-				if err := json.Indent(&text, p.Files[name], "", "  "); err != nil {
+				if err := json.Indent(&text, bytes.TrimSpace(p.Files[name]), "", "  "); err != nil {
 					return nil, err
 				}
 				text.WriteByte('\n')

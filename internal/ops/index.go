@@ -27,6 +27,9 @@ func WriteIndex(ctx context.Context, w *Workspace, dryRun bool) ([]install.Chang
 		return nil, errInterrupted()
 	}
 	// An index made now would silently lack what is not installed yet.
+	if missing := w.Manifest.Inheritance.Missing; len(missing) > 0 {
+		return nil, diag.New(diag.StaleLock, "%s lacks the preset %s", lockfile.FileName, missing[0]).WithHint("run `skillpm install` first")
+	}
 	for _, name := range w.Manifest.Names() {
 		if !w.isInstalled(name, skill.FileName) && !w.Manifest.Skills[name].Disabled {
 			return nil, diag.New(diag.SkillNotFound, "%s is in %s but is not installed", name, manifest.FileName).WithHint("run `skillpm install` first")

@@ -2,6 +2,9 @@ package project
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -22,21 +25,40 @@ func (p *Project) Inherit(own *manifest.Manifest, get preset.Getter) error {
 			return diag.New(diag.InvalidManifest, "in a preset of %s: %w", p.FS.Show(manifest.FileName), err).WithHint("fix the preset, or upgrade skillpm")
 		}
 	}
-	p.Manifest, p.Presets = m, presets
+	p.Manifest, p.Presets, p.provisional = m, presets, nil
 	return nil
 }
 
-// lockedPresets returns a Getter that reads the lock when it is first asked.
-// If the lock is unreadable it has no presets; ReadLock says why.
-func (p *Project) lockedPresets() preset.Getter {
-	get := sync.OnceValue(func() preset.Getter {
+// inheritAsLocked is Inherit with the lock's presets. It reads the lock only if it
+// needs one. An unreadable lock has none; ReadLock says why.
+//
+// After an edit to "extends", the lock lacks a preset, and the skills on disk are
+// still those of the presets that it has. p.provisional inherits from those, so
+// that a disabled skill stays hidden until the next install.
+func (p *Project) inheritAsLocked() error {
+	sides := sync.OnceValue(func() []*lockfile.Lock {
 		file, _ := p.FS.ReadFile(lockfile.FileName)
 		sides, _ := lockfile.ParsePresets(file.Data)
-		return preset.FromLock(sides...)
+		return sides
 	})
-	return func(wanted manifest.Preset, known []manifest.Layer) (*lockfile.Preset, error) {
-		return get()(wanted, known)
+	get := func(wanted manifest.Preset, known []manifest.Layer) (*lockfile.Preset, error) {
+		return preset.FromLock(sides()...)(wanted, known)
 	}
+	if err := p.Inherit(p.Own, get); err != nil || len(p.Manifest.Inheritance.Missing) == 0 {
+		return err
+	}
+	before := p.Own.Clone()
+	for _, side := range sides() {
+		for _, key := range slices.Sorted(maps.Keys(side.Presets)) {
+			if _, isUsed := p.Presets[key]; !isUsed {
+				former, _ := manifest.ParsePreset(key) // the lock has only valid ones
+				before.Extends = slices.Insert(before.Extends, 0, former)
+			}
+		}
+	}
+	// A former preset that cannot be read must not block the install that drops it.
+	p.provisional, _, _ = preset.Inherit(p.Root, before, get)
+	return nil
 }
 
 // check refuses what package manifest cannot know to be wrong.
@@ -48,7 +70,7 @@ func (p *Project) check(m *manifest.Manifest) error {
 	}
 	for _, layer := range m.Policies {
 		if err := license.CheckAllowed(layer.Licenses); err != nil {
-			return fmt.Errorf(`"licenses": %w`, err)
+			return fmt.Errorf(`%s"licenses": %w`, strings.TrimPrefix(layer.Name+": ", manifest.FileName+": "), err)
 		}
 	}
 	return checkLintRules(m)

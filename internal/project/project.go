@@ -2,6 +2,7 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -30,7 +31,8 @@ type Project struct {
 	Presets      map[string]lockfile.Preset // the remote presets that Manifest inherits from
 	ManifestFile fstxn.File
 
-	allowed []manifest.Agent // those whose personal folders FS may write to
+	provisional *manifest.Manifest // see inheritAsLocked; nil unless a preset is missing
+	allowed     []manifest.Agent   // those whose personal folders FS may write to
 }
 
 // Find returns the project around the absolute path dir. See RootAround and At.
@@ -77,7 +79,7 @@ func (p *Project) ReadManifest() (err error) {
 	if err != nil {
 		return diag.New(diag.InvalidManifest, "%s: %w", p.FS.Show(manifest.FileName), err).WithHint("fix the file, then run the command again")
 	}
-	if err := p.Inherit(p.Own, p.lockedPresets()); err != nil {
+	if err := p.inheritAsLocked(); err != nil {
 		return err
 	}
 	return p.AllowAgents(p.Manifest.AllAgents())
@@ -91,7 +93,8 @@ func (p *Project) SkillsDir() string { return filepath.Join(p.Root, p.Manifest.D
 
 // Disabled lists the skills that the manifest hides from agents.
 func (p *Project) Disabled() []string {
-	return slices.DeleteFunc(p.Manifest.Names(), func(name string) bool { return !p.Manifest.Skills[name].Disabled })
+	m := cmp.Or(p.provisional, p.Manifest)
+	return slices.DeleteFunc(m.Names(), func(name string) bool { return !m.Skills[name].Disabled })
 }
 
 // checkLintRules refuses a rule or a severity that the linter does not know.
