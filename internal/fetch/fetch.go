@@ -37,6 +37,9 @@ type Fetcher struct {
 	ReadPatch func(file string) ([]byte, error)
 	HasModes  func() bool // whether this machine's files have executable bits
 	Warn      func(error)
+	// AllowedSources are the policy's lists of sources. A proof holds only under the
+	// same lists, because others may refuse a redirect that it followed.
+	AllowedSources [][]manifest.Pattern
 
 	mu        sync.Mutex
 	verified  map[string]skill.Files // by cache key, so that each is hashed once a run

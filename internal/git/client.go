@@ -12,16 +12,11 @@ package git
 
 import (
 	"context"
-	"errors"
-	"net/url"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/skillpm/skillpm/internal/diag"
 )
 
 // Progress is told about downloads. Its methods may be called concurrently.
@@ -56,6 +51,8 @@ type Client struct {
 
 	mu       sync.Mutex
 	repos    map[string]*Repo
+	opened   []*Repo           // also those that SetAllow has forgotten
+	verdicts map[string]bool   // of Allow, on each download and redirect
 	accounts map[string]string // by accountKey
 }
 
@@ -68,6 +65,7 @@ func (c *Client) Open(remote string) *Repo {
 			c.repos = map[string]*Repo{}
 		}
 		c.repos[remote] = &Repo{client: c, remote: remote, asked: map[ID]bool{}, trees: map[ID]filter{}}
+		c.opened = append(c.opened, c.repos[remote])
 	}
 	return c.repos[remote]
 }
@@ -78,7 +76,7 @@ func (c *Client) Close() error {
 	// The repositories are closed together, since one ssh may be carrying the
 	// sessions of the others, and then waits for them.
 	var all errgroup.Group
-	for _, r := range c.repos {
+	for _, r := range c.opened {
 		all.Go(r.close)
 	}
 	return all.Wait()
@@ -94,27 +92,6 @@ func (c *Client) settings(ctx context.Context) settings {
 func (c *Client) checkSettings(ctx context.Context) error {
 	c.settings(ctx)
 	return c.configErr
-}
-
-func (c *Client) allow(address string) error {
-	if c.Allow == nil {
-		return nil
-	}
-	return c.Allow(address)
-}
-
-// allowRedirect is allow for a redirect. One that keeps the host and the path, apart
-// from ".git", passes, because from may be a mirror that insteadOf has chosen.
-func (c *Client) allowRedirect(from, to *url.URL) error {
-	repository := func(u *url.URL) string { return strings.TrimSuffix(strings.TrimSuffix(baseURL(u), refsPath), ".git") }
-	if repository(from) == repository(to) {
-		return nil
-	}
-	err := c.allow(repository(to))
-	if refusal, ok := errors.AsType[*diag.Error](err); ok {
-		refusal.WithDetails(repository(from) + " redirects there")
-	}
-	return err
 }
 
 // onTerminal runs ask, which may prompt the user, while nothing else does.

@@ -77,6 +77,7 @@ func (s *systemBackend) noteRedirect(stderr string) {
 	for line := range strings.Lines(stderr) {
 		if address, ok := strings.CutPrefix(strings.TrimSpace(line), "warning: redirecting to "); ok {
 			if to, ok := parseHTTP(address); ok {
+				_ = s.client.allowRedirect(s.auth.url, to) // only to record it: git follows one by itself only without Allow
 				s.redirected(s.auth.url, to)
 			}
 		}

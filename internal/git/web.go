@@ -21,7 +21,7 @@ import (
 // Get never prompts, and never has a credential helper forget a login.
 func (c *Client) Get(ctx context.Context, address *url.URL, read func(*http.Response) error) error {
 	name := address.Scheme + "://" + address.Host + address.EscapedPath() // the rest may hold a secret
-	if err := c.allow(name); err != nil {
+	if err := c.allowAndRecord(name); err != nil {
 		return err
 	}
 	if c.Offline {

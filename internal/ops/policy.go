@@ -52,7 +52,8 @@ func (w *Workspace) allowedSources(list []manifest.Source) (allowed []manifest.S
 // setRules puts the layers of a policy in force, for requests too.
 func (w *Workspace) setRules(layers []manifest.Layer) {
 	w.rules = rules.New(w.Root, layers)
-	w.git.Allow = w.rules.Gate()
+	w.pool.limit(w.rules.Gate())
+	w.fetcher.AllowedSources = w.rules.AllowedSources()
 }
 
 // PolicyViolations returns every way in which the lock breaks the policy. Each

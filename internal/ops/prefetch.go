@@ -54,15 +54,14 @@ func (m *Monorepo) Prefetch(ctx context.Context, purpose Purpose, args []string)
 		}
 	}
 	// Each source is allowed by the project that needs it. This is for redirects.
-	m.pool.git.Allow = func(address string) (err error) {
+	m.pool.limit(func(address string) (err error) {
 		for _, allow := range policies {
 			if err = allow(address); err == nil {
 				break
 			}
 		}
 		return err
-	}
-	defer func() { m.pool.git.Allow = nil }()
+	})
 	source.ForEach(all, func(n need) source.Source { return n.src }, func(src source.Source, group []need) {
 		var commits []source.ID
 		var requests []source.Request

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/policy"
 	"github.com/skillpm/skillpm/internal/preset"
 	"github.com/skillpm/skillpm/internal/source"
@@ -65,12 +66,34 @@ func (w *Workspace) newestPreset(ctx context.Context, remote preset.Remote, know
 	return remote.Read(ctx, rev)
 }
 
+// forEachPreset calls work on the presets, on those of different repositories in parallel.
+func (w *Workspace) forEachPreset(presets []manifest.Preset, work func(i int, remote preset.Remote)) {
+	open := func(i int) preset.Remote { return preset.Open(w.fetcher.Sources, presets[i]) }
+	source.ForEach(parallel.Indexes(len(presets)), func(i int) source.Source { return open(i).Source }, func(_ source.Source, group []int) {
+		for _, i := range group {
+			work(i, open(i))
+		}
+	})
+}
+
+// prefetchPresets downloads the newest versions of the presets, unless known has
+// them, so that a walk of "extends" need not wait for each in turn. The walk meets
+// any error again. The locked policy applies, so this does nothing until it is known.
+func (w *Workspace) prefetchPresets(ctx context.Context, presets []manifest.Preset, known map[string]lockfile.Preset) {
+	if w.checkPolicyKnown() == nil {
+		w.forEachPreset(presets, func(_ int, remote preset.Remote) {
+			_, _ = w.newestPreset(ctx, remote, new(known[remote.String()]))
+		})
+	}
+}
+
 // addNewestDenials puts in force the denials of the newest version of each preset,
 // on top of the locked policy. It returns the failures to read those.
 func (w *Workspace) addNewestDenials(ctx context.Context) (failures diag.Errors) {
 	if w.git.Offline || len(w.Presets) == 0 {
 		return nil
 	}
+	w.prefetchPresets(ctx, w.Manifest.Inheritance.Remote, w.Presets)
 	fail := func(err error) {
 		failures = append(failures, withoutSkill("cannot read the newest denials", err))
 	}
@@ -112,17 +135,18 @@ func withoutSkill(subject string, err error) *diag.Error {
 
 // verifyPresets returns those of the locked presets that their sources do not
 // confirm. It caches a proof for each of the others.
-func (w *Workspace) verifyPresets(ctx context.Context, presets []manifest.Preset) (failures diag.Errors) {
-	for _, p := range presets {
-		if locked, ok := w.lock.Presets[p.String()]; ok {
-			if err := preset.Open(w.fetcher.Sources, p).Verify(ctx, locked); err != nil {
-				failures = append(failures, diag.About(p.String(), err))
+func (w *Workspace) verifyPresets(ctx context.Context, presets []manifest.Preset) diag.Errors {
+	failures := make(diag.Errors, len(presets))
+	w.forEachPreset(presets, func(i int, remote preset.Remote) {
+		if locked, ok := w.lock.Presets[remote.String()]; ok {
+			if err := remote.Verify(ctx, locked); err != nil {
+				failures[i] = diag.About(remote.String(), err)
 			} else {
-				w.fetcher.Cache.AddProof(w.presetClaim(p))
+				w.fetcher.Cache.AddProof(w.presetClaim(remote.Preset))
 			}
 		}
-	}
-	return failures
+	})
+	return slices.DeleteFunc(failures, func(err *diag.Error) bool { return err == nil })
 }
 
 // unprovenPresets returns the remote presets that have no cached proof.
@@ -133,7 +157,11 @@ func (w *Workspace) unprovenPresets() []manifest.Preset {
 }
 
 func (w *Workspace) presetClaim(p manifest.Preset) []byte {
-	claim, _ := json.Marshal(map[string]lockfile.Preset{p.String(): w.lock.Presets[p.String()]}) // it was read from JSON
+	claim, _ := json.Marshal(struct { // all of it was read from JSON
+		Key            string
+		Preset         lockfile.Preset
+		AllowedSources [][]manifest.Pattern
+	}{p.String(), w.lock.Presets[p.String()], w.fetcher.AllowedSources})
 	return claim
 }
 

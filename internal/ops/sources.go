@@ -46,6 +46,16 @@ func (s *sourceSet) get(key manifest.Source, create func() source.Source) source
 	return s.opened[key]
 }
 
+// limit has allow judge every request from now on. The pool keeps nothing that
+// was fetched, or refused, against allow's judgement.
+func (p *pool) limit(allow func(address string) error) {
+	if p.git.SetAllow(allow) {
+		p.sources.mu.Lock()
+		defer p.sources.mu.Unlock()
+		clear(p.sources.opened)
+	}
+}
+
 func newOpener(shared *pool, root, skillsDir string) *opener {
 	return &opener{client: shared.git, root: root, skillsDir: skillsDir, shared: shared.sources, own: newSourceSet()}
 }

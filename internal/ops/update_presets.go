@@ -41,6 +41,7 @@ func (u *upgrade) movePresets(ctx context.Context, moveRanges bool) error {
 	if len(u.presets) == 0 {
 		return nil
 	}
+	u.prefetchPresets(ctx, u.presets, nil)
 	own := u.Own.Clone()
 	for i, p := range own.Extends {
 		if !moveRanges || p.Version == "" || !slices.Contains(u.presets, p) {

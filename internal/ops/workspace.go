@@ -70,12 +70,13 @@ type Config struct {
 // A Workspace is a project that is open for one command.
 type Workspace struct {
 	*project.Project
-	ui      UI
-	dir     string // where the user is
-	fetcher *fetch.Fetcher
-	git     *git.Client
-	unlock  func()
-	ownPool *pool // nil if a Monorepo owns it
+	ui       UI
+	dir      string // where the user is
+	fetcher  *fetch.Fetcher
+	git      *git.Client
+	unlock   func()
+	pool     *pool
+	ownsPool bool // or else a Monorepo does
 
 	lock    project.Lock // set by loadLock
 	lockErr error
@@ -92,12 +93,12 @@ func Open(ctx context.Context, config Config, access Access) (*Workspace, error)
 		own.close()
 		return nil, err
 	}
-	w.ownPool = own
+	w.ownsPool = true
 	return w, nil
 }
 
 func open(ctx context.Context, config Config, access Access, shared *pool) (_ *Workspace, err error) {
-	w := &Workspace{ui: config.UI, dir: config.Dir, git: shared.git, unlock: func() {}, patches: map[string]record{}}
+	w := &Workspace{ui: config.UI, dir: config.Dir, git: shared.git, pool: shared, unlock: func() {}, patches: map[string]record{}}
 	switch {
 	case config.Personal:
 		w.Project, err = project.FindPersonal()
@@ -145,8 +146,8 @@ func (w *Workspace) start(ctx context.Context, access Access) error {
 // Close releases the project. Files that a command returned can no longer be read.
 func (w *Workspace) Close() {
 	w.unlock()
-	if _ = w.FS.Close(); w.ownPool != nil {
-		w.ownPool.close()
+	if _ = w.FS.Close(); w.ownsPool {
+		w.pool.close()
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 // A Remote is a preset at its source.
 type Remote struct {
 	manifest.Preset
-	src source.Source
+	Source source.Source
 }
 
 // Open returns p at its source. It does no network I/O.
@@ -31,7 +31,7 @@ func Open(sources source.Opener, p manifest.Preset) Remote {
 // releases lists the preset's releases, highest first. As a skill may, web.json
 // may have tags of its own, such as web-v1.0.0.
 func (r Remote) releases(ctx context.Context) ([]source.Revision, error) {
-	all, err := r.src.Releases(ctx)
+	all, err := r.Source.Releases(ctx)
 	name := strings.TrimSuffix(strings.TrimSuffix(r.Path, "/"+manifest.FileName), ".json")
 	releases, _ := all.Of(name, path.Base(name))
 	return releases, err
@@ -41,14 +41,14 @@ func (r Remote) releases(ctx context.Context) ([]source.Revision, error) {
 // passes over the releases that policy denies.
 func (r Remote) Newest(ctx context.Context, policy rules.Rules) (source.Revision, error) {
 	if r.Version == "" {
-		return r.src.Stat(ctx, r.Ref)
+		return r.Source.Stat(ctx, r.Ref)
 	}
 	releases, err := r.releases(ctx)
 	if err != nil {
 		return source.Revision{}, err
 	}
 	versions, _ := manifest.ParseRange(r.Version) // ParsePreset has checked it
-	denials := policy.ForPreset(r.Location).DenialsOf(lockfile.Pin{Entry: lockfile.Entry{Source: r.src.Location(), Path: r.Path}})
+	denials := policy.ForPreset(r.Location).DenialsOf(lockfile.Pin{Entry: lockfile.Entry{Source: r.Source.Location(), Path: r.Path}})
 	var refusals []error
 	for _, rev := range releases {
 		if versions.Check(rev.Version) {
@@ -78,7 +78,7 @@ func (r Remote) Latest(ctx context.Context, policy rules.Rules) *semver.Version 
 
 // Read returns the preset at a revision, with the files that it extends by a relative path.
 func (r Remote) Read(ctx context.Context, rev source.Revision) (*lockfile.Preset, error) {
-	snapshot, err := r.src.Open(ctx, rev.ID)
+	snapshot, err := r.Source.Open(ctx, rev.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (r Remote) Read(ctx context.Context, rev source.Revision) (*lockfile.Preset
 	if !ok {
 		return nil, diag.New(diag.InvalidSource, "%s is not a git repository", r.Location)
 	}
-	p := &lockfile.Preset{Version: snapshot.PseudoVersion(), Source: r.src.Location(), Path: r.Path, Tag: rev.Label, Commit: string(rev.ID), Files: map[string]json.RawMessage{}}
+	p := &lockfile.Preset{Version: snapshot.PseudoVersion(), Source: r.Source.Location(), Path: r.Path, Tag: rev.Label, Commit: string(rev.ID), Files: map[string]json.RawMessage{}}
 	if rev.Version != nil {
 		p.Version = rev.Version.String()
 	}
@@ -170,7 +170,7 @@ func (r Remote) Verify(ctx context.Context, locked lockfile.Preset) error {
 	case made.Version != locked.Version:
 		return mismatch("the lock says that it is version %s, but it is %s", locked.Version, made.Version)
 	}
-	historian, ok := r.src.(source.Historian)
+	historian, ok := r.Source.(source.Historian)
 	tip := asked.ID
 	if tip.IsNamedBy(r.Ref) {
 		tip = "" // a server also serves the commits of forks, so some ref must lead to it
@@ -188,7 +188,7 @@ func (r Remote) Verify(ctx context.Context, locked lockfile.Preset) error {
 // askedFor returns the revision at the preset's ref or, if it has a range, its release with that tag.
 func (r Remote) askedFor(ctx context.Context, tag string) (source.Revision, error) {
 	if r.Version == "" {
-		return r.src.Stat(ctx, r.Ref)
+		return r.Source.Stat(ctx, r.Ref)
 	}
 	releases, err := r.releases(ctx)
 	if i := slices.IndexFunc(releases, func(rev source.Revision) bool { return rev.Label == tag }); i >= 0 {

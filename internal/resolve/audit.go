@@ -17,7 +17,7 @@ import (
 // content never changes, so Audit skips each pin that has passed before on this
 // machine, as long as its tag or branch still names the locked revision.
 func (r *Resolver) Audit(ctx context.Context, m *manifest.Manifest, lock *lockfile.Lock, pins []lockfile.Pin, depth Depth) map[string]Fault {
-	claims := claimsOf(m, lock, pins, depth)
+	claims := r.claimsOf(m, lock, pins, depth)
 	var mu sync.Mutex
 	var unproven []lockfile.Pin
 	source.ForEach(pins, r.sourceOf, func(src source.Source, all []lockfile.Pin) {
@@ -37,7 +37,7 @@ func (r *Resolver) Audit(ctx context.Context, m *manifest.Manifest, lock *lockfi
 // machine. It sends no request, so it cannot tell whether a tag has moved since.
 // A local source is always unproven, because its content may change under one path.
 func (r *Resolver) Unproven(m *manifest.Manifest, lock *lockfile.Lock, pins []lockfile.Pin, depth Depth) []lockfile.Pin {
-	claims := claimsOf(m, lock, pins, depth)
+	claims := r.claimsOf(m, lock, pins, depth)
 	return slices.DeleteFunc(slices.Clone(pins), func(pin lockfile.Pin) bool {
 		return !pin.Source.IsLocal() && r.fetcher.Cache.HasProof(claims[pin.Name])
 	})
@@ -46,7 +46,7 @@ func (r *Resolver) Unproven(m *manifest.Manifest, lock *lockfile.Lock, pins []lo
 // Prove is [Resolver.VerifyRemote], and caches a proof for each pin that passes.
 func (r *Resolver) Prove(ctx context.Context, m *manifest.Manifest, lock *lockfile.Lock, pins []lockfile.Pin, depth Depth) map[string]Fault {
 	faults := r.VerifyRemote(ctx, m, lock, pins, depth)
-	for name, claim := range claimsOf(m, lock, pins, depth) {
+	for name, claim := range r.claimsOf(m, lock, pins, depth) {
 		if faults[name].Err == nil && ctx.Err() == nil {
 			r.fetcher.Cache.AddProof(claim)
 		}
@@ -54,10 +54,10 @@ func (r *Resolver) Prove(ctx context.Context, m *manifest.Manifest, lock *lockfi
 	return faults
 }
 
-func claimsOf(m *manifest.Manifest, lock *lockfile.Lock, pins []lockfile.Pin, depth Depth) map[string][]byte {
+func (r *Resolver) claimsOf(m *manifest.Manifest, lock *lockfile.Lock, pins []lockfile.Pin, depth Depth) map[string][]byte {
 	parents, claims := lock.Parents(), map[string][]byte{}
 	for _, pin := range pins {
-		c := claim{Depth: depth, Pin: pin, Wanted: m.Skills[pin.Name].Source}
+		c := claim{Depth: depth, Pin: pin, Wanted: m.Skills[pin.Name].Source, AllowedSources: r.fetcher.AllowedSources}
 		for _, parent := range parents[pin.Name] {
 			c.Parents = append(c.Parents, lock.Skills[parent])
 		}
@@ -69,10 +69,11 @@ func claimsOf(m *manifest.Manifest, lock *lockfile.Lock, pins []lockfile.Pin, de
 // A claim holds all that the check of one pin reads from the project. A patch
 // file counts through its hash in the entry.
 type claim struct {
-	Depth   Depth
-	Pin     lockfile.Pin
-	Wanted  manifest.Source
-	Parents []lockfile.Entry
+	Depth          Depth
+	Pin            lockfile.Pin
+	Wanted         manifest.Source
+	Parents        []lockfile.Entry
+	AllowedSources [][]manifest.Pattern `json:",omitempty"`
 }
 
 func (r *Resolver) sourceOf(pin lockfile.Pin) source.Source { return r.fetcher.Sources.Of(pin.Entry) }

@@ -84,10 +84,20 @@ func (r Rules) CheckSource(location manifest.Location) error {
 	return nil
 }
 
+// AllowedSources returns the "sources" of each layer that has them.
+func (r Rules) AllowedSources() (lists [][]manifest.Pattern) {
+	for _, l := range r.layers {
+		if l.Sources != nil {
+			lists = append(lists, l.Sources)
+		}
+	}
+	return lists
+}
+
 // Gate returns the check for an address that is about to get a request, or nil
 // if no layer limits sources.
 func (r Rules) Gate() func(address string) error {
-	if !slices.ContainsFunc(r.layers, func(l layer) bool { return l.Sources != nil }) {
+	if r.AllowedSources() == nil {
 		return nil
 	}
 	return func(address string) error {
