@@ -59,7 +59,7 @@ func writeLockFlag() cli.Flag {
 // isFrozenByCI reports whether the lock must stay as it is because this is a CI
 // job. A job that rewrote a stale lock could never fail.
 func isFrozenByCI(c *cli.Context, w *ops.Workspace) bool {
-	isOff := slices.Contains([]string{"", "0", "false"}, strings.ToLower(strings.TrimSpace(os.Getenv("CI"))))
+	isOff := slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(strings.TrimSpace(os.Getenv("CI"))))
 	return !isOff && !c.Bool("write-lock") && w.HasLock()
 }
 

@@ -68,6 +68,9 @@ func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkil
 		outdated[s.Name] = OutdatedSkill{s.Name, current, current, current, HeldBack, false, nil}
 	}
 	for _, r := range u.stale {
+		if r.Cause == lockfile.NotLocked && len(names) == 0 {
+			w.ui.Warn(diag.New(diag.StaleLock, "%s, so it was not checked", r).WithHint("run `skillpm install`").For(r.Name))
+		}
 		if r.Cause == lockfile.FolderChanged && u.req.resolver.Policy[r.Name] != resolve.SameContent {
 			outdated[r.Name] = OutdatedSkill{r.Name, LocalVersion, LocalVersion, LocalVersion, FolderChanged, false, nil}
 		}
