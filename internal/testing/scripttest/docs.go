@@ -2,6 +2,8 @@ package scripttest
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,10 +23,11 @@ func schema(ts *testscript.TestScript, neg bool, args []string) {
 	expect(ts, neg, err == nil, fmt.Sprint("validation gives: ", err))
 }
 
-// A shownCommand is a line of a document that runs skillpm.
+// A shownCommand is a line of a document that runs skillpm, or a block that shows a file.
 type shownCommand struct {
 	line   string
-	output []string // nil unless the document shows it
+	file   string   // from the block's title="FILE"
+	output []string // or the file's lines; nil unless the document shows it
 }
 
 // runShown runs the skillpm commands of a document, or of one of its sections.
@@ -40,9 +43,16 @@ func runShown(ts *testscript.TestScript, neg bool, args []string) {
 	commands := shownCommands(text)
 	expect(ts, false, len(commands) > 0, "it shows no command")
 	for _, c := range commands {
+		want := strings.Join(c.output, "")
+		if c.file != "" {
+			ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(c.file)), 0o750))
+			ts.Check(os.WriteFile(ts.MkAbs(c.file), []byte(want), 0o600))
+			continue
+		}
 		ts.Logf("$ %s", c.line)
-		ts.Check(ts.Exec("sh", "-c", "exec 2>&1; "+c.line))
-		if want := strings.Join(c.output, ""); c.output != nil && ts.ReadFile("stdout") != want {
+		err := ts.Exec("sh", "-c", "exec 2>&1; "+c.line)
+		expect(ts, strings.Contains("\n"+want, "\nerror: "), err == nil, fmt.Sprint("the command gives: ", err))
+		if c.output != nil && ts.ReadFile("stdout") != want {
 			ts.Fatalf("the document shows other output:\n%s", want)
 		}
 	}
@@ -59,7 +69,10 @@ func shownCommands(markdown string) []shownCommand {
 		command = strings.Replace(command, "go run . ", "skillpm ", 1)
 		switch {
 		case strings.HasPrefix(line, "```"):
-			inFence, afterPrompt = !inFence, false
+			_, title, isFile := strings.Cut(strings.TrimSpace(line), ` title="`)
+			if inFence, afterPrompt = !inFence, isFile; isFile {
+				commands = append(commands, shownCommand{file: strings.TrimSuffix(title, `"`)})
+			}
 		case inFence && strings.HasPrefix(command, "skillpm ") && (prompted || !afterPrompt):
 			commands, afterPrompt = append(commands, shownCommand{line: command}), prompted
 		case prompted:
