@@ -69,8 +69,8 @@ func (s *session) withEachWorkspace(c *cli.Context, access ops.Access, work func
 			err = work(w)
 			w.Close()
 		}
-		if c.Context.Err() != nil || diag.CodeOf(err) == diag.Usage {
-			return cmp.Or(c.Context.Err(), err)
+		if c.Err() != nil || diag.CodeOf(err) == diag.Usage {
+			return cmp.Or(c.Err(), err)
 		}
 		all.end(err)
 	}
