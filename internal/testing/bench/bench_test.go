@@ -24,7 +24,7 @@ func TestAMissIsAnError(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.atLeast("speed-up", 1.5, 1.6)
-	if err := r.finish(); err == nil || !strings.Contains(out.String(), "MISSED   speed-up: 1.5, at least 1.6") {
+	if err := r.finish(); err == nil || !strings.Contains(out.String(), "speed-up: **1.5 (at least 1.6): missed**") {
 		t.Errorf("got %v after\n%s", err, &out)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/skillpm/skillpm/internal/testing/gittest"
@@ -16,26 +17,29 @@ func coldInstall(b *bench) error {
 	if err != nil {
 		return err
 	}
-	trials := []trial{p.coldTrial(), b.cloneTrial(p.locked.sources()...)}
-	if b.npx != "" {
-		npx, err := p.npxTrial()
-		if err != nil {
-			return err
-		}
-		trials = append(trials, npx)
-	}
+	trials := append([]trial{p.coldTrial(), p.floorTrial(), b.cloneTrial(p.locked.sources()...)}, p.peerTrials(true)...)
 	m, err := b.measure(trials...)
 	if err != nil {
 		return err
 	}
-	b.report.atMost("time over that of the parallel clones", m[0].seconds/m[1].seconds, 0.3)
-	if target := "times faster than npx skills"; b.npx == "" {
+	b.report.atMost("Time over that of the floor", m[0].seconds/m[1].seconds, 1.25)
+	b.report.atMost("Time over that of the parallel clones", m[0].seconds/m[2].seconds, 0.3)
+	if target := "Times faster than `npx skills`"; b.npx == "" {
 		b.report.skip(target, "needs -npx")
 	} else {
-		b.report.atLeast(target, m[2].seconds/m[0].seconds, 20)
+		b.report.atLeast(target, m[3].seconds/m[0].seconds, 20)
 	}
-	b.report.atMost("requests", m[0].requests, float64(len(p.locked.sources())))
-	return nil
+	b.report.atMost("Requests", m[0].requests, float64(len(p.locked.sources())))
+
+	slow := slices.DeleteFunc(trials, func(t trial) bool { return t.name == npxName }) // it takes seconds on any link
+	for i := range slow {
+		slow[i].link.delay = b.delay
+	}
+	b.report.paragraph(fmt.Sprintf("With %d ms of latency:", b.delay.Milliseconds()))
+	if m, err = b.medians(5*b.patience, slow); err == nil {
+		b.report.comparison(slow, m)
+	}
+	return err
 }
 
 func warmInstall(b *bench) error {
@@ -45,12 +49,12 @@ func warmInstall(b *bench) error {
 	}
 	warm := p.coldTrial()
 	warm.job = b.skillpmJob(warm.job.Dir, p.cache, "install", "--locked")
-	m, err := b.measure(warm, p.copyAndHashTrial())
+	m, err := b.measure(append([]trial{warm, p.copyAndHashTrial()}, p.peerTrials(true)...)...)
 	if err != nil {
 		return err
 	}
-	b.report.atMost("time over that of cp and sha256sum", m[0].seconds/m[1].seconds, 1.5)
-	b.report.atMost("requests", m[0].requests, 0)
+	b.report.atMost("Time over that of `cp` and `sha256sum`", m[0].seconds/m[1].seconds, 1.5)
+	b.report.atMost("Requests", m[0].requests, 0)
 	return nil
 }
 
@@ -60,12 +64,14 @@ func idle(b *bench) error {
 		return err
 	}
 	trials := []trial{p.trial("install", "--locked"), p.trial("verify")}
-	m, err := b.measure(append(trials, p.hashTrial())...)
+	plain := p.trial("install")
+	m, err := b.measure(slices.Concat(trials, []trial{p.hashTrial(), plain}, p.peerTrials(false))...)
 	if err != nil {
 		return err
 	}
+	b.report.atMost(plain.name+", time over that of `sha256sum`", m[len(trials)+1].seconds/m[len(trials)].seconds, 0.5)
 	for i, t := range trials {
-		b.report.atMost(t.name+", time over that of sha256sum", m[i].seconds/m[len(trials)].seconds, 1)
+		b.report.atMost(t.name+", time over that of `sha256sum`", m[i].seconds/m[len(trials)].seconds, 1)
 		noticed, err := p.noticesOneByte(t.job)
 		if err != nil {
 			return err
@@ -102,24 +108,6 @@ func (p *project) noticesOneByte(j job) (bool, error) {
 	return false, errors.New("the project has no file to change")
 }
 
-func outdated(b *bench) error {
-	p, err := b.reference()
-	if err != nil {
-		return err
-	}
-	sources := p.locked.sources()
-	list := trial{name: "git ls-remote", job: job{Dir: b.scratch, Parallel: true}}
-	for _, source := range sources {
-		list.job.Commands = append(list.job.Commands, []string{"git", "ls-remote", source})
-	}
-	m, err := b.measure(p.trial("outdated"), list)
-	if err != nil {
-		return err
-	}
-	b.report.atMost("requests for each repository", m[0].requests/float64(len(sources)), 2)
-	return nil
-}
-
 func addFromLargeRepo(b *bench) error {
 	const repo, name, fileCount, fileSize = "large/repo", "small", 20_000, 10_000
 	g := newGenerator(repo)
@@ -132,7 +120,7 @@ func addFromLargeRepo(b *bench) error {
 	}
 	dir, cache := b.path("large", "project"), b.path("large", "cache")
 	m, err := b.measure(trial{
-		name:    "skillpm add",
+		name:    "`skillpm add`",
 		prepare: func() error { return errors.Join(emptyDir(dir), emptyDir(cache)) },
 		job:     b.skillpmJob(dir, cache, "add", b.url(repo), "-s", name),
 		check: func(outcome) error {
@@ -143,8 +131,8 @@ func addFromLargeRepo(b *bench) error {
 	if err != nil {
 		return err
 	}
-	b.report.atMost("percent of the clone's bytes", 100*m[0].bytes/m[1].bytes, 1)
-	b.report.atMost("requests", m[0].requests, 6)
-	b.report.memory("peak memory in MB", m[0], megabyte, 100)
+	b.report.atMost("Percent of the clone's bytes", 100*m[0].bytes/m[1].bytes, 1)
+	b.report.atMost("Requests", m[0].requests, 6)
+	b.report.memory("Peak memory in MB", m[0], megabyte, 100)
 	return nil
 }

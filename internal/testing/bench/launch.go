@@ -15,7 +15,8 @@ import (
 // A job is the commands that are timed as one.
 type job struct {
 	Dir      string
-	Env      []string // added to the bench's
+	Env      []string            // added to the bench's
+	Fetches  map[string][]string // tree ids by repository, all asked for at once before Commands
 	Commands [][]string
 	Parallel bool // they run at once, not in turn
 	MayFail  bool // exit status 1 is an answer, not an error
@@ -23,10 +24,11 @@ type job struct {
 
 // An outcome is how a job went.
 type outcome struct {
-	Wall   time.Duration
-	Memory int64  // the peak resident bytes of its largest process; 0 if unknown
-	Status int    // the highest exit status
-	Stdout string // of the last command
+	Wall           time.Duration
+	CPU            time.Duration // user and system, of its processes and their children
+	Memory         int64         // the peak resident bytes of its largest process; 0 if unknown
+	Status         int           // the highest exit status
+	Stdout, Stderr string        // of the last command
 }
 
 const launcherRole = "launcher"
@@ -62,6 +64,9 @@ func launcher(in io.Reader, out io.Writer) error {
 	outcomes, errs := make([]outcome, len(j.Commands)), make([]error, len(j.Commands))
 	var running sync.WaitGroup
 	start := time.Now()
+	if err := fetchTrees(j.Fetches); err != nil {
+		return err
+	}
 	for i, args := range j.Commands {
 		running.Go(func() { outcomes[i], errs[i] = j.run(args) })
 		if !j.Parallel {
@@ -74,7 +79,8 @@ func launcher(in io.Reader, out io.Writer) error {
 		return err
 	}
 	for _, o := range outcomes {
-		total.Memory, total.Status, total.Stdout = max(total.Memory, o.Memory), max(total.Status, o.Status), o.Stdout
+		total.CPU, total.Memory, total.Status = total.CPU+o.CPU, max(total.Memory, o.Memory), max(total.Status, o.Status)
+		total.Stdout, total.Stderr = o.Stdout, o.Stderr
 	}
 	return json.NewEncoder(out).Encode(total)
 }
@@ -87,5 +93,9 @@ func (j job) run(args []string) (outcome, error) {
 	if status := cmd.ProcessState.ExitCode(); err != nil && (!j.MayFail || status != 1) {
 		return outcome{}, fmt.Errorf("%.200s: %w\n%.2000s%.2000s", strings.Join(args, " "), err, stdout.String(), stderr.String())
 	}
-	return outcome{Memory: peakMemory(cmd.ProcessState), Status: cmd.ProcessState.ExitCode(), Stdout: stdout.String()}, nil
+	state := cmd.ProcessState
+	return outcome{
+		CPU: state.UserTime() + state.SystemTime(), Memory: peakMemory(state), Status: state.ExitCode(),
+		Stdout: stdout.String(), Stderr: stderr.String(),
+	}, nil
 }

@@ -63,8 +63,6 @@ func (b *bench) newProject(name string, w workload) (*project, error) {
 		}
 	}
 	slices.Sort(p.files)
-	b.report.notef("%s: skills %d, repositories %d, files %d, %.1f MB",
-		name, len(p.locked), len(p.locked.sources()), len(p.files), float64(p.size)/megabyte)
 	return p, nil
 }
 

@@ -5,56 +5,88 @@ import (
 	"io"
 	"runtime"
 	"strings"
-	"text/tabwriter"
 )
 
 const megabyte = 1e6
 
-// A report prints results as they come, and keeps the score.
+// A report prints results in Markdown as they come, and keeps the score.
 type report struct {
-	w                    io.Writer
-	met, missed, skipped int
+	w            io.Writer
+	inList       bool // the last line was an item of a list
+	met, skipped int
+	missed       []string
 }
 
 func (r *report) header(o options) {
-	fmt.Fprintf(r.w, "%s/%s, %d cores, %s; medians of %d runs; %v before each answer\n",
-		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), o.runs, o.delay)
+	skills := "generated"
+	if o.corpus != "" {
+		skills = "real"
+	}
+	fmt.Fprintf(r.w, "%s/%s, %d cores, %s; %s skills; medians of up to %d runs.\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), skills, o.runs)
 }
 
-func (r *report) section(title string) { fmt.Fprintf(r.w, "\n%s\n", title) }
+func (r *report) paragraph(text string) {
+	r.inList = false
+	fmt.Fprintf(r.w, "\n%s\n", text)
+}
 
-func (r *report) notef(format string, args ...any) { fmt.Fprintf(r.w, "  "+format+"\n", args...) }
+func (r *report) section(title string) { r.paragraph("### " + title) }
 
-func (r *report) table(trials []trial, medians []figures) {
-	w := tabwriter.NewWriter(r.w, 0, 0, 2, ' ', 0)
-	for i, f := range medians {
-		fmt.Fprintf(w, "  %s\t%8.1f ms\t%3.0f requests\t%8.3f MB sent\t%4.0f MB peak\n",
-			trials[i].name, f.seconds*1000, f.requests, f.bytes/megabyte, f.memory/megabyte)
+func (r *report) itemf(format string, args ...any) {
+	if !r.inList {
+		fmt.Fprintln(r.w)
 	}
-	_ = w.Flush()
+	r.inList = true
+	fmt.Fprintf(r.w, "- "+format+"\n", args...)
+}
+
+func (r *report) table(headings ...string) {
+	r.paragraph("| " + strings.Join(headings, " | ") + " |\n" + strings.Repeat("|---", len(headings)) + "|")
+}
+
+func (r *report) row(cells ...string) { fmt.Fprintf(r.w, "| %s |\n", strings.Join(cells, " | ")) }
+
+func (r *report) comparison(trials []trial, medians []figures) {
+	r.table("Command", "Wall, ms", "CPU, ms", "Requests", "MB sent", "Peak MB")
+	for i, f := range medians {
+		r.row(trials[i].name, millis(f.seconds), millis(f.cpu), fmt.Sprintf("%.0f", f.requests),
+			fmt.Sprintf("%.2f", f.bytes/megabyte), fmt.Sprintf("%.0f", f.memory/megabyte))
+	}
+}
+
+func millis(seconds float64) string {
+	if seconds < 0.01 {
+		return fmt.Sprintf("%.1f", seconds*1000)
+	}
+	return fmt.Sprintf("%.0f", seconds*1000)
+}
+
+// score counts a target. It returns text, marked if the target was missed.
+func (r *report) score(met bool, subject, text string) string {
+	if met {
+		r.met++
+		return text
+	}
+	r.missed = append(r.missed, subject+": "+text)
+	return "**" + text + ": missed**"
 }
 
 func (r *report) atMost(what string, got, limit float64) {
-	r.check(got <= limit, fmt.Sprintf("%s: %.3g, at most %g", what, got, limit))
+	r.itemf("%s: %s", what, r.score(got <= limit, what, fmt.Sprintf("%.3g (at most %g)", got, limit)))
 }
 
 func (r *report) atLeast(what string, got, limit float64) {
-	r.check(got >= limit, fmt.Sprintf("%s: %.3g, at least %g", what, got, limit))
+	r.itemf("%s: %s", what, r.score(got >= limit, what, fmt.Sprintf("%.3g (at least %g)", got, limit)))
 }
 
 func (r *report) check(met bool, target string) {
-	if met {
-		r.met++
-		r.notef("met      %s", target)
-	} else {
-		r.missed++
-		r.notef("MISSED   %s", target)
-	}
+	r.itemf("%s: %s", target, r.score(met, target, fmt.Sprint(met)))
 }
 
 func (r *report) skip(target, why string) {
 	r.skipped++
-	r.notef("skipped  %s: %s", target, why)
+	r.itemf("%s: skipped, %s", target, why)
 }
 
 // memory checks a figure that comes from f's peak memory, where that is known.
@@ -68,11 +100,15 @@ func (r *report) memory(what string, f figures, unit, limit float64) {
 
 // finish prints the score, and returns an error if a target was missed.
 func (r *report) finish() error {
-	fmt.Fprintf(r.w, "\n%d met, %d missed, %d skipped\n", r.met, r.missed, r.skipped)
-	if r.missed > 0 {
-		return fmt.Errorf("%d of %d targets missed", r.missed, r.met+r.missed)
+	r.section("Targets")
+	r.paragraph(fmt.Sprintf("%d met, %d missed, %d skipped.", r.met, len(r.missed), r.skipped))
+	for _, target := range r.missed {
+		r.itemf("%s", target)
+	}
+	if len(r.missed) > 0 {
+		return fmt.Errorf("%d of %d targets missed", len(r.missed), r.met+len(r.missed))
 	}
 	return nil
 }
 
-func commandLine(args []string) string { return "skillpm " + strings.Join(args, " ") }
+func commandLine(args []string) string { return "`skillpm " + strings.Join(args, " ") + "`" }

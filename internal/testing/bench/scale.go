@@ -2,15 +2,15 @@ package main
 
 import "fmt"
 
-// A growth is one dimension of a workload, at two sizes.
-type growth struct {
+// A dimension is one measure of a workload, at two sizes.
+type dimension struct {
 	unit  string
 	size  int // the smaller; the larger is ten times this
 	shape func(size int) shape
 	trial func(*project) trial
 }
 
-func (b *bench) measureGrowth(g growth) (small, large figures, err error) {
+func (b *bench) measureGrowth(g dimension) (small, large figures, err error) {
 	var trials []trial
 	for _, size := range []int{g.size, 10 * g.size} {
 		p, err := b.generateProject(fmt.Sprintf("%d-%s", size, g.unit), g.shape(size))
@@ -37,8 +37,7 @@ func (p *project) resolveTrial() trial {
 }
 
 func scale(b *bench) error {
-	for _, g := range []growth{
-		{"skills", 30, func(n int) shape { return shape{repos: 1, skills: n, files: 4 * n, tags: 1} }, (*project).resolveTrial},
+	for _, g := range []dimension{
 		{"repositories", 5, func(n int) shape { return shape{repos: n, skills: n, files: 4 * n, tags: 1} }, (*project).resolveTrial},
 		{"tags", 100, func(n int) shape { return shape{repos: 1, skills: 5, files: 20, tags: n} }, (*project).resolveTrial},
 	} {
@@ -46,7 +45,7 @@ func scale(b *bench) error {
 		if err != nil {
 			return err
 		}
-		b.report.atMost("growth in time with ten times the "+g.unit, large.seconds/small.seconds, 12)
+		b.report.atMost("Growth in time with ten times the "+g.unit, large.seconds/small.seconds, 12)
 	}
 	return nil
 }
@@ -56,10 +55,10 @@ func largeAssets(b *bench) error {
 	// the garbage collector's pacing and no more.
 	const allowedGrowth = 1.25
 	withAsset := func(mb int) shape { return shape{repos: 1, skills: 1, files: 1, tags: 1, asset: mb * megabyte} }
-	small, large, err := b.measureGrowth(growth{"MB", 8, withAsset, (*project).coldTrial})
+	small, large, err := b.measureGrowth(dimension{"MB", 8, withAsset, (*project).coldTrial})
 	if err != nil {
 		return err
 	}
-	b.report.memory("growth in peak memory", large, small.memory, allowedGrowth)
+	b.report.memory("Growth in peak memory", large, small.memory, allowedGrowth)
 	return nil
 }

@@ -16,12 +16,12 @@ func startup(b *bench) error {
 	}
 	name := slices.Min(slices.Collect(maps.Keys(p.locked)))
 	trials := []trial{p.trial("--version"), p.trial("lock", "--check"), p.trial("index"), p.trial("show", name)}
-	gitVersion := trial{name: "git --version", job: job{Commands: [][]string{{"git", "--version"}}}}
+	gitVersion := trial{name: "`git --version`", job: job{Commands: [][]string{{"git", "--version"}}}}
 	m, err := b.measure(append(trials, gitVersion)...)
 	if err != nil {
 		return err
 	}
-	b.report.atMost("--version, time over that of git's", m[0].seconds/m[len(trials)].seconds, 10)
+	b.report.atMost("`--version`, time over that of git's", m[0].seconds/m[len(trials)].seconds, 10)
 
 	// The main package must be covered too, or no coverage is written.
 	covered, err := b.build("skillpm-covered", "-cover", "-coverpkg="+module+","+tokenizerPackage)

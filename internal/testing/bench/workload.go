@@ -15,6 +15,7 @@ type entry struct {
 	Source  string `json:"source"`
 	Path    string `json:"path,omitempty"`
 	Version string `json:"version,omitempty"`
+	Tree    string `json:"tree,omitempty"` // in a lock
 }
 
 // A workload is the skills to install, by name.
@@ -65,7 +66,7 @@ func (b *bench) generateProject(name string, s shape) (*project, error) {
 
 // publish serves the commits, packed as a host would keep them.
 func (b *bench) publish(name string, commits ...gittest.Commit) error {
-	repo, err := b.server.Repo(name)
+	repo, err := b.host.git.Repo(name)
 	if err != nil {
 		return err
 	}
@@ -77,15 +78,18 @@ func (b *bench) publish(name string, commits ...gittest.Commit) error {
 }
 
 // newReference makes the project that most cases use.
-func (b *bench) newReference() (*project, error) {
+func (b *bench) newReference() (p *project, err error) {
+	var w workload
 	if len(b.repos) == 0 {
-		return b.generateProject("reference", referenceShape)
+		p, err = b.generateProject("reference", referenceShape)
+	} else if w, err = b.borrowAll(); err == nil {
+		p, err = b.newProject("reference", w)
 	}
-	w, err := b.borrowAll()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		b.report.paragraph(fmt.Sprintf("%d skills from %d repositories: %d files, %.1f MB.",
+			len(p.locked), len(p.locked.sources()), len(p.files), float64(p.size)/megabyte))
 	}
-	return b.newProject("reference", w)
+	return p, err
 }
 
 // borrowAll serves the repositories that -repo names, without copying or
@@ -95,7 +99,7 @@ func (b *bench) borrowAll() (workload, error) {
 	for i, flag := range b.repos {
 		path, names, _ := strings.Cut(flag, "=")
 		name := fmt.Sprint("real/repo-", i)
-		if _, err := (&gittest.Repo{}).Git("clone", "--bare", "--shared", "--", path, filepath.Join(b.server.Root, name+".git")); err != nil {
+		if _, err := (&gittest.Repo{}).Git("clone", "--bare", "--shared", "--", path, filepath.Join(b.host.git.Root, name+".git")); err != nil {
 			return nil, err
 		}
 		if err := b.pick(w, b.url(name), strings.FieldsFunc(names, func(r rune) bool { return r == ',' })); err != nil {

@@ -115,6 +115,9 @@ func (s *Server) Traffic() Traffic {
 	return Traffic{slices.Clone(s.traffic.Requests), s.traffic.Bytes}
 }
 
+// Handler returns what answers at URL, for a caller that puts its own server in front.
+func (s *Server) Handler() http.Handler { return s.handler(false) }
+
 func (s *Server) handler(otherHost bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
