@@ -36,8 +36,7 @@ func readArchive(f *os.File) (skill.Files, error) {
 		if err != nil || size < 0 || size > info.Size()-offset {
 			return nil, zip.ErrFormat
 		}
-		open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(f, offset, size)), nil }
-		files = append(files, skill.File{Path: member.Name, Executable: member.Mode()&0o100 != 0, Size: size, Open: open})
+		files = append(files, skill.SectionFile(member.Name, io.NewSectionReader(f, offset, size), member.Mode()&0o100 != 0))
 	}
 	if files.Sort(); archive.Comment != modeSum(files) {
 		return nil, zip.ErrChecksum

@@ -1,15 +1,16 @@
 package fstxn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -171,7 +172,7 @@ func (r *Root) stageContent(ctx context.Context, staging *os.Root, op Op, s step
 }
 
 func writeFolder(ctx context.Context, parent *os.Root, name string, files skill.Files) error {
-	if err := parent.Mkdir(name, 0o755); err != nil {
+	if err := parent.MkdirAll(name, 0o755); err != nil {
 		return err
 	}
 	root, err := parent.OpenRoot(name)
@@ -179,22 +180,24 @@ func writeFolder(ctx context.Context, parent *os.Root, name string, files skill.
 		return err
 	}
 	defer root.Close()
-	made := "."
-	for _, f := range files {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if dir := path.Dir(f.Path); dir != made && dir != "." {
-			if err := root.MkdirAll(dir, 0o755); err != nil {
-				return err
+	// Each folder is opened once, because an os.Root opens every folder of a path.
+	for len(files) > 0 && err == nil {
+		f, n := files[0], 1
+		if dir, _, isNested := strings.Cut(f.Path, "/"); isNested {
+			var inside skill.Files
+			for _, f := range files {
+				if f.Path, isNested = strings.CutPrefix(f.Path, dir+"/"); !isNested {
+					break
+				}
+				inside = append(inside, f)
 			}
-			made = dir
+			n, err = len(inside), writeFolder(ctx, root, dir, inside)
+		} else {
+			err = writeFile(root, f.Path, f, modeOf(f), false)
 		}
-		if err := writeFile(root, f.Path, f, modeOf(f), false); err != nil {
-			return err
-		}
+		files, err = files[n:], cmp.Or(err, ctx.Err())
 	}
-	return nil
+	return err
 }
 
 func modeOf(f skill.File) fs.FileMode {
@@ -205,7 +208,8 @@ func modeOf(f skill.File) fs.FileMode {
 }
 
 func writeFile(root *os.Root, name string, content skill.File, mode fs.FileMode, sync bool) error {
-	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	// As in skill.DiskFile, O_NONBLOCK only saves system calls.
+	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, mode)
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
-
 	"github.com/skillpm/skillpm/internal/diag"
 )
 
@@ -98,7 +96,7 @@ func (b *builtinBackend) shouldClone(server *advertisement, req request) bool {
 func (b *builtinBackend) isAncestor(ctx context.Context, commit, of ID) (is bool, err error) {
 	err = b.ask(ctx, partOfCommit, func(server *advertisement) error {
 		return b.pack(ctx, server, request{wants: []ID{commit}, haves: []ID{of}, filter: onlyCommits}, func(pack io.Reader) error {
-			_, count, err := packfile.NewScanner(pack).Header()
+			count, err := readPackHeader(pack)
 			is = err == nil && count == 0
 			return err
 		})

@@ -58,6 +58,10 @@ var (
 		"copy past the base":   packOf(blob(hello), delta(hello, 20, 0x90, 20)),
 		"delta too long":       packOf(blob(hello), delta(hello, 1, 0x90, 5)),
 		"delta too short":      packOf(blob(hello), delta(hello, 9, 0x90, 5)),
+		"wrong checksum":       slices.Concat(goodPack[:len(goodPack)-20], make([]byte, 20)),
+		"reserved type":        packOf(packed(5, len(hello), nil, hello)),
+		"its own base":         packOf(packed(plumbing.OFSDeltaObject, 2, []byte{0}, []byte{0, 0})),
+		"delta over its size":  packOf(blob(hello), packed(plumbing.OFSDeltaObject, 3, []byte{byte(len(blob(hello)))}, []byte{11, 5, 0x90, 5})),
 		"reserved instruction": packOf(blob(hello), delta(hello, 0, 0)),
 	}
 )

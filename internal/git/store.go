@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash"
 	"io"
 	"os"
 	"sync"
@@ -57,13 +58,18 @@ func (d diskWriter) Write(p []byte) (int, error) {
 	return n, err
 }
 
+// newHash returns the hash function of a repository whose object names have that many digits.
+func newHash(digits int) hash.Hash {
+	if digits == sha256Digits {
+		return sha256.New()
+	}
+	return sha1.New()
+}
+
 // add stores the object of size bytes that fill writes. digits is the length
 // of the repository's object names.
 func (s *store) add(kind plumbing.ObjectType, size int64, digits int, fill func(io.Writer) error) (object, error) {
-	sum := sha1.New()
-	if digits == sha256Digits {
-		sum = sha256.New()
-	}
+	sum := newHash(digits)
 	fmt.Fprintf(sum, "%s %d\x00", kind, size)
 	at := io.NewOffsetWriter(s.file, s.end)
 	s.w.Reset(io.MultiWriter(diskWriter{at}, sum))

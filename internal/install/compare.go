@@ -87,7 +87,7 @@ func (f *diskFile) hashExactly(file skill.File) error {
 	if f.sums != nil {
 		return nil
 	}
-	s, err := sumOf(file)
+	s, err := file.Sum()
 	f.sums = []sum{s}
 	return err
 }

@@ -75,12 +75,6 @@ func parseSum(digits []byte) (s sum, ok bool) {
 	return s, err == nil
 }
 
-func sumOf(file skill.File) (sum, error) {
-	h := sha256.New()
-	_, err := file.WriteTo(h)
-	return sum(h.Sum(nil)), err
-}
-
 // A version is one known content of a skill's folder.
 type version struct {
 	header
@@ -94,7 +88,7 @@ type version struct {
 func newVersion(h header, files skill.Files) (*version, error) {
 	v := &version{h, make(map[string][]sum, len(files)), files}
 	for _, f := range files {
-		s, err := sumOf(f)
+		s, err := f.Sum()
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,9 @@ package skill
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
 	"io"
 	iofs "io/fs"
 	"os"
@@ -9,8 +12,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-
-	"golang.org/x/mod/sumdb/dirhash"
 )
 
 // FileName is the file that makes a folder a skill.
@@ -30,6 +31,24 @@ func NewFile(path string, data []byte, executable bool) File {
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
 	return File{Path: path, Executable: executable, Size: int64(len(data)), Open: open}
 }
+
+// SectionFile returns a File that reads content, which must never change. It
+// is hashed at most once.
+func SectionFile(path string, content *io.SectionReader, executable bool) File {
+	read := func() *io.SectionReader { return io.NewSectionReader(content.Outer()) }
+	sum := sync.OnceValues(func() ([sha256.Size]byte, error) { return sumOf(read()) })
+	open := func() (io.ReadCloser, error) { return section{read(), sum}, nil }
+	return File{Path: path, Executable: executable, Size: content.Size(), Open: open}
+}
+
+// A section is an open SectionFile. The sum is here and not in the File, so
+// that a File whose Open is replaced cannot keep it.
+type section struct {
+	*io.SectionReader
+	sum func() ([sha256.Size]byte, error)
+}
+
+func (section) Close() error { return nil }
 
 // DiskFile returns a File that reads the regular file at name, which info
 // describes.
@@ -54,20 +73,37 @@ func (f File) WriteTo(w io.Writer) (int64, error) {
 		return 0, err
 	}
 	defer r.Close()
-	return pooled{r}.WriteTo(w)
+	return copyPooled(w, r)
+}
+
+// Sum returns the file's SHA-256.
+func (f File) Sum() ([sha256.Size]byte, error) {
+	r, err := f.Open()
+	if err != nil {
+		return [sha256.Size]byte{}, err
+	}
+	defer r.Close()
+	if s, ok := r.(section); ok {
+		return s.sum()
+	}
+	return sumOf(r)
+}
+
+func sumOf(r io.Reader) ([sha256.Size]byte, error) {
+	h := sha256.New()
+	_, err := copyPooled(h, r)
+	return [sha256.Size]byte(h.Sum(nil)), err
 }
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
-// pooled makes io.Copy share buffers. Allocating one for each of a skill's
+// copyPooled is io.Copy with shared buffers. Allocating one for each of a skill's
 // many small files costs more than hashing them.
-type pooled struct{ io.ReadCloser }
-
-func (p pooled) WriteTo(w io.Writer) (int64, error) {
+func copyPooled(w io.Writer, r io.Reader) (int64, error) {
 	buf := buffers.Get().(*[64 << 10]byte)
 	defer buffers.Put(buf)
 	// The wrappers hide ReadFrom and WriteTo, which would bring buffers of their own.
-	return io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{p.ReadCloser}, buf[:])
+	return io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{r}, buf[:])
 }
 
 // Files is the content of a skill, sorted by the bytes of each path. The one
@@ -127,9 +163,17 @@ func (fs Files) Executables() []string {
 //
 //	find . -type f | cut -c3- | LC_ALL=C sort | tr '\n' '\0' | xargs -0 sha256sum | sha256sum
 func (fs Files) Hash() (string, error) {
-	return dirhash.Hash1(fs.Paths(), func(path string) (io.ReadCloser, error) {
-		f, _ := fs.Find(path)
-		r, err := f.Open()
-		return pooled{r}, err
-	})
+	// This is dirhash.Hash1, which cannot use a sum that is already known.
+	h := sha256.New()
+	for _, f := range fs {
+		if strings.Contains(f.Path, "\n") {
+			return "", fmt.Errorf("cannot hash %q, because its name has a newline", f.Path)
+		}
+		sum, err := f.Sum()
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(h, "%x  %s\n", sum, f.Path)
+	}
+	return "h1:" + base64.StdEncoding.EncodeToString(h.Sum(nil)), nil
 }

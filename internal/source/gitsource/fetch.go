@@ -2,7 +2,6 @@ package gitsource
 
 import (
 	"context"
-	"io"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -164,6 +163,5 @@ func (r *Repo) file(name string, e git.Entry) (skill.File, error) {
 	if err != nil {
 		return skill.File{}, err
 	}
-	open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(blob, 0, blob.Size())), nil }
-	return skill.File{Path: name, Executable: e.Mode == filemode.Executable, Size: blob.Size(), Open: open}, nil
+	return skill.SectionFile(name, blob, e.Mode == filemode.Executable), nil
 }
