@@ -5,6 +5,9 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"time"
+
+	"github.com/skillpm/skillpm/internal/filestamp"
 )
 
 // Each probe finds out what the filesystem can do by creating a file and
@@ -27,6 +30,24 @@ func (r *Root) probeModes() bool {
 	_ = f.Chmod(0o755)
 	after, _ := f.Stat()
 	return before != nil && after != nil && before.Mode()&0o100 == 0 && after.Mode()&0o100 != 0
+}
+
+// HasChangeTimes reports whether a file's metadata shows a write, even if the
+// writer sets the modification time back. FAT and sshfs have no time for that.
+func (r *Root) HasChangeTimes() bool {
+	probe := r.probePath()
+	if r.fs.WriteFile(probe, nil, 0o644) != nil {
+		return false
+	}
+	past := time.Unix(1e9, 0)
+	setErr := r.fs.Chtimes(probe, past, past)
+	info, err := r.fs.Lstat(probe)
+	if errors.Join(setErr, err, r.fs.Remove(probe)) != nil {
+		return false
+	}
+	s, ok := filestamp.Of(info)
+	// FAT, which has no modes, may give the time of creation as that of the last change.
+	return ok && s.Changed > s.Modified && r.HasModes()
 }
 
 // IsWritable reports whether files can be created in the project.

@@ -84,7 +84,7 @@ func (t *Tree) compareOffline(f *folder) (err error) {
 			return err
 		}
 	}
-	if err := t.compare(f); err != nil {
+	if err := t.compareUnlessKnown(f); err != nil {
 		return err
 	}
 	if f.role == installed && f.isIntact() {

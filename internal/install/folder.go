@@ -31,6 +31,8 @@ type folder struct {
 	want    *version   // nil if the folder is not wanted, or could not be loaded
 	loadErr error      // why want, or its files, could not be loaded
 
+	fingerprint Fingerprint // zero unless the folder is intact
+
 	changes []Change // by path inside the folder
 	// ignored holds the added files that the skill's own .gitignore covers,
 	// and for each whether git tracks it anyway.

@@ -71,6 +71,9 @@ type Target struct {
 	Mode     Mode
 	Receipts ReceiptPolicy
 	Force    bool // move the user's work to a backup instead of refusing
+	// WasIntact reports whether an earlier [Tree.Intact] listed a fingerprint. The
+	// files of such a folder are not read. If it is nil, every byte is.
+	WasIntact func(Fingerprint) bool
 }
 
 // Wanted says what should become of one managed skill.

@@ -70,6 +70,8 @@ type SkillStatus struct {
 	// They are nil if the skill stops being managed.
 	Files    skill.Files
 	Verified bool // Files have the locked hash
+	// Fingerprint is set if Files are on disk already, and metadata would show a change to them.
+	Fingerprint Fingerprint
 }
 
 // Plan decides what to change. It does no I/O. It fails if a change would lose
@@ -130,6 +132,9 @@ func (p *Plan) planFolder(f *folder) SkillStatus {
 	if f.stays() {
 		s.Files = f.files()
 		s.Verified = f.writes() && f.want != nil && f.want.files != nil
+	}
+	if s.Verified {
+		s.Fingerprint = f.fingerprint
 	}
 	switch f.decide() {
 	case write:

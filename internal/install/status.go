@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/parallel"
@@ -19,6 +20,8 @@ type Tree struct {
 	content Content
 	git     worktree.Dir
 	tracked map[*directory]worktree.Index
+
+	started time.Time // before any folder was scanned
 
 	state     state
 	stateFile fstxn.File
@@ -40,7 +43,7 @@ type Tree struct {
 }
 
 func newTree(root *fstxn.Root, target Target, content Content) (*Tree, error) {
-	t := &Tree{Target: target, root: root, content: content, git: worktree.Open(root.Dir()), tracked: map[*directory]worktree.Index{}}
+	t := &Tree{Target: target, root: root, started: time.Now(), content: content, git: worktree.Open(root.Dir()), tracked: map[*directory]worktree.Index{}}
 	if err := t.readState(); err != nil {
 		return nil, err
 	}

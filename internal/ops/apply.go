@@ -168,13 +168,17 @@ func (w *Workspace) planInstall(ctx context.Context, req *request, next *resolut
 	default:
 		target.Receipts = install.RepairReceipts
 	}
-	plan, err := w.plan(ctx, target, next.manifest, next.Lock())
+	how := byMetadata
+	if req.mode == modeLocked || req.Force {
+		how = everyByte
+	}
+	plan, err := w.plan(ctx, target, next.manifest, next.Lock(), how)
 	if req.shrinks && diag.CodeOf(err) == diag.OverBudget {
 		warnings = append(warnings, err)
 	} else if err != nil {
 		return nil, nil, err
 	}
-	if failures := checkClaims(ctx, next.Result, plan.Skills, plan.docs); len(failures) > 0 {
+	if failures := checkClaims(ctx, next.Result, plan); len(failures) > 0 {
 		return nil, nil, failures
 	}
 	for _, err := range w.checkHidden(next.manifest, next.Lock(), plan.Plan) {
@@ -192,7 +196,7 @@ func (w *Workspace) planInstall(ctx context.Context, req *request, next *resolut
 		warnings = append(warnings, w.contextWarnings(next.manifest, audiences(next.manifest, next.Lock()), plan.entries)...)
 	}
 	if req.mode == modeInstall || req.mode == modeLocked {
-		warnings = append(warnings, pointerWarnings(ctx, next.manifest, next.Skills, plan.Skills)...)
+		warnings = append(warnings, pointerWarnings(ctx, next.manifest, next.Skills, plan)...)
 		for _, notice := range w.devNotices() {
 			warnings = append(warnings, notice)
 		}

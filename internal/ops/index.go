@@ -73,7 +73,7 @@ func (w *Workspace) planIndex(plan *projectPlan, m *manifest.Manifest, all map[s
 		if s.Outcome != install.Released {
 			notOwn = append(notOwn, s.Name)
 		}
-		switch doc := plan.docs[i]; {
+		switch doc := plan.read[i].doc; {
 		case s.Outcome == install.Released, s.Outcome == install.Removed, all[s.Name].reach == disabled:
 		case doc != nil && doc.Description != "":
 			plan.entries = append(plan.entries, catalog.NewEntry(s.Name, doc, path.Join(m.Dir, s.Name, skill.FileName)))

@@ -83,7 +83,7 @@ func List(ctx context.Context, w *Workspace) ([]Listed, TokenUsage, error) {
 		w.ui.Warn(errInterrupted())
 	}
 	// A problem outside the skills folder must not keep the skills from being listed.
-	plan, planErr := w.plan(ctx, w.lockedTarget(), w.Manifest, lock)
+	plan, planErr := w.plan(ctx, w.lockedTarget(), w.Manifest, lock, byMetadata)
 	if planErr != nil {
 		tree, err := w.skillsStatus(ctx, lock.Names())
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/skillpm/skillpm/pkg/catalog"
 
@@ -88,13 +89,26 @@ func (w *Workspace) skillsStatus(ctx context.Context, names []string) (*install.
 // A projectPlan is a plan, with what was read to make its index.
 type projectPlan struct {
 	*install.Plan
-	docs    []*skill.Document // the SKILL.md of each of Skills, or nil
-	entries []catalog.Entry   // the enabled skills, managed and own
+	read    []reading       // of each of Skills
+	entries []catalog.Entry // the enabled skills, managed and own
 }
+
+// A scrutiny says how a plan finds out that a skill is intact.
+type scrutiny int
+
+const (
+	everyByte  scrutiny = iota
+	byMetadata          // see statCache
+)
 
 // plan reads the disk and plans everything but the records. If the error has
 // the code OverBudget, the plan is whole, and has the smallest index.
-func (w *Workspace) plan(ctx context.Context, target install.Target, m *manifest.Manifest, lock *lockfile.Lock) (p projectPlan, _ error) {
+func (w *Workspace) plan(ctx context.Context, target install.Target, m *manifest.Manifest, lock *lockfile.Lock, how scrutiny) (p projectPlan, _ error) {
+	known := func() statCache { return nil }
+	if how == byMetadata {
+		known = sync.OnceValue(w.loadStatCache)
+		target.WasIntact = func(f install.Fingerprint) bool { return known().has(f) }
+	}
 	tree, err := install.Status(ctx, w.FS, target, content{w.fetcher})
 	if err != nil {
 		return p, err
@@ -102,19 +116,27 @@ func (w *Workspace) plan(ctx context.Context, target install.Target, m *manifest
 	if p.Plan, err = tree.Plan(); err != nil {
 		return p, err
 	}
-	p.docs = make([]*skill.Document, len(p.Skills))
-	parallel.For(ctx, len(p.docs), func(i int) { p.docs[i], _ = p.Skills[i].Files.Document() })
+	p.read = make([]reading, len(p.Skills))
+	parallel.For(ctx, len(p.read), func(i int) { p.read[i] = known().read(p.Skills[i]) })
+	if target.Mode != install.DryRun {
+		w.saveStatCache(ctx, known(), tree.Intact(), p)
+	}
 	err = w.planIndex(&p, m, audiences(m, lock), target.Mode)
 	return p, cmp.Or(ctx.Err(), err)
 }
 
 // checkClaims checks each verified skill against its lock entry. It skips the
 // entries that were just made from those very files. The caller checks ctx.
-func checkClaims(ctx context.Context, next *resolve.Result, skills []install.SkillStatus, docs []*skill.Document) diag.Errors {
+func checkClaims(ctx context.Context, next *resolve.Result, plan projectPlan) diag.Errors {
+	skills := plan.Skills
 	failures := make(diag.Errors, len(skills))
 	parallel.For(ctx, len(skills), func(i int) {
 		if s := skills[i]; s.Verified && next.Built[s.Name] == nil {
-			if err := policy.CheckClaims(lockfile.Pin{Name: s.Name, Entry: next.Skills[s.Name]}, s.Files, docs[i]); err != nil {
+			capabilities, err := plan.read[i].capabilities()
+			if err == nil {
+				err = policy.CheckClaims(lockfile.Pin{Name: s.Name, Entry: next.Skills[s.Name]}, capabilities, plan.read[i].doc)
+			}
+			if err != nil {
 				failures[i] = diag.About(s.Name, err)
 			}
 		}

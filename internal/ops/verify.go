@@ -89,16 +89,16 @@ type inspection struct {
 
 func (w *Workspace) inspect(ctx context.Context) (*inspection, error) {
 	m, lock := w.Manifest, w.lock.Lock
-	plan, err := w.plan(ctx, w.lockedTarget(), m, lock)
+	plan, err := w.plan(ctx, w.lockedTarget(), m, lock, everyByte)
 	if err != nil {
 		return nil, err
 	}
-	found := &inspection{Plan: plan.Plan, warnings: pointerWarnings(ctx, m, lock.Skills, plan.Skills)}
+	found := &inspection{Plan: plan.Plan, warnings: pointerWarnings(ctx, m, lock.Skills, plan)}
 	broken, loose := w.checkLimits(m, lock, plan.Plan)
 	for _, warning := range slices.Concat(loose, w.outsideWarnings(m)) {
 		found.warnings = append(found.warnings, warning)
 	}
-	found.failures = slices.Concat(checkClaims(ctx, &resolve.Result{Skills: lock.Skills}, plan.Skills, plan.docs), w.checkHidden(m, lock, plan.Plan), w.devNotices(), broken)
+	found.failures = slices.Concat(checkClaims(ctx, &resolve.Result{Skills: lock.Skills}, plan), w.checkHidden(m, lock, plan.Plan), w.devNotices(), broken)
 	return found, ctx.Err()
 }
 

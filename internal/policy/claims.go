@@ -20,13 +20,9 @@ var ErrUnapproved = errors.New("which the lock does not list")
 // CheckClaims fails if a skill's verified files can do more than its lock entry
 // says, or are another skill's, or do not ask for a skill that the entry brings
 // in. A reviewer reads the lock, and what it pins installs without a question.
-func CheckClaims(pin lockfile.Pin, files skill.Files, doc *skill.Document) error {
-	found, err := files.Inspect()
-	if err != nil {
-		return err
-	}
+func CheckClaims(pin lockfile.Pin, capabilities []skill.Capability, doc *skill.Document) error {
 	var unapproved error
-	for _, c := range found.Capabilities {
+	for _, c := range capabilities {
 		switch {
 		case slices.Contains(pin.Capabilities, c):
 		case c == skill.Plugin || c == skill.EncodedCommand:

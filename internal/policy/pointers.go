@@ -6,14 +6,12 @@ import (
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
-	"github.com/skillpm/skillpm/pkg/skill"
 )
 
 // PointerWarning returns a warning if a skill's locked files hold Git LFS
 // pointers, or else nil. The first release locked pointers in place of the
 // files. A skill that ships a pointer on purpose can waive the lint rule.
-func PointerWarning(m *manifest.Manifest, pin lockfile.Pin, files skill.Files) error {
-	pointers := files.LFSPointers()
+func PointerWarning(m *manifest.Manifest, pin lockfile.Pin, pointers []string) error {
 	if len(pointers) == 0 || project.LintConfig(m, pin.Name).IsOff(lint.LFSPointer) {
 		return nil
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/skillpm/skillpm/internal/filestamp"
 )
 
 // This file holds the checks that let a server answer without listing the skills.
@@ -27,8 +29,8 @@ func Fingerprint(files ...string) string {
 	var b strings.Builder
 	now := time.Now()
 	for _, file := range files {
-		s, err := stampFile(nil, file)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) || s.isRacy(now) {
+		s, err := filestamp.Read(nil, file)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) || s.IsRacy(now) {
 			return ""
 		}
 		fmt.Fprintln(&b, file, s)

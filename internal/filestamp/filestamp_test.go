@@ -1,4 +1,4 @@
-package catalog
+package filestamp
 
 import (
 	"testing"
@@ -18,7 +18,7 @@ func TestRacyStamps(t *testing.T) {
 		{whole, 1900 * time.Millisecond, true},
 		{whole, 3 * time.Second, false},
 	} {
-		if got := (fileStamp{Changed: tt.changed.UnixNano()}).isRacy(tt.changed.Add(tt.age)); got != tt.want {
+		if got := (Stamp{Changed: tt.changed.UnixNano()}).IsRacy(tt.changed.Add(tt.age)); got != tt.want {
 			t.Errorf("%v after %v, racy is %t", tt.age, tt.changed, got)
 		}
 	}
