@@ -5,10 +5,12 @@ import (
 	"context"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/standin"
+	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -75,45 +77,84 @@ func (t *Tree) devObstacle(ctx context.Context, name string, isVisible bool) (*d
 			return nil, err
 		case p == t.skills.path:
 			return cannot(diag.Conflict, "they read "+t.show(agent.Folder)+", which is the skills folder itself"), nil
-		case slices.Contains(t.Dev.Linkless, agent.Folder) && agent.serves(t.Skills[name]):
-			return cannot(diag.Conflict, "the agent that reads "+t.show(agent.Folder)+" does not follow links"), nil
 		}
 	}
-	_, isInGit := t.git.Top()
+	var linkless []string
+	hasLink := false
 	for _, d := range t.others {
 		if !d.serves(t.Skills[name]) || t.private.withholds(d, name) {
 			continue
 		}
+		if t.isLinkless(d) {
+			linkless = append(linkless, "the agent that reads "+t.show(d.name)+" does not follow links")
+			continue
+		}
+		hasLink = true
 		f := t.newFolder(d, name)
 		if err := t.classify(f); err != nil {
 			return nil, err
 		} else if f.isServedByUser() {
 			return cannot(diag.Occupied, t.show(f.name())+" is not skillpm's").WithHint("move it away"), nil
 		}
-		if t.Personal || !isInGit {
+		top, isInGit := t.gitOf(d).Top()
+		if !isInGit {
 			continue
 		}
-		if standin.HasSparsePatterns(t.root.Dir()) {
-			return cannot(diag.Conflict, "this checkout has sparse-checkout patterns of its own, so the link cannot be hidden from git"), nil
+		if standin.HasSparsePatterns(top) {
+			return cannot(diag.Conflict, "the checkout at "+top+" has sparse-checkout patterns of its own, so the link cannot be hidden from git"), nil
 		}
 		// Git may reach through a link that is in the place of a folder that it tracks.
-		isCommitted := d.link == manifest.Copy && t.vendors(name) && !t.private.has(name)
+		isCommitted := !t.Personal && d.link == manifest.Copy && t.vendors(name) && !t.private.has(name)
 		if !isCommitted && f.holds == ourCopy {
-			index, err := t.trackedIn(ctx, d)
+			index, err := t.trackedAt(ctx, f)
 			if err != nil {
 				return nil, err
 			}
-			isCommitted = index.Has(t.root.Name(f.path().Join(skill.FileName)))
+			isCommitted = index.Has(path.Join(name, skill.FileName))
 		}
 		if isCommitted {
 			return cannot(diag.Conflict, t.show(f.name())+" is a copy that git commits"), nil
 		}
 	}
+	for _, why := range linkless {
+		if !hasLink {
+			return cannot(diag.Conflict, why), nil
+		} else if name == t.Dev.Starting {
+			t.warnings = append(t.warnings, diag.New(diag.Warning, "%s, so it keeps the installed %s", why, name).For(name))
+		}
+	}
 	return nil, nil
 }
 
+// gitOf returns the repository that could commit d. For personal skills that is
+// not the project's: it may be the user's dotfiles, behind a symlink.
+func (t *Tree) gitOf(d *directory) worktree.Dir {
+	if t.Personal {
+		return worktree.Open(t.root.Abs(d.path))
+	}
+	return t.git
+}
+
+// trackedAt lists what git tracks at f, by paths relative to the agent's folder.
+func (t *Tree) trackedAt(ctx context.Context, f *folder) (worktree.Index, error) {
+	if !t.root.Exists(f.dir.path) {
+		return nil, nil
+	}
+	return worktree.Open(t.root.Abs(f.dir.path)).Tracked(ctx, f.skill)
+}
+
+// isLinkless reports whether an agent that does not follow links reads d.
+func (t *Tree) isLinkless(d *directory) bool {
+	return slices.ContainsFunc(t.Dev.Linkless, func(name string) bool {
+		p, err := t.root.Resolve(name)
+		return err == nil && p == d.path
+	})
+}
+
 // isLive reports whether f is to be a link to a working copy.
-func (t *Tree) isLive(f *folder) bool { return f.role == linked && t.devLive[f.skill] }
+func (t *Tree) isLive(f *folder) bool {
+	return f.role == linked && t.devLive[f.skill] && !t.isLinkless(f.dir)
+}
 
 // linkTo returns what the link at f is to hold.
 func (t *Tree) linkTo(f *folder) string {
@@ -137,8 +178,12 @@ func (p *Plan) Commit(ctx context.Context) (backup string, err error) {
 	before := t.root.DevCopies()
 	both := maps.Clone(before)
 	maps.Copy(both, t.devRecords)
-	if err = t.root.SetDevCopies(both); err == nil && len(t.devLive) > 0 && !t.Personal {
-		err = p.HideStandIns(ctx)
+	hide := p.HideStandIns
+	if t.Personal {
+		hide = p.hidePersonalLinks
+	}
+	if err = t.root.SetDevCopies(both); err == nil && len(t.devLive) > 0 {
+		err = hide(ctx)
 	}
 	if err == nil {
 		backup, err = p.commit(ctx)
@@ -146,5 +191,35 @@ func (p *Plan) Commit(ctx context.Context) (backup string, err error) {
 	if err != nil {
 		return "", cmp.Or(err, t.root.SetDevCopies(before))
 	}
-	return backup, t.root.SetDevCopies(t.devRecords)
+	if t.Personal && len(before) > 0 {
+		err = hide(ctx) // releases the links that no longer lead to a working copy
+	}
+	return backup, cmp.Or(err, t.root.SetDevCopies(t.devRecords))
+}
+
+// hidePersonalLinks hides the links to working copies from any repository that
+// holds an agent's personal folder. It stages nothing that git does not track.
+func (p *Plan) hidePersonalLinks(ctx context.Context) error {
+	t := p.tree
+	for _, d := range t.others {
+		var links []standin.Copy
+		for _, f := range d.folders {
+			if !t.isLive(f) {
+				continue
+			}
+			index, err := t.trackedAt(ctx, f)
+			if err != nil {
+				return err
+			}
+			link := standin.Copy{Path: f.skill, Receipt: path.Join(receiptsDir, f.skill+receiptSuffix)}
+			if index.IsSymlink(f.skill) {
+				link.Target = filepath.ToSlash(linkTarget(d.path, t.skills.path.Join(f.skill)))
+			}
+			links = append(links, link)
+		}
+		if err := standin.Sync(ctx, t.root.Abs(d.path), links); err != nil {
+			return err
+		}
+	}
+	return nil
 }

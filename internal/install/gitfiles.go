@@ -46,12 +46,32 @@ func (p *Plan) planGitFiles(d *directory) error {
 			ignored = append(ignored, "/"+escapeGlob(f.skill)+"\n")
 		}
 	}
+	ignored = append(ignored, t.ignoredUntilInit(d, ignored)...)
 	slices.Sort(attributes)
 	slices.Sort(ignored)
 	if err := p.writeBlock(path.Join(d.name, ".gitattributes"), d.attributesFile, hashComment, strings.Join(attributes, "")); err != nil {
 		return err
 	}
 	return p.writeBlock(path.Join(d.name, ".gitignore"), d.ignoreFile, hashComment, strings.Join(ignored, ""))
+}
+
+// ignoredUntilInit returns the lines that keep links to working copies out of a
+// repository that is yet to be made, which has no index to hide them in. If the
+// .gitignore exists only for those lines, it ignores itself too.
+func (t *Tree) ignoredUntilInit(d *directory, others []string) (lines []string) {
+	if _, isInGit := t.git.Top(); isInGit || t.Personal {
+		return nil
+	}
+	for _, f := range d.folders {
+		if t.isLive(f) && t.vendors(f.skill) {
+			lines = append(lines, "/"+escapeGlob(f.skill)+"\n")
+		}
+	}
+	const itself = "/.gitignore\n"
+	if old := d.ignoreFile.Data; len(lines) > 0 && len(others) == 0 && (old == nil || strings.Contains(string(old), "\n"+itself)) {
+		lines = append(lines, itself)
+	}
+	return lines
 }
 
 func attributeLine(name, attributes string) string {
