@@ -179,13 +179,11 @@ func (a *author) read(dir string) (files skill.Files, secrets []string, _ error)
 		} else if isOutput || !isNamedInstall && a.isInstalled(path.Dir(name)) {
 			continue
 		}
-		if pack.IsSecret(f.Path) {
+		// A file that a symlink leads to is judged by its own path.
+		name, _ = paths.Below(a.Root, paths.Real(filepath.Join(a.Root, name)))
+		if pack.IsSecret(f.Path) || pack.IsSecret(name) {
 			secrets = append(secrets, f.Path)
 			continue
-		}
-		// Git knows a file that a symlink leads to by its own path.
-		if a.modes != nil || len(a.converted) > 0 {
-			name, _ = paths.Below(a.Root, paths.Real(filepath.Join(a.Root, name)))
 		}
 		if a.modes.Has(name) {
 			f.Executable = a.modes.IsExecutable(name)

@@ -3,8 +3,10 @@ package pack
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/lint"
@@ -53,6 +55,9 @@ func (t Target) Check(s Skill, settings lint.Config) ([]string, error) {
 			reasons = append(reasons, fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message))
 		}
 	}
+	if t == Marketplace && reservedPlugin().MatchString(s.Name) {
+		reasons = append(reasons, "Claude Code reserves the plugin name "+s.Name+" for Anthropic: rename the skill")
+	}
 	const mb = 1_000_000
 	var total int64
 	for _, f := range s.Files {
@@ -72,18 +77,29 @@ func (t Target) Check(s Skill, settings lint.Config) ([]string, error) {
 	if doc := report.Document; t == Zip && doc != nil && doc.YAML.Root != nil {
 		for pair := range slices.Chunk(doc.YAML.Root.Content, 2) {
 			if key := pair[0]; !slices.Contains(specKeys, key.Value) {
-				reasons = append(reasons, fmt.Sprintf("%s:%d: an upload allows only the specification's keys, and not %.80q: remove it, or move it under metadata", skill.FileName, key.Line, key.Value))
+				reasons = append(reasons, fmt.Sprintf("%s:%d: an upload allows only the specification's keys, and not %.80q: remove it, or move it under metadata", skill.FileName, key.Line, lint.Redact(key.Value)))
 			}
 		}
 	}
 	return reasons, nil
 }
 
-// reservedNames are those that Claude Code keeps for Anthropic's marketplaces.
-var reservedNames = []string{
-	"agent-skills", "anthropic-agent-skills", "anthropic-marketplace", "anthropic-plugins", "claude-code-marketplace",
-	"claude-code-plugins", "claude-plugins-official", "knowledge-work-plugins", "life-sciences",
-}
+// The names that Claude Code refuses for a third party's marketplace or plugin.
+// `claude plugin validate` passes some that `claude plugin marketplace add` refuses.
+var (
+	reservedNames = []string{
+		"agent-skills", "anthropic-agent-skills", "anthropic-plugin-directory", "builtin", "claude-code-marketplace", "claude-code-plugins",
+		"claude-community", "claude-for-financial-services", "claude-for-legal", "claude-plugin-directory", "claude-plugin-test",
+		"claude-tag-plugins", "financial-services-plugins", "first-party-plugins", "healthcare", "inline", "knowledge-work-plugins",
+		"life-sciences", "skills-dir", "synced",
+	}
+	reservedMarketplace = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^claudeai-|^(anthropic|claude)-?(marketplace|plugins|directory|directories)|official-?(anthropic|claude)|(anthropic|claude)-?official`)
+	})
+	reservedPlugin = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(claude|anthropics?)(-|$)|^cc-plugin-|\bofficial-(anthropic|claude)\b|\b(anthropic|claude)-official\b`)
+	})
+)
 
 // Slug returns text as lower-case ASCII words joined by hyphens.
 func Slug(text string) string {
@@ -95,7 +111,7 @@ func (p Publisher) check() error {
 	switch {
 	case p.Name != Slug(p.Name) || skill.CheckName(p.Name) != nil:
 		return diag.New(diag.Usage, "%q cannot name a marketplace: it must be at most 64 lower-case ASCII letters, digits and single hyphens", p.Name).WithHint(hint)
-	case slices.Contains(reservedNames, p.Name):
+	case slices.Contains(reservedNames, p.Name) || reservedMarketplace().MatchString(p.Name):
 		return diag.New(diag.Usage, "Claude Code reserves the marketplace name %s", p.Name).WithHint(hint)
 	}
 	return nil
@@ -105,6 +121,8 @@ func (p Publisher) check() error {
 // as .env. Such a file is never published, even if git would commit it.
 func IsSecret(file string) bool {
 	name := strings.ToLower(path.Base(file))
-	isSample := slices.Contains([]string{".example", ".sample", ".template", ".dist"}, path.Ext(name))
-	return name == ".env" || strings.HasPrefix(name, ".env.") && !isSample
+	isSample := slices.ContainsFunc(strings.Split(name, "."), func(part string) bool {
+		return slices.Contains([]string{"example", "sample", "template", "dist"}, part)
+	})
+	return (path.Ext(name) == ".env" || strings.HasPrefix(name, ".env.")) && !isSample
 }
