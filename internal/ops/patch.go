@@ -9,6 +9,7 @@ import (
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/patch"
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/internal/split"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -16,7 +17,8 @@ import (
 const patchDir = "skill-patches"
 
 // Patch saves the edits to a skill as its patch, and locks the result. Files
-// that the user added or deleted count only if they are in named.
+// that the user added or deleted count only if they are in named, or are what
+// `split` moved out of SKILL.md.
 func Patch(ctx context.Context, w *Workspace, name string, named []string, opts Options) (*Result, error) {
 	if err := w.loadLock(ctx, needManifest); err != nil {
 		return nil, err
@@ -62,6 +64,10 @@ func (w *Workspace) filesToSave(edits LocalEdits, named []string) (skill.Files, 
 	files, err := w.withNamed(edits, named)
 	if err != nil {
 		return nil, err
+	}
+	// These hold no secret of the user's, and without them the patch would lose their text.
+	for _, f := range split.Moved(edits.Installed, edits.Added) {
+		files = files.With(f)
 	}
 	changes, err := patch.Changes(edits.Installed, files)
 	if err != nil {

@@ -133,7 +133,7 @@ func planSplit(ctx context.Context, dir string, opts split.Options) (*split.Plan
 	}
 	for _, e := range siblings {
 		if skill.Fold(e.Name()) == split.Folder && (e.Name() != split.Folder || !e.IsDir()) {
-			return nil, diag.New(diag.Occupied, "%s is in the way of the folder %s", e.Name(), split.Folder).WithHint("rename it, or replace it with a real folder")
+			return nil, diag.New(diag.Occupied, "the sections need a real folder named %s, and %s is in its place", split.Folder, filepath.Join(filepath.Base(dir), e.Name())).WithHint("rename it, or replace it with a real folder")
 		}
 	}
 	names := []string{skill.FileName}

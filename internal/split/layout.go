@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -28,7 +29,7 @@ func (p *planner) layOut(moved selection) *layout {
 	l.moved = slices.SortedFunc(slices.Values(moved), func(a, b *section) int { return cmp.Compare(a.start, b.start) })
 	taken, at := maps.Clone(p.taken), 0
 	for _, s := range l.moved {
-		name := fileName(s.Title, taken)
+		name := fileName(lint.Redact(s.Title), taken)
 		taken[skill.Fold(name)] = true
 		file := path.Join(Folder, name)
 		l.paths, l.kept, at = append(l.paths, file), append(l.kept, span{at, s.End}), s.end

@@ -35,7 +35,9 @@ func pattern(expr string) func() *regexp.Regexp {
 var (
 	footnote       = pattern(`(?m)^ {0,3}\[(\^[^\]\s]+)\]:[^\r\n]*(?:\r?\n[^\s#\[` + "`" + `][^\r\n]*|(?:\r?\n[ \t]*)*\r?\n(?:  |\t)[ \t]*\S[^\r\n]*)*`)
 	linkDefinition = pattern(`(?m)^[ \t>]*(\[([^\]^\n][^\]\n]*)\]:[ \t]*(?:\r?\n[ \t]*)?(?:<([^<>\n]*)>|(\S+))(?:\s+(?:"[^"\n]*"|'[^'\n]*'|\([^()\n]*\)))?)[ \t\r]*$`)
-	destination    = pattern(`\]\(\s*(?:<([^<>\n]*)>|((?:[^\s()]|\([^\s()]*\))+))\s*[)"'(]|\s(?:href|src|srcset|poster)=(?:"([^"\n]*)"|'([^'\n]*)')`)
+	destination    = pattern(`\]\(\s*(?:<([^<>\n]*)>|((?:[^\s()]|\([^\s()]*\))+))\s*[)"'(]`)
+	attribute      = pattern(`(?i)\s(href|src|srcset|poster)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))`)
+	candidate      = pattern(`(?:^|,)\s*([^\s,](?:\S*[^\s,])?)`) // one image of a srcset
 	bracketed      = pattern(`\[([^\[\]]+)\]`)
 )
 
@@ -57,11 +59,30 @@ func readPage(text string) page {
 	for _, m := range destination().FindAllStringSubmatchIndex(p.Prose, -1) {
 		p.destinations = append(p.destinations, matched(m[2:]))
 	}
+	for _, t := range tag().FindAllStringIndex(p.Prose, -1) {
+		p.readTag(span{t[0], t[1]})
+	}
 	slices.SortFunc(p.destinations, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	for _, d := range slices.Backward(p.definitions) {
 		p.defined[d.label] = d
 	}
 	return p
+}
+
+// readTag notes the destinations in the attributes of an HTML tag.
+func (p *page) readTag(t span) {
+	text := p.Prose[t.start:t.end]
+	for _, m := range attribute().FindAllStringSubmatchIndex(text, -1) {
+		value := matched(m[4:])
+		at := t.start + value.start
+		if !strings.EqualFold(text[m[2]:m[3]], "srcset") {
+			p.destinations = append(p.destinations, span{at, t.start + value.end})
+			continue
+		}
+		for _, image := range candidate().FindAllStringSubmatchIndex(text[value.start:value.end], -1) {
+			p.destinations = append(p.destinations, span{at + image[2], at + image[3]})
+		}
+	}
 }
 
 // matched returns the one group that took part in a match.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/pkg/catalog"
+	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
 	"github.com/skillpm/skillpm/pkg/tokens"
 )
@@ -92,7 +93,7 @@ func New(files skill.Files, opts Options) (*Plan, error) {
 	l := p.layOut(chosen)
 	plan.After, plan.Edits = l.tokens(), []Edit{{skill.FileName, data, []byte(l.document())}}
 	for i, s := range l.moved {
-		plan.Moves = append(plan.Moves, Move{s.number, s.Title, s.tokens, l.paths[i]})
+		plan.Moves = append(plan.Moves, Move{s.number, lint.Redact(s.Title), s.tokens, l.paths[i]})
 		plan.Edits = append(plan.Edits, Edit{Path: l.paths[i], New: []byte(l.file(i))})
 	}
 	others, err := l.editsToOtherFiles()
@@ -235,4 +236,41 @@ func (l *layout) editsToOtherFiles() ([]Edit, error) {
 		}
 	}
 	return edits, nil
+}
+
+// Moved returns those of the added files that hold nothing but text from the
+// SKILL.md of original, as a split leaves it.
+func Moved(original, added skill.Files) skill.Files {
+	// A split changes relative destinations, so those are not compared.
+	linesOf := func(f skill.File) (lines []string) {
+		if f.Size > skill.MaxDocumentSize {
+			return nil
+		}
+		data, _ := f.Bytes() // a file that cannot be read has not moved
+		text := readPage(string(data)).rewrite(span{0, len(data)}, func(written string) string {
+			if _, isRelative := skill.LinkTarget(written); isRelative || strings.HasPrefix(written, "#") {
+				return ""
+			}
+			return written
+		})
+		for line := range strings.Lines(text) {
+			if line = strings.TrimSpace(line); line != "" {
+				lines = append(lines, line)
+			}
+		}
+		return lines
+	}
+	added = added.Filter(func(f skill.File) bool { return path.Dir(f.Path) == Folder && path.Ext(f.Path) == ".md" })
+	document, ok := original.Find(skill.FileName)
+	if !ok || len(added) == 0 {
+		return nil
+	}
+	known := map[string]bool{}
+	for _, line := range linesOf(document) {
+		known[line] = true
+	}
+	return added.Filter(func(f skill.File) bool {
+		lines := linesOf(f)
+		return len(lines) > 0 && !slices.ContainsFunc(lines, func(line string) bool { return !known[line] })
+	})
 }

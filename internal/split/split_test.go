@@ -196,3 +196,28 @@ func TestPointersAndNames(t *testing.T) {
 		}
 	}
 }
+
+func TestHTMLDestinations(t *testing.T) {
+	const before = `<img src=a.png> <img SRC = "a.png" srcset="a.png 1x, b.png 2x"> Write href="c.md" or [d](d.md).`
+	const after = `<img src=../a.png> <img SRC = "../a.png" srcset="../a.png 1x, ../b.png 2x"> Write href="c.md" or [d](../d.md).`
+	files := document(frontmatter + "# A\n\nStart.\n\n## One\n\n" + before + "\n")
+	got := edited(t, files, split.Options{Sections: []string{"One"}})["references/one.md"]
+	if got != "## One\n\n"+after+"\n" {
+		t.Errorf("got %q", got)
+	}
+	added := skill.Files{skill.NewFile("references/one.md", []byte(got), false), skill.NewFile("references/two.md", []byte(got+"More.\n"), false)}
+	if moved := split.Moved(files, added).Paths(); !slices.Equal(moved, []string{"references/one.md"}) {
+		t.Errorf("moved: %v", moved)
+	}
+}
+
+func TestASecretInATitleIsNotShown(t *testing.T) {
+	const secret = "R8nQ2vLx7TzK4mWc9YbH3dFs6JpA5uEgN1oZ"
+	plan, err := split.New(document(frontmatter+"# A\n\nStart.\n\n## ghp_"+secret+"\n\nText.\n"), split.Options{Sections: []string{"2"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if move := plan.Moves[0]; strings.Contains(move.Title, secret) || move.File != "references/ghp.md" {
+		t.Errorf("got %+v", move)
+	}
+}
