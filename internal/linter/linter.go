@@ -65,6 +65,7 @@ type folder struct {
 	refusals   []lint.Finding // from reading the folder
 	isCutShort bool           // reading stopped at a limit
 	trigger    string
+	siblings   []string // the skills that it requires from its own repository
 
 	config   lint.Config
 	report   lint.Report
@@ -104,6 +105,9 @@ func (r *run) all(ctx context.Context) ([]Skill, error) {
 	slices.SortFunc(folders, func(a, b *folder) int { return strings.Compare(a.dir, b.dir) })
 
 	if err := inParallel(ctx, folders, r.check); err != nil {
+		return nil, err
+	}
+	if err := r.checkSiblings(ctx, folders); err != nil {
 		return nil, err
 	}
 	if err := r.checkTogether(ctx, folders, untouched); err != nil {
@@ -173,7 +177,7 @@ func (r *run) check(f *folder) (err error) {
 // finish turns the report into the result.
 func (r *run) finish(f *folder, checked map[string]bool) error {
 	isManaged := r.isManaged(f.dir)
-	f.result.Name, f.result.Tokens, f.result.Managed = f.report.Name, f.report.Tokens, isManaged
+	f.result.Name, f.result.Tokens, f.result.Managed = lint.Redact(f.report.Name), f.report.Tokens, isManaged
 	f.result.Dir, f.result.Path, f.result.Findings = f.dir, r.display(f.dir), []Finding{}
 
 	if e := r.Lock.Skills[filepath.Base(f.dir)]; isManaged && e.Requested == nil {

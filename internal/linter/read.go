@@ -1,10 +1,15 @@
 package linter
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/skillpm/skillpm/internal/resolve"
+	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/internal/source/dirsource"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -41,7 +46,10 @@ func (f *folder) reportRefusals() {
 		return
 	}
 	for _, item := range f.report.Document.Requires {
-		if resolve.SiblingName(item) != "" {
+		if name := resolve.SiblingName(item); name != "" {
+			if name == item { // with a version, it may be in another commit
+				f.siblings = append(f.siblings, name)
+			}
 			continue
 		}
 		if spec, err := manifest.ParseSource(item); err != nil {
@@ -50,4 +58,30 @@ func (f *folder) reportRefusals() {
 			f.report.Add(f.config, lint.InvalidRequirement, skill.FileName, fmt.Sprintf("the requirement %s is a web page, so the skill cannot be installed: write it as REPO//PATH#REF", spec))
 		}
 	}
+}
+
+// checkSiblings reports each requirement for a skill that is not in the
+// repository. It lists the repository only for one that is not next door.
+func (r *run) checkSiblings(ctx context.Context, folders []*folder) error {
+	listings := map[string]source.Listing{}
+	for _, f := range folders {
+		for _, name := range f.siblings {
+			_, isLocked := r.Lock.Skills[name]
+			if _, err := os.Stat(filepath.Join(f.dir, "..", name, skill.FileName)); err == nil || isLocked || r.isManaged(f.dir) {
+				continue
+			}
+			listing, ok := listings[f.within]
+			if !ok {
+				var err error
+				if listing, err = dirsource.List(ctx, f.within); err != nil {
+					return err
+				}
+				listings[f.within] = listing
+			}
+			if !slices.ContainsFunc(listing.Skills, func(s source.Skill) bool { return s.IsNamed(name) }) {
+				f.report.Add(f.config, lint.InvalidRequirement, skill.FileName, fmt.Sprintf("it requires %s, which is not in this repository, so it cannot be installed: correct the name, or give that skill's source", name))
+			}
+		}
+	}
+	return nil
 }

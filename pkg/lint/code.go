@@ -23,7 +23,7 @@ func (c *checker) checkCode(body string, line int) {
 	var opened position
 	reported := map[string]bool{}
 	for text := range strings.Lines(body) {
-		switch fence, info, indent := cutFence(text); {
+		switch fence, info, indent := cutFence(text, open == ""); {
 		case open == "" && fence != "":
 			open, opened = fence, position{skill.FileName, line, indent + 1}
 		case open == "":
@@ -39,8 +39,12 @@ func (c *checker) checkCode(body string, line int) {
 }
 
 // cutFence splits a line that is a code fence. For any other, fence is "".
-func cutFence(line string) (fence, info string, indent int) {
+// Only an opening fence may follow a list marker.
+func cutFence(line string, mayOpen bool) (fence, info string, indent int) {
 	text := strings.TrimLeft(line, " \t")
+	if rest := strings.TrimLeft(text, "0123456789.)-*+"); mayOpen && strings.HasPrefix(rest, " ") {
+		text = strings.TrimLeft(rest, " ")
+	}
 	if !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
 		return "", "", 0
 	}
@@ -59,11 +63,13 @@ func swallowsHeading(body string) bool {
 }
 
 var (
-	bundledPath = regexp.MustCompile(`^(?:\./|\$\{CLAUDE_SKILL_DIR\}/|\{baseDir\}/)?((?:references?|scripts|assets|templates)/[\pL\pN_./-]*[\pL\pN_]\.[a-z][a-z0-9]{0,4})(?:#.*)?$`)
+	bundledPath = regexp.MustCompile(`^(?:\./|\$\{CLAUDE_SKILL_DIR\}/|\{baseDir\}/)?((?:references?|scripts|assets|templates)/[\pL\pN_./-]*[\pL\pN_]\.[a-z][a-z0-9]{0,4})(?:#.*|:\d[\d-]*)?$`)
 
 	// A line with one of these gives an example, or names a file that is yet to be
 	// made or that belongs to something else.
-	aboutOtherFile = regexp.MustCompile(`(?i)\b(?:e\.g|for example|such as|examples?\W*:|(?:creat|generat|sav|writ)(?:e|es|ing)\b[^.\x60]*\x60|if (?:it |they )?(?:exists?|present)|skill)|例如|比如|创建|生成|保存`)
+	aboutOtherFile = regexp.MustCompile(`(?i)\b(?:e\.g|for example|such as|examples?\W*:|(?:creat|generat|sav|writ)(?:e|es|ing)\b[^.|\x60]*\x60|if (?:it |they )?(?:exists?|present)|skill)|例如|比如|创建|生成|保存`)
+	// These words are no such sign: "this skill", and "Before writing, read".
+	aboutOwnFile = regexp.MustCompile(`(?i)\bthis skill|\b(?:creat|generat|sav|writ)(?:e|es|ing)\b[^.\x60]*\b(?:read|see|follow|consult)\b`)
 )
 
 // checkSpans reports the missing files that the code spans of a line name. A
@@ -73,7 +79,7 @@ func (c *checker) checkSpans(text string, line int, reported map[string]bool) {
 	if !strings.Contains(text, "`") || !strings.Contains(text, "/") {
 		return
 	}
-	isExample, offset := sync.OnceValue(func() bool { return aboutOtherFile.MatchString(text) }), 0
+	isExample, offset := sync.OnceValue(func() bool { return aboutOtherFile.MatchString(aboutOwnFile.ReplaceAllString(text, "")) }), 0
 	for i, span := range strings.Split(text, "`") {
 		start := offset
 		if offset += len(span) + 1; i%2 == 0 || !strings.Contains(span, "s/") && !strings.Contains(span, "reference/") {

@@ -20,15 +20,22 @@ const (
 // Trigger returns the text by which an agent chooses the skill. It is "" if only
 // the user can invoke the skill, or if the description is yet to be written.
 func Trigger(doc *skill.Document) string {
-	if doc.DisableModelInvocation || doc.Description == "" || strings.Contains(doc.Description, PlaceholderDescription) {
+	if doc.DisableModelInvocation || doc.Description == "" || strings.Contains(doc.Description, PlaceholderDescription) || isTemplate(doc.Description) {
 		return ""
 	}
 	return strings.TrimSpace(doc.Description + " " + doc.WhenToUse)
 }
 
+// isTemplate recognizes the descriptions that other tools' templates leave.
+func isTemplate(description string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(description, "["), "TODO:") || strings.HasPrefix(description, "Replace with description of the skill")
+}
+
 func (c *checker) checkWording() {
 	if strings.Contains(c.doc.Description, PlaceholderDescription) {
 		c.add(Placeholder, c.report.descriptionAt, "the description is still the one that `skillpm new` wrote: replace it")
+	} else if isTemplate(c.doc.Description) {
+		c.add(Placeholder, c.report.descriptionAt, "the description is still a template's: replace it")
 	}
 	if at := strings.Index(c.doc.Body, PlaceholderBody); at >= 0 {
 		line, column := textpos.NewCursor(c.doc.Body, c.doc.BodyLine).At(at)

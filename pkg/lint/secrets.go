@@ -26,7 +26,9 @@ var secretFormats = []secretFormat{
 	{"an OpenAI key", "sk-", `(?:proj-|svcacct-|admin-)?([\w-]{20,120}T3BlbkFJ[\w-]{20,})`},
 	{"an OpenRouter key", "sk-", `or-v1-([0-9a-f]{64})`},
 	{"an AWS access key", "AKIA", `([A-Z2-7]{16})\b`},
+	{"an AWS access key", "ASIA", `([A-Z2-7]{16})\b`},
 	{"a Slack token", "xox", `[bpar]-\d{8,}-\d{8,}-([A-Za-z0-9-]{20,})`},
+	{"a Slack token", "xapp-", `\d-[A-Z0-9]{8,}-\d{8,}-([0-9a-f]{64})`},
 	{"a Slack webhook", "hooks.slack.com/", `services/T[A-Z0-9]{8,}/B[A-Z0-9]{8,}/([A-Za-z0-9]{24})`},
 	{"a Stripe key", "sk_live_", `([A-Za-z0-9]{24,})`},
 	{"a Stripe key", "rk_live_", `([A-Za-z0-9]{24,})`},
@@ -92,17 +94,24 @@ func secretAt(text []byte, start int) (secret, bool) {
 // continuesWord reports whether what follows before is the middle of a word, or
 // of encoded data.
 func continuesWord(before []byte) bool {
-	if len(before) == 0 || bytes.HasSuffix(before, []byte(`\n`)) {
+	if len(before) == 0 || endsInEscape(before) {
 		return false
 	}
 	b := before[len(before)-1]
 	return b == '+' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
 }
 
+// endsInEscape reports whether text ends in an escape such as \n or %20.
+func endsInEscape(text []byte) bool {
+	n := len(text)
+	return n >= 2 && text[n-2] == '\\' || n >= 3 && text[n-3] == '%'
+}
+
 // isMadeUp recognizes the keys of examples, which spell a word, repeat or count.
 func isMadeUp(key string) bool {
+	const stripeSample = "4ec39hqlyjwdar" // from Stripe's manual, and widely copied
 	key = strings.ToLower(key[:min(len(key), 100)])
-	return slices.ContainsFunc([]string{"example", "xxxxx", "00000", "aaaaaaaaaaaa", "12345", "abcdef", "your_", "your-"}, func(mark string) bool {
+	return slices.ContainsFunc([]string{"example", "xxxxx", "00000", "aaaaaaaaaaaa", "12345", "abcdef", "your_", "your-", stripeSample}, func(mark string) bool {
 		// An OpenSSH key starts with a header that is mostly zeros, which are A in base64.
 		return strings.Contains(key, mark) && !strings.HasPrefix(key, "b3blbnnzac1rzxkt")
 	})
