@@ -126,6 +126,9 @@ func (t *Tree) devObstacle(ctx context.Context, name string, isVisible bool) (*d
 	return nil, nil
 }
 
+// KeepsWorkingCopy reports whether the named skill's working copy stays on record.
+func (p *Plan) KeepsWorkingCopy(name string) bool { return p.tree.devRecords[name] != "" }
+
 // gitOf returns the repository that could commit d. For personal skills that is
 // not the project's: it may be the user's dotfiles, behind a symlink.
 func (t *Tree) gitOf(d *directory) worktree.Dir {

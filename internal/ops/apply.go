@@ -197,8 +197,10 @@ func (w *Workspace) planInstall(ctx context.Context, req *request, next *resolut
 	}
 	if req.mode == modeInstall || req.mode == modeLocked {
 		warnings = append(warnings, pointerWarnings(ctx, next.manifest, next.Skills, plan)...)
-		for _, notice := range w.devNotices() {
-			warnings = append(warnings, notice)
+		for _, c := range WorkingCopies(w.FS) {
+			if plan.KeepsWorkingCopy(c.Name) {
+				warnings = append(warnings, c.Notice())
+			}
 		}
 	}
 
