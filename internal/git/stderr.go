@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
-	"sync"
 	"sync/atomic"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/internal/text/printable"
 )
 
@@ -27,14 +26,10 @@ type stderrTail struct {
 	location string // the last Location header in an HTTP trace
 }
 
-var progressLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*$|^[\d:.]+ .*packet: |^(remote: )?(\w+ (objects|deltas|connectivity): +\d|Total \d)|^warning: filtering not`)
-})
+var progressLine = lazy.Regexp(`^\s*$|^[\d:.]+ .*packet: |^(remote: )?(\w+ (objects|deltas|connectivity): +\d|Total \d)|^warning: filtering not`)
 
 // httpTraceLine matches a line of GIT_TRACE_CURL, which may hold a secret header.
-var httpTraceLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[\d:.]+ http\.c:\d+ +(?:<= Recv header: (?i:location): *(\S+))?`)
-})
+var httpTraceLine = lazy.Regexp(`^[\d:.]+ http\.c:\d+ +(?:<= Recv header: (?i:location): *(\S+))?`)
 
 func (w *stderrTail) Write(p []byte) (int, error) {
 	if w.heard != nil {
@@ -68,7 +63,7 @@ func (w *stderrTail) String() string {
 	return strings.Join(w.lines, "\n")
 }
 
-var userInfo = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)((?:https?|socks\w*)://)[^/\s]+@`) })
+var userInfo = lazy.Regexp(`(?i)((?:https?|socks\w*)://)[^/\s]+@`)
 
 // Redact removes credentials from the URLs in text, such as those that an
 // insteadOf or proxy setting put there.

@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 // An Event is a request or a run of git or ssh that has ended.
@@ -89,9 +89,7 @@ func (c Command) describe() string {
 	return program + " " + diag.Quote(args...)
 }
 
-var urlParts = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)^([\w+:]+://)(?:[^/]*@)?([^?#]*).*`)
-})
+var urlParts = lazy.Regexp(`(?s)^([\w+:]+://)(?:[^/]*@)?([^?#]*).*`)
 
 // PublicAddress returns a URL without its user, password, query and fragment.
 // It returns any other text as it is.

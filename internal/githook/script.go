@@ -6,12 +6,12 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 // command is what the hook runs. Git starts it at the top of the work tree, so
@@ -37,9 +37,9 @@ func shellPath(dir string) string {
 }
 
 var (
-	shellShebang = regexp.MustCompile(`^#!.*[/ ](?:ba|da|z|k|a)?sh(?:\s|$)`)
-	marker       = regexp.MustCompile(`^\s*# (>>>|<<<) skillpm (.*)(?:>>>|<<<)\s*$`)
-	lastCommand  = regexp.MustCompile(`^(?:exit(?:\s|;|$)|exec\s+[^\s<>&\d])`) // nothing after such a line runs
+	shellShebang = lazy.Regexp(`^#!.*[/ ](?:ba|da|z|k|a)?sh(?:\s|$)`)
+	marker       = lazy.Regexp(`^\s*# (>>>|<<<) skillpm (.*)(?:>>>|<<<)\s*$`)
+	lastCommand  = lazy.Regexp(`^(?:exit(?:\s|;|$)|exec\s+[^\s<>&\d])`) // nothing after such a line runs
 )
 
 // A script is a hook's text, with skillpm's blocks taken out.
@@ -57,7 +57,7 @@ func parseScript(text string) (script, error) {
 	unpaired := diag.New(diag.BrokenMarkers, "skillpm's markers in it are repeated or unpaired")
 	var begin []string // the marker of the block that is being read
 	for line := range strings.Lines(text) {
-		switch m := marker.FindStringSubmatch(line); {
+		switch m := marker().FindStringSubmatch(line); {
 		case m == nil && begin == nil:
 			s.lines = append(s.lines, line)
 		case m == nil:
@@ -80,7 +80,7 @@ func parseScript(text string) (script, error) {
 		return script{}, nil
 	}
 	// The blocks go first, unless the user has moved them to a place that is still reached.
-	if s.at == 0 || slices.ContainsFunc(s.lines[:s.at], lastCommand.MatchString) {
+	if s.at == 0 || slices.ContainsFunc(s.lines[:s.at], lastCommand().MatchString) {
 		s.at = 0
 		if s.shebang() != "" {
 			s.at = 1
@@ -99,7 +99,7 @@ func (s script) shebang() string {
 // checkShell refuses a script in which the blocks would not be shell commands.
 func (s script) checkShell() error {
 	isBinary := slices.ContainsFunc(s.lines, func(line string) bool { return strings.Contains(line, "\x00") })
-	if line := s.shebang(); line == "" && isBinary || line != "" && !shellShebang.MatchString(line) {
+	if line := s.shebang(); line == "" && isBinary || line != "" && !shellShebang().MatchString(line) {
 		return diag.New(diag.Occupied, "it is not a shell script")
 	}
 	return nil

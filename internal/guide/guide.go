@@ -18,9 +18,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
@@ -108,9 +108,7 @@ func Description(text string) string {
 func IsGenerated(data []byte) bool { return bytes.Contains(data, []byte(marker)) }
 
 // variableLine matches the lines that differ between two guides, and git's conflict markers.
-var variableLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([\pL\pN]+,|.*/` + regexp.QuoteMeta(ListFile) + `|[<=>|]{7}.*)$`)
-})
+var variableLine = lazy.Regexp(`^([\pL\pN]+,|.*/` + regexp.QuoteMeta(ListFile) + `|[<=>|]{7}.*)$`)
 
 // IsEdited reports whether a guide has a line that skillpm did not write.
 func IsEdited(data []byte) bool {

@@ -11,15 +11,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
 	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -116,7 +115,7 @@ func (e npxEntry) source() (manifest.Source, error) {
 	return manifest.Source{}, fmt.Errorf("%w, but of the type %q", ErrUnsupported, e.SourceType)
 }
 
-var notInFolderNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^a-z0-9._]+`) })
+var notInFolderNames = lazy.Regexp(`[^a-z0-9._]+`)
 
 // npxFolder returns the name of the folder that `npx skills` installs a skill in.
 func npxFolder(name string) string {

@@ -2,29 +2,24 @@ package license
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/github/go-spdx/v2/spdxexp"
+
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 // maxDeclared is the length of the longest text that is read as the name of a
 // licence. A longer one is the licence's own text.
 const maxDeclared = 300
 
-// lazily delays compiling a pattern, which most commands never need.
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	clauseEnd    = lazily(`(?i)[.;,]\s+|\s[-–—]\s|\(see\s`)
-	saysClosed   = lazily(`(?i)(?:^|[^\w-])(?:proprietary|all rights reserved|closed[ -]source|confidential)\b|^(?:unlicensed|commercial|private|internal)\b|专有|保留所有权利`)
-	nameNoise    = lazily(`(?i)\b(?:licensed under|the|licen[cs]e|version|international)\b|,`)
-	clausesFirst = lazily(`(?i)^(\d)-clause-BSD$`)
-	versionAtEnd = lazily(`(?i)[ -]*v?(\d)(\.\d)?(\+?)$`)
+	clauseEnd    = lazy.Regexp(`(?i)[.;,]\s+|\s[-–—]\s|\(see\s`)
+	saysClosed   = lazy.Regexp(`(?i)(?:^|[^\w-])(?:proprietary|all rights reserved|closed[ -]source|confidential)\b|^(?:unlicensed|commercial|private|internal)\b|专有|保留所有权利`)
+	nameNoise    = lazy.Regexp(`(?i)\b(?:licensed under|the|licen[cs]e|version|international)\b|,`)
+	clausesFirst = lazy.Regexp(`(?i)^(\d)-clause-BSD$`)
+	versionAtEnd = lazy.Regexp(`(?i)[ -]*v?(\d)(\.\d)?(\+?)$`)
 )
 
 // pointerWords are all that a clause such as "Complete terms in LICENSE.txt"

@@ -16,10 +16,10 @@ package license
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -46,13 +46,13 @@ func (e Expression) Label() string {
 	return string(e)
 }
 
-var fileName = regexp.MustCompile(`^(?:(?i:(?:(?:mit-|un)?licen[cs]e|copying)(?:\.(?:md|markdown|txt|rst))?)|(?:LICEN[CS]E|COPYING)[-._][\w.-]+)$`)
+var fileName = lazy.Regexp(`^(?:(?i:(?:(?:mit-|un)?licen[cs]e|copying)(?:\.(?:md|markdown|txt|rst))?)|(?:LICEN[CS]E|COPYING)[-._][\w.-]+)$`)
 
 // IsFile reports whether a file of that name holds a licence, as LICENSE,
 // license.md, COPYING and LICENSE-MIT do.
 func IsFile(name string) bool {
 	// A listing asks this of every file, and few names get past the first letter.
-	return name != "" && strings.IndexByte("LlCcUuMm", name[0]) >= 0 && fileName.MatchString(name)
+	return name != "" && strings.IndexByte("LlCcUuMm", name[0]) >= 0 && fileName().MatchString(name)
 }
 
 // FilesIn returns the licence files at the top of a folder.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/licensecheck"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -71,10 +72,10 @@ func identifyFile(f skill.File) ([]Expression, error) {
 }
 
 var (
-	noticeLine  = lazily(`(?im)^[\s#*>-]*(?:(?:copyright\b|©|\(c\)).{0,100}|all rights reserved\.?|spdx-license-identifier:.*)$`)
-	restricts   = lazily(`(?i)non-?commercial|commercial (?:use|purpose)|personal use|proprietary|prohibit|\bonly\b|\bexcept\b|禁止|不得|仅`)
-	beforeGrant = lazily(`(?is)^.{0,600}?(?:permission (?:is|to)|redistribution and use|licensed under)`)
-	grants      = lazily(`(?i)permission is hereby granted, free of charge|permission to use|redistribution and use|apache license|public license|creative commons`)
+	noticeLine  = lazy.Regexp(`(?im)^[\s#*>-]*(?:(?:copyright\b|©|\(c\)).{0,100}|all rights reserved\.?|spdx-license-identifier:.*)$`)
+	restricts   = lazy.Regexp(`(?i)non-?commercial|commercial (?:use|purpose)|personal use|proprietary|prohibit|\bonly\b|\bexcept\b|禁止|不得|仅`)
+	beforeGrant = lazy.Regexp(`(?is)^.{0,600}?(?:permission (?:is|to)|redistribution and use|licensed under)`)
+	grants      = lazy.Regexp(`(?i)permission is hereby granted, free of charge|permission to use|redistribution and use|apache license|public license|creative commons`)
 )
 
 // titleWords are all that may stand around a licence's text, besides notices of copyright.
@@ -88,12 +89,12 @@ var variants = []struct {
 	pattern  func() *regexp.Regexp
 	standard string
 }{
-	{lazily(`submitted\s+to\s+the\s+Licensor\s+for`), "submitted to Licensor for"},
-	{lazily(`Warranty\s+or\s+Additional\s+Support`), "Warranty or Additional Liability"},
-	{lazily(`excluding\s+any\s+notices\s+that`), "excluding those notices that"},
+	{lazy.Regexp(`submitted\s+to\s+the\s+Licensor\s+for`), "submitted to Licensor for"},
+	{lazy.Regexp(`Warranty\s+or\s+Additional\s+Support`), "Warranty or Additional Liability"},
+	{lazy.Regexp(`excluding\s+any\s+notices\s+that`), "excluding those notices that"},
 	// Creative Commons puts a page about itself around each of its licences.
-	{lazily(`(?s)Creative Commons Corporation.{0,30}is not a law firm.*?Considerations_for_licensees`), ""},
-	{lazily(`(?s)Creative Commons is not a party.*?contacted at creativecommons\.org`), ""},
+	{lazy.Regexp(`(?s)Creative Commons Corporation.{0,30}is not a law firm.*?Considerations_for_licensees`), ""},
+	{lazy.Regexp(`(?s)Creative Commons is not a party.*?contacted at creativecommons\.org`), ""},
 }
 
 func standardize(text string) string {

@@ -8,11 +8,11 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/source"
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -61,7 +61,7 @@ func (s *Searcher) FindOnGitHub(ctx context.Context, get GitHubAPI, query string
 	return results, err
 }
 
-var repositoryName = regexp.MustCompile(`^[A-Za-z0-9][\w-]*/[\w.-]+$`)
+var repositoryName = lazy.Regexp(`^[A-Za-z0-9][\w-]*/[\w.-]+$`)
 
 // sources returns a source for each different SKILL.md that is offered to users.
 // The answer is not trusted to name only repositories on GitHub.
@@ -70,7 +70,7 @@ func (c codeSearch) sources() (sources []manifest.Source) {
 	for _, item := range c.Items {
 		spec := manifest.Source{Location: manifest.Location(item.Repository.FullName), Path: path.Dir(item.Path)}
 		parsed, err := manifest.ParseSource(spec.String())
-		if err != nil || parsed != spec || !repositoryName.MatchString(item.Repository.FullName) || path.Base(item.Path) != skill.FileName {
+		if err != nil || parsed != spec || !repositoryName().MatchString(item.Repository.FullName) || path.Base(item.Path) != skill.FileName {
 			continue
 		}
 		if !seen[item.SHA] && (source.Listing{}).WithheldByPath(spec.Path) == "" && !slices.Contains(sources, spec) && len(sources) < maxGitHubSkills {

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/segmentio/encoding/json"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -113,7 +113,7 @@ func (c *commandLine) UnmarshalJSON(data []byte) error {
 }
 
 // commandEnd separates the commands of a shell script, even within JavaScript.
-var commandEnd = regexp.MustCompile(`[;&|\n]|\bcmd"?:`)
+var commandEnd = lazy.Regexp(`[;&|\n]|\bcmd"?:`)
 
 // blind are the commands that may name a SKILL.md without printing it.
 var blind = []string{"ls", "find", "stat", "wc", "test", "rm", "mv", "cp", "touch", "chmod", "git add", "git rm", "git commit"}
@@ -125,7 +125,7 @@ func (n names) loadedByScript(script, dir string) (loaded []string) {
 		return nil
 	}
 	indirect := false
-	for _, command := range commandEnd.Split(script, -1) {
+	for _, command := range commandEnd().Split(script, -1) {
 		w := words(command)
 		nested := strings.Contains(command, "$(") || strings.Contains(command, "-exec") || strings.Contains(script, "xargs")
 		if len(w) == 0 || !nested && (slices.Contains(blind, w[0]) || slices.Contains(blind, strings.Join(w[:min(2, len(w))], " "))) {
@@ -157,13 +157,13 @@ func (n names) loadedByScript(script, dir string) (loaded []string) {
 }
 
 // inSkillsFolder matches a path into a folder of skills, up to the skill's name.
-var inSkillsFolder = regexp.MustCompile(`(?i)skills[/\\]+(?:\.[/\\]+)*([\pL\pN_.*?-]+)`)
+var inSkillsFolder = lazy.Regexp(`(?i)skills[/\\]+(?:\.[/\\]+)*([\pL\pN_.*?-]+)`)
 
 // opened lists the skills whose folders the paths in text lead into. An agent that
 // reads a skill's reference or runs its script is using it. A path through every
 // skill, as in skills/*/SKILL.md, is a search.
 func (n names) opened(text string) (found []string) {
-	for _, m := range inSkillsFolder.FindAllStringSubmatch(text, -1) {
+	for _, m := range inSkillsFolder().FindAllStringSubmatch(text, -1) {
 		if m[1] != "*" && m[1] != "**" {
 			found = append(found, n.matching(m[1])...)
 		}
@@ -188,7 +188,7 @@ func isSkillpm(word string) bool { return strings.Contains(word, "skillpm") }
 
 // pageHeader matches the start of a skill as skillpm prints it, in Markdown or in
 // JSON, inside any depth of JSON strings.
-var pageHeader = regexp.MustCompile(`Skill: ([^\\"]+)(?:\\+r)?\\+nFolder: |folder\\+": ?\\+"[^"]*/([^/\\"]+)\\+"`)
+var pageHeader = lazy.Regexp(`Skill: ([^\\"]+)(?:\\+r)?\\+nFolder: |folder\\+": ?\\+"[^"]*/([^/\\"]+)\\+"`)
 
 // printedSkills lists the skills whose instructions skillpm printed in a tool's
 // output, which is JSON. Only this shows what `skillpm match --load` chose.
@@ -196,7 +196,7 @@ func printedSkills(output []byte) (found []string) {
 	if !bytes.Contains(output, []byte("nFolder: ")) && !bytes.Contains(output, []byte(`"folder\`)) {
 		return nil
 	}
-	for _, m := range pageHeader.FindAllSubmatch(output, -1) {
+	for _, m := range pageHeader().FindAllSubmatch(output, -1) {
 		found = append(found, string(m[1])+string(m[2]))
 	}
 	return found

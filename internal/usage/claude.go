@@ -3,11 +3,12 @@ package usage
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/segmentio/encoding/json"
+
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 // newestClaude is the major version of Claude Code whose logs were studied.
@@ -103,13 +104,13 @@ func (l *log) readClaudeMessage(r claudeRecord) error {
 	return unknown
 }
 
-var slashCommand = regexp.MustCompile(`^\s*(?:<command-message>[^<]*</command-message>\s*)?<command-name>/?([^<]+)<`)
+var slashCommand = lazy.Regexp(`^\s*(?:<command-message>[^<]*</command-message>\s*)?<command-name>/?([^<]+)<`)
 
 // readClaudePrompt finds a slash command, and the message in which Claude Code
 // gives a skill's body to the model. That message names the call or the command
 // that caused it, so the two count as one load.
 func (l *log) readClaudePrompt(r claudeRecord, text string) {
-	if m := slashCommand.FindStringSubmatch(text); m != nil {
+	if m := slashCommand().FindStringSubmatch(text); m != nil {
 		l.addLoad(r.UUID, m[1])
 	}
 	if rest, ok := strings.CutPrefix(text, "Base directory for this skill: "); ok {

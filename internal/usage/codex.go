@@ -3,11 +3,12 @@ package usage
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/segmentio/encoding/json"
+
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 // newestCodex is the major version of Codex whose logs were studied.
@@ -75,7 +76,7 @@ func (l *log) readCodexEvent(kind string, payload []byte) error {
 	return err
 }
 
-var mention = regexp.MustCompile(`^<skill>\s*<name>([^<]*)</name>\s*<path>([^<]*)</path>`)
+var mention = lazy.Regexp(`^<skill>\s*<name>([^<]*)</name>\s*<path>([^<]*)</path>`)
 
 func (l *log) readCodexItem(payload []byte) error {
 	var p struct {
@@ -121,7 +122,7 @@ func (l *log) readCodexMessage(id, role string, content []byte) error {
 		return err
 	}
 	for _, part := range parts {
-		if m := mention.FindStringSubmatch(part.Text); m != nil {
+		if m := mention().FindStringSubmatch(part.Text); m != nil {
 			l.addLoad(id, cmp.Or(l.folders[folderOf(m[2])], m[1]))
 		} else if _, listing, ok := strings.Cut(part.Text, "\n### Available skills\n"); ok {
 			listing, _, _ = strings.Cut(listing, "\n#")

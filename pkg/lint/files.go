@@ -2,9 +2,9 @@ package lint
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -51,7 +51,7 @@ func (c *checker) checkFile(f skill.File) error {
 	hasLinks := f.IsMarkdown() && f.Size <= skill.MaxDocumentSize && c.checksLinks()
 	first := true
 	err := f.ScanText(func(piece []byte, line int) {
-		if first && !f.Executable && shebang.Match(piece[:min(len(piece), 8)]) && !c.runsThroughInterpreter(f.Path) {
+		if first && !f.Executable && shebang().Match(piece[:min(len(piece), 8)]) && !c.runsThroughInterpreter(f.Path) {
 			c.add(ScriptNotExecutable, startOf(f.Path), "this script has a shebang but cannot be run directly: `chmod +x` it, or drop the shebang")
 		}
 		first = false
@@ -66,9 +66,9 @@ func (c *checker) checkFile(f skill.File) error {
 }
 
 var (
-	shebang     = regexp.MustCompile(`^#! ?/`)
-	interpreter = regexp.MustCompile(`\b(?:python[\d.]*|(?:ba|z)?sh|node|ruby|perl|php|bun|tsx|ts-node|source|run) +(?:-\S+ +)*\S*$`)
-	directly    = regexp.MustCompile(`(?:^|[\s\x60])\./\S*$`)
+	shebang     = lazy.Regexp(`^#! ?/`)
+	interpreter = lazy.Regexp(`\b(?:python[\d.]*|(?:ba|z)?sh|node|ruby|perl|php|bun|tsx|ts-node|source|run) +(?:-\S+ +)*\S*$`)
+	directly    = lazy.Regexp(`(?:^|[\s\x60])\./\S*$`)
 )
 
 // runsThroughInterpreter reports whether SKILL.md has the script run as in
@@ -78,9 +78,9 @@ func (c *checker) runsThroughInterpreter(script string) bool {
 	mentions := strings.Split(c.text, path.Base(script))
 	for _, before := range mentions[:len(mentions)-1] {
 		before = before[max(strings.LastIndexByte(before, '\n')+1, len(before)-200):]
-		if interpreter.MatchString(before) {
+		if interpreter().MatchString(before) {
 			found = true
-		} else if directly.MatchString(before) {
+		} else if directly().MatchString(before) {
 			return false
 		}
 	}

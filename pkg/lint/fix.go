@@ -1,10 +1,10 @@
 package lint
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/internal/text/textpos"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -79,11 +79,11 @@ func isPlainText(r skill.Recovery) bool {
 	case '|', '>':
 		return !strings.Contains(r.Text, "\n")
 	}
-	return !holdsKeyLine.MatchString(r.Text)
+	return !holdsKeyLine().MatchString(r.Text)
 }
 
 // A line like this within a value is more likely a key with a stray indent.
-var holdsKeyLine = regexp.MustCompile(`\n\s*[a-z][a-z_-]*:(?:\s|$)`)
+var holdsKeyLine = lazy.Regexp(`\n\s*[a-z][a-z_-]*:(?:\s|$)`)
 
 // bracketedHint finds an argument-hint such as [file], which is valid YAML but
 // is meant as text.

@@ -1,13 +1,13 @@
 package lint
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-var xmlTag = regexp.MustCompile(`</?[A-Za-z][^<>]*>`)
+var xmlTag = lazy.Regexp(`</?[A-Za-z][^<>]*>`)
 
 // CheckUpload returns an [UploadRefused] warning for each thing in the name or
 // the description that claude.ai and the Claude API refuse in an uploaded skill.
@@ -20,7 +20,7 @@ func CheckUpload(doc *skill.Document) []Finding {
 			r.add(Config{}, UploadRefused, positionOf(doc.YAML.Lookup("name")), "Claude's upload refuses a name with %q in it: rename the skill if you will upload it", word)
 		}
 	}
-	if tag := xmlTag.FindString(doc.Description); tag != "" {
+	if tag := xmlTag().FindString(doc.Description); tag != "" {
 		r.add(Config{}, UploadRefused, positionOf(doc.YAML.Lookup("description")), "Claude's upload refuses a description with a tag, such as %s: drop the angle brackets", quote(tag))
 	} else if strings.ContainsAny(doc.Description, "<>") {
 		r.add(Config{}, UploadRefused, positionOf(doc.YAML.Lookup("description")), "Claude's packager for uploads refuses a description with < or >: use words instead")

@@ -3,11 +3,11 @@ package manifest
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 var errCredentials = errors.New("it holds a password or token; remove that, and use a git credential helper, an ssh key, or GH_TOKEN for GitHub")
@@ -56,7 +56,7 @@ func splitSCP(authority, rest string) (head, _ string, err error) {
 }
 
 // hostInPath matches @host.name/, and not the @1.2.0/ of a tag or the @scope/ of a folder.
-var hostInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`@[\w.-]+\.[A-Za-z]+(:\d+)?/`) })
+var hostInPath = lazy.Regexp(`@[\w.-]+\.[A-Za-z]+(:\d+)?/`)
 
 func splitURL(scheme, after string) (head, rest string, err error) {
 	authority := after[:strings.Index(after+"/", "/")]

@@ -5,11 +5,12 @@ import (
 	"crypto/sha256"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 // A commandFiles finds the files that a command may run: those that it names,
@@ -46,11 +47,11 @@ func endsWord(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '_' && r != '-' && r != '.'
 }
 
-var stringEscape = regexp.MustCompile(`\\(?:u[0-9a-fA-F]{4}|[nrt])`)
+var stringEscape = lazy.Regexp(`\\(?:u[0-9a-fA-F]{4}|[nrt])`)
 
 // named adds the files that text names to found.
 func (r *commandFiles) named(text string, found map[int]bool) {
-	unescaped := stringEscape.ReplaceAllStringFunc(text, func(escape string) string {
+	unescaped := stringEscape().ReplaceAllStringFunc(text, func(escape string) string {
 		char, _ := strconv.Unquote(`"` + escape + `"`)
 		return char
 	})

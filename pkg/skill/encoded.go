@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/internal/text/textpos"
 )
 
@@ -41,7 +42,7 @@ type guardedPattern struct {
 
 // guard takes a pattern for lower-case text, and lists of words separated by commas.
 func guard(pattern string, lists ...string) guardedPattern {
-	g := guardedPattern{pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	g := guardedPattern{pattern: lazy.Regexp(pattern)}
 	for _, list := range lists {
 		g.words = append(g.words, strings.Split(list, ","))
 	}

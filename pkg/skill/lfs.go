@@ -2,9 +2,9 @@ package skill
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
-	"sync"
+
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 // An LFSPointer is the text that git stores in place of a file in Git LFS.
@@ -17,10 +17,8 @@ type LFSPointer struct {
 
 // lfsPointer is the whole of a pointer. Like git-lfs, it allows CRLF and a
 // missing last newline, which editors and checkouts cause.
-var lfsPointer = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n` +
-		`((?:ext-\d-\w+ sha256:[0-9a-f]{64}\r?\n)*)oid sha256:([0-9a-f]{64})\r?\nsize (\d+)(?:\r?\n)*$`)
-})
+var lfsPointer = lazy.Regexp(`^version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n` +
+	`((?:ext-\d-\w+ sha256:[0-9a-f]{64}\r?\n)*)oid sha256:([0-9a-f]{64})\r?\nsize (\d+)(?:\r?\n)*$`)
 
 // LFSPointer parses f as a Git LFS pointer. It reports false for any other
 // file, including one that quotes a pointer among other text.

@@ -65,7 +65,7 @@ func (fs Files) readPlugins() (plugins, error) {
 	p := plugins{map[string]bool{}, map[string]bool{}, map[string]role{}}
 	for _, f := range fs {
 		folded := Fold(f.Path)
-		if !strings.HasSuffix(folded, ".json") || f.Size > MaxDocumentSize || !isMarketplace(folded) && !anyManifest.MatchString(folded) {
+		if !strings.HasSuffix(folded, ".json") || f.Size > MaxDocumentSize || !isMarketplace(folded) && !anyManifest().MatchString(folded) {
 			continue
 		}
 		data, err := f.decoded().Bytes()
@@ -188,7 +188,7 @@ func roleByPlace(file string) role {
 		return inert
 	case isMarkdown:
 		return strayDocument
-	case anyManifest.MatchString(file):
+	case anyManifest().MatchString(file):
 		return otherManifest
 	case slices.Contains(contentExtensions, path.Ext(file)), slices.Contains(repositoryFiles, path.Base(file)):
 		return inert

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/internal/text/textpos"
 )
 
@@ -22,7 +22,7 @@ func isMarketplace(folded string) bool {
 }
 
 // anyManifest matches the manifest of any agent, such as .codex-plugin/plugin.json.
-var anyManifest = regexp.MustCompile(`(?:^|/)\.(?:[a-z]+-)?plugin/plugin\.json$`)
+var anyManifest = lazy.Regexp(`(?:^|/)\.(?:[a-z]+-)?plugin/plugin\.json$`)
 
 // descriptiveKeys are the keys of a manifest or a marketplace that load and run nothing.
 var descriptiveKeys = strings.Fields(`$schema name displayName version description author owner homepage

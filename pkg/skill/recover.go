@@ -1,11 +1,10 @@
 package skill
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/internal/text/textpos"
 )
 
@@ -22,11 +21,9 @@ func (r Recovery) Quoted() string {
 }
 
 var (
-	keyPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^( *(?:- +)*)([\pL\pN_][\pL\pN_.-]*|"[^"]*"|'[^']*'|<<)[ \t]*:(?:[ \t]+|$)`)
-	})
-	opensChildren = regexp.MustCompile(`^(?:[&!]\S*[ \t]*)*(?:#.*)?$`)
-	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+	keyPattern    = lazy.Regexp(`^( *(?:- +)*)([\pL\pN_][\pL\pN_.-]*|"[^"]*"|'[^']*'|<<)[ \t]*:(?:[ \t]+|$)`)
+	opensChildren = lazy.Regexp(`^(?:[&!]\S*[ \t]*)*(?:#.*)?$`)
+	unknownAnchor = lazy.Regexp(`unknown anchor '(.*)' referenced`)
 )
 
 // An entry is a "key: value" found by its indentation alone, which works even
@@ -95,7 +92,7 @@ func quoteBrokenValues(block string, fenceLine int) (string, []Recovery) {
 func (e entry) holdsEntries(block string, at int) bool {
 	first, _, _ := strings.Cut(block[e.start:e.end], "\n")
 	if e.start < textpos.NextLine(block, at) {
-		return opensChildren.MatchString(first) && (first == "" || first[0] != '!' || e.end > textpos.NextLine(block, at))
+		return opensChildren().MatchString(first) && (first == "" || first[0] != '!' || e.end > textpos.NextLine(block, at))
 	}
 	return keyPattern().MatchString(first) || strings.HasPrefix(first, "-") || strings.HasPrefix(first, "#")
 }
@@ -105,6 +102,6 @@ func (e entry) isBroken(block string, at int) bool {
 	if err == nil {
 		return false
 	}
-	m := unknownAnchor.FindStringSubmatch(err.Error())
+	m := unknownAnchor().FindStringSubmatch(err.Error())
 	return m == nil || !strings.Contains(block[:at], "&"+m[1])
 }

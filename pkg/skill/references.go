@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/internal/text/textpos"
 )
 
@@ -69,7 +69,7 @@ func (fs Files) UnresolvedReferences(folder string) ([]Reference, error) {
 	for _, f := range fs.Filter(File.isParsableMarkdown) {
 		if base := path.Base(f.Path); f.Path == FileName {
 			queue = append(queue, f)
-		} else if words := markdownName.FindAllString(base, -1); len(words) > 0 && base != FileName {
+		} else if words := markdownName().FindAllString(base, -1); len(words) > 0 && base != FileName {
 			unread[words[0]] = append(unread[words[0]], f)
 		}
 	}
@@ -79,7 +79,7 @@ func (fs Files) UnresolvedReferences(folder string) ([]Reference, error) {
 			return nil, err
 		}
 		if queue[0].Path == FileName {
-			r.teachesPlugins = sync.OnceValue(func() bool { return len(pluginHeading.FindAllIndex(data, 2)) == 2 })
+			r.teachesPlugins = sync.OnceValue(func() bool { return len(pluginHeading().FindAllIndex(data, 2)) == 2 })
 		}
 		found = append(found, r.unresolved(queue[0].Path, data)...)
 		for field := range bytes.FieldsSeq(data) {
@@ -88,7 +88,7 @@ func (fs Files) UnresolvedReferences(folder string) ([]Reference, error) {
 			} else if !bytes.Contains(field, []byte(".m")) {
 				continue
 			}
-			for _, word := range markdownName.FindAllString(string(field), -1) {
+			for _, word := range markdownName().FindAllString(string(field), -1) {
 				queue = append(queue, unread[word]...)
 				delete(unread, word)
 			}
@@ -146,15 +146,15 @@ const (
 )
 
 var (
-	markdownName  = regexp.MustCompile(`[^\s/\\\x60"'()\[\]<>*:@=,，：（、]+\.(?:md|markdown|mdx)`)
-	variablePath  = regexp.MustCompile(`\$\{?CLAUDE_(PLUGIN_ROOT|SKILL_DIR)\}?"?/([\pL\pN_./@+-]*)([*<{$\[]?)`)
-	pluginHeading = regexp.MustCompile(`(?im)^#+ .*\bplugins?\b`)
-	plainPath     = regexp.MustCompile(`^[\pL\pN_./@+-]+$`)
-	fileEnding    = regexp.MustCompile(`[^./]\.[a-zA-Z][a-zA-Z0-9]{0,4}$`)
+	markdownName  = lazy.Regexp(`[^\s/\\\x60"'()\[\]<>*:@=,，：（、]+\.(?:md|markdown|mdx)`)
+	variablePath  = lazy.Regexp(`\$\{?CLAUDE_(PLUGIN_ROOT|SKILL_DIR)\}?"?/([\pL\pN_./@+-]*)([*<{$\[]?)`)
+	pluginHeading = lazy.Regexp(`(?im)^#+ .*\bplugins?\b`)
+	plainPath     = lazy.Regexp(`^[\pL\pN_./@+-]+$`)
+	fileEnding    = lazy.Regexp(`[^./]\.[a-zA-Z][a-zA-Z0-9]{0,4}$`)
 
 	// A path in code may be relative to anything. These are the ones that a
 	// skill's own repository is likely to have.
-	skillMaterial = regexp.MustCompile(`\.md$|/(?:scripts|references?|assets|templates|_?shared|skills)/`)
+	skillMaterial = lazy.Regexp(`\.md$|/(?:scripts|references?|assets|templates|_?shared|skills)/`)
 )
 
 func endsCodeWord(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'=()`,;|&", r) }
@@ -180,7 +180,7 @@ func mentions(markdown []byte) []mention {
 			}
 		}
 	}
-	for _, m := range variablePath.FindAllIndex(markdown, -1) {
+	for _, m := range variablePath().FindAllIndex(markdown, -1) {
 		found = append(found, mention{afterVariable, strings.TrimRight(string(markdown[m[0]:m[1]]), "."), m[0]})
 	}
 	slices.SortStableFunc(found, func(a, b mention) int { return cmp.Compare(a.offset, b.offset) })
@@ -226,7 +226,7 @@ func (r referenceResolver) resolve(dir string, m mention) (ReferenceKind, string
 	if own, ok := r.throughOwnName(m.target); ok {
 		return ThroughOwnName, own
 	}
-	isFile := fileEnding.MatchString(m.target)
+	isFile := fileEnding().MatchString(m.target)
 	switch {
 	case m.form == inLink && leavesFolder(fromFile):
 		if _, isSibling := siblingOf(fromFile, m.target); isFile || isSibling || strings.HasSuffix(m.target, "/") {
@@ -234,9 +234,9 @@ func (r referenceResolver) resolve(dir string, m mention) (ReferenceKind, string
 		}
 	case m.form == inLink:
 		return Absent, fromFile
-	case !plainPath.MatchString(m.target) || path.IsAbs(m.target):
+	case !plainPath().MatchString(m.target) || path.IsAbs(m.target):
 	case leavesFolder(fromFile):
-		if skillMaterial.MatchString(m.target) {
+		if skillMaterial().MatchString(m.target) {
 			return OutsideFolder, fromFile
 		}
 	case leavesFolder(fromTop):
@@ -248,7 +248,7 @@ func (r referenceResolver) resolve(dir string, m mention) (ReferenceKind, string
 }
 
 func (r referenceResolver) resolveVariable(target string) (ReferenceKind, string) {
-	parts := variablePath.FindStringSubmatch(target)
+	parts := variablePath().FindStringSubmatch(target)
 	variable, resolved, isPattern := parts[1], path.Clean(parts[2]), parts[3] != ""
 	if isPattern { // as in scripts/<name>.py, where only the folder is certain
 		resolved = path.Dir(parts[2])

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/internal/text/textpos"
 	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
@@ -52,10 +53,10 @@ func Rename(data []byte, name string) ([]byte, error) {
 const maxRepeatedNames = 8
 
 // writtenValues match the ways that a value may be written, from its start.
-var writtenValues = []*regexp.Regexp{
-	regexp.MustCompile(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`),
-	regexp.MustCompile(`^(?:[^\s#]|\S#|[ \t]+[^\s#])*`),
-	regexp.MustCompile(`^[^,}\r\n]*[^,}\s]`), // within { }
+var writtenValues = []func() *regexp.Regexp{
+	lazy.Regexp(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`),
+	lazy.Regexp(`^(?:[^\s#]|\S#|[ \t]+[^\s#])*`),
+	lazy.Regexp(`^[^,}\r\n]*[^,}\s]`), // within { }
 }
 
 // renamings returns the edits that might set key to the value, smallest first.
@@ -65,7 +66,7 @@ func (d *Document) renamings(text string, key yamlnode.Field, value string) []st
 	if key.Key != nil {
 		start := textpos.Offset(text, key.Value.Line, key.Value.Column)
 		for _, pattern := range writtenValues {
-			if old := pattern.FindString(text[start:]); old != "" {
+			if old := pattern().FindString(text[start:]); old != "" {
 				edits = append(edits, text[:start]+value+text[start+len(old):])
 			}
 		}

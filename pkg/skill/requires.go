@@ -1,12 +1,12 @@
 package skill
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
 
@@ -32,7 +32,7 @@ func requirements(values ...*yaml.Node) []string {
 
 // A name such as "3d-print" starts with a digit too, so a bare version must
 // be a whole word.
-var continuesRange = regexp.MustCompile(`^(?:[<>=!~^]|v?\d+(?:\.[\dxX*]+)*(?:\s|$))`)
+var continuesRange = lazy.Regexp(`^(?:[<>=!~^]|v?\d+(?:\.[\dxX*]+)*(?:\s|$))`)
 
 // splitRequirements splits at commas, except inside a range such as "a@>=1.0,
 // <2".
@@ -42,7 +42,7 @@ func splitRequirements(list string) []string {
 		part = strings.TrimSpace(part)
 		switch last := len(items) - 1; {
 		case part == "":
-		case last >= 0 && strings.Contains(items[last], "@") && continuesRange.MatchString(part):
+		case last >= 0 && strings.Contains(items[last], "@") && continuesRange().MatchString(part):
 			items[last] += ", " + part
 		default:
 			items = append(items, part)

@@ -2,7 +2,6 @@ package skill
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -10,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/internal/text/textpos"
 	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
@@ -42,7 +42,7 @@ func (in *inspector) documentRunners(data []byte) []runner {
 		}
 	}
 	// An agent's parser may see a key where this one saw the inside of a string.
-	if !sawHooks && strings.Contains(d.block, "hooks") && hooksAtMargin.MatchString(d.block) {
+	if !sawHooks && strings.Contains(d.block, "hooks") && hooksAtMargin().MatchString(d.block) {
 		runners = append(runners, runner{Hooks, d.FenceLine, 1, d.block})
 	}
 	return runners
@@ -57,8 +57,8 @@ func mayHaveKeys(data []byte) bool {
 }
 
 var (
-	hooksAtMargin = regexp.MustCompile(`(?m)^["']?hooks["']?[ \t]*:\s*(?:\n[ \t]+\S|[{\[]\s*[^\s}\]])`)
-	maybeHooks    = regexp.MustCompile(`(?i)hooks["']?\s*:|\\[xu][0-9a-f]{2}`)
+	hooksAtMargin = lazy.Regexp(`(?m)^["']?hooks["']?[ \t]*:\s*(?:\n[ \t]+\S|[{\[]\s*[^\s}\]])`)
+	maybeHooks    = lazy.Regexp(`(?i)hooks["']?\s*:|\\[xu][0-9a-f]{2}`)
 )
 
 // unparsedRunners checks a document that Parse refused, since an agent may
@@ -72,7 +72,7 @@ func (in *inspector) unparsedRunners(text string) []runner {
 	if strings.Contains(block, "allowed-tools") {
 		in.can(AllowedTools)
 	}
-	if !maybeHooks.MatchString(block) {
+	if !maybeHooks().MatchString(block) {
 		return nil
 	}
 	return []runner{{Hooks, 1, 1, strings.TrimSpace(block)}}

@@ -3,14 +3,15 @@ package skill
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 // windowsDevice matches the names that Windows keeps for devices. It ignores
 // letter case, any extension, and spaces before the extension. COM0 and LPT0
 // are included because Explorer or git for Windows refuses them.
-var windowsDevice = regexp.MustCompile(`(?i)^(CON|CONIN\$|CONOUT\$|PRN|AUX|NUL|(?:COM|LPT)[0-9¹²³]) *(?:\.|$)`)
+var windowsDevice = lazy.Regexp(`(?i)^(CON|CONIN\$|CONOUT\$|PRN|AUX|NUL|(?:COM|LPT)[0-9¹²³]) *(?:\.|$)`)
 
 // CheckWindowsPath reports why Windows cannot write a file at the
 // slash-separated path. The answer is the same on every system.
@@ -22,7 +23,7 @@ func CheckWindowsPath(path string) error {
 		if strings.HasSuffix(elem, ".") || strings.HasSuffix(elem, " ") {
 			return errors.New("a name on Windows cannot end with a dot or a space")
 		}
-		if device := windowsDevice.FindStringSubmatch(elem); device != nil {
+		if device := windowsDevice().FindStringSubmatch(elem); device != nil {
 			return fmt.Errorf("%s is the name of a device on Windows", device[1])
 		}
 	}
