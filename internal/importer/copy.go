@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/lineends"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -27,12 +25,12 @@ type Copy struct {
 	// Opaque lists .git and folders of dependencies, which are not read.
 	Opaque []string
 
-	blobs map[string]git.ID // of Files
+	blobs map[string][]git.ID // of Files, in each of git's object formats
 }
 
 // ReadCopy reads the folder dir. It leaves out tool caches.
 func ReadCopy(dir string) (*Copy, error) {
-	c := &Copy{Name: filepath.Base(dir), Dir: dir, Links: map[string]string{}, blobs: map[string]git.ID{}}
+	c := &Copy{Name: filepath.Base(dir), Dir: dir, Links: map[string]string{}, blobs: map[string][]git.ID{}}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == ".":
@@ -56,13 +54,14 @@ func ReadCopy(dir string) (*Copy, error) {
 		}
 		return err
 	})
-	if c.Files.Sort(); err == nil {
+	c.Files.Sort()
+	if err == nil {
 		err = c.Files.CheckLimits()
 	}
 	for i := 0; err == nil && i < len(c.Files); i++ {
 		var data []byte
 		data, err = c.Files[i].Bytes()
-		c.blobs[c.Files[i].Path] = git.ID(plumbing.ComputeHash(plumbing.BlobObject, data).String())
+		c.blobs[c.Files[i].Path] = git.BlobIDs(data)
 	}
 	return c, err
 }
@@ -93,8 +92,8 @@ func sameFiles(a, b skill.Files) bool {
 func (c *Copy) distance(entries []git.Entry) (n int) {
 	n = len(c.blobs)
 	for _, e := range entries {
-		switch id, ok := c.blobs[e.Name]; {
-		case id == e.ID, ok && !e.IsFile():
+		switch ids, ok := c.blobs[e.Name]; {
+		case slices.Contains(ids, e.ID), ok && !e.IsFile():
 			n--
 		case !ok && e.IsFile() && !isLeftOut(e.Name):
 			n++

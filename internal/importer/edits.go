@@ -39,14 +39,18 @@ func (m *Match) Edits(c *Copy) (Edits, error) {
 		for name := original.Path; name != "."; name = path.Dir(name) {
 			isShipped[name] = true
 		}
-		edited, ok, err := m.editedFile(c, original)
+		edited, exists, err := m.editedFile(c, original)
 		if err != nil {
 			return Edits{}, err
 		}
-		if e.Changed = e.Changed || !ok || edited != nil; edited != nil {
+		switch {
+		case edited != nil:
 			e.Files = append(e.Files, skill.NewFile(original.Path, edited, original.Executable))
-		} else if ok {
+			e.Changed = true
+		case exists:
 			e.Files = append(e.Files, original)
+		default:
+			e.Changed = true
 		}
 	}
 	e.Added.Files = c.Files.Filter(func(f skill.File) bool { return !isShipped[f.Path] })
@@ -59,7 +63,7 @@ func (m *Match) Edits(c *Copy) (Edits, error) {
 // is upstream's. It reports false if the user deleted the file.
 func (m *Match) editedFile(c *Copy, original skill.File) (edited []byte, exists bool, err error) {
 	name := original.Path
-	if link, ok := m.links[name]; ok && c.blobs[name] == link {
+	if link, ok := m.links[name]; ok && slices.Contains(c.blobs[name], link) {
 		return nil, true, nil // the tool wrote the symlink's target as text
 	}
 	if isAtOrBelow(c.Links, name) && !isAtOrBelow(m.links, name) {
