@@ -27,3 +27,13 @@ func Write(root *os.Root, name string, data []byte, perm fs.FileMode) error {
 	}
 	return err
 }
+
+// WriteIn is Write for a file directly in dir, which must exist.
+func WriteIn(dir, name string, data []byte, perm fs.FileMode) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return Write(root, name, data, perm)
+}

@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -48,16 +49,11 @@ func (m Memos) Put(key string, data []byte) {
 	if m.cache == "" || os.MkdirAll(dir, 0o700) != nil {
 		return
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return
-	}
-	defer root.Close()
-	_ = atomicfile.Write(root, memoName(key), append(data[:len(data):len(data)], seal(data)...), 0o600)
+	_ = atomicfile.WriteIn(dir, memoName(key), slices.Concat(data, seal(data)), 0o600)
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
 		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > memoLife {
-			_ = root.Remove(e.Name())
+			_ = os.Remove(filepath.Join(dir, e.Name()))
 		}
 	}
 }

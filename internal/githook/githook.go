@@ -187,10 +187,5 @@ func write(hook, text string, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(hook), 0o755); err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(filepath.Dir(hook))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return atomicfile.Write(root, filepath.Base(hook), []byte(text), mode)
+	return atomicfile.WriteIn(filepath.Dir(hook), filepath.Base(hook), []byte(text), mode)
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -90,10 +91,6 @@ func (s *search) loadGitIgnored(ctx context.Context, starts []string) error {
 		s.gitIgnored[filepath.Join(s.top, filepath.FromSlash(p))] = true
 	}
 	return nil
-}
-
-func splitNUL(out []byte) []string {
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }
 
 // skips reports whether file is skipped because git ignores it. The project's
@@ -234,4 +231,34 @@ func (p policy) marksSkill(dir, name string, regular bool, read func() ([]byte, 
 	}
 	doc, err := skill.Parse(data)
 	return err == nil && doc.Name != "" && doc.Description != "", nil
+}
+
+// nested returns the skills below f that are checked separately. Inside a named
+// or installed skill there are none: a SKILL.md there is an ordinary file, such
+// as a test fixture.
+func (r *run) nested(f *folder) []string {
+	if f.named {
+		return nil
+	}
+	var inner []string
+	for _, file := range f.files {
+		if path.Base(file.Path) != skill.FileName || file.Path == skill.FileName {
+			continue
+		}
+		dir := filepath.Join(f.dir, filepath.FromSlash(path.Dir(file.Path)))
+		if info, err := os.Lstat(filepath.Join(dir, skill.FileName)); err != nil || !info.Mode().IsRegular() || paths.Real(dir) != dir {
+			continue
+		}
+		if !r.isFixture(dir, hasDocument) && !r.ignores(dir) && !r.inOtherProject(dir) {
+			inner = append(inner, dir)
+		}
+	}
+	return inner
+}
+
+// isFixture reports whether dir lies inside one of the project's skills.
+func (p policy) isFixture(dir string, isSkill func(dir string) bool) bool {
+	rel, inside := paths.Below(p.SkillsDir, dir)
+	outer, _, deeper := strings.Cut(rel, "/")
+	return inside && deeper && isSkill(filepath.Join(p.SkillsDir, outer))
 }

@@ -51,14 +51,14 @@ func addExcerpts(findings []Finding, files skill.Files) error {
 }
 
 func newExcerpt(line string, column int) Excerpt {
-	const mostBefore, width = 40, 100
+	const maxBefore, width = 40, 100
 	line = strings.ReplaceAll(strings.TrimRight(strings.TrimPrefix(line, "\uFEFF"), "\r\n"), "\t", " ")
 	at := textpos.Offset(line, 1, column)
 	e := Excerpt{line[:at], line[at:]}
-	if column > mostBefore {
-		e.Before = "…" + e.Before[textpos.Offset(e.Before, 1, column-mostBefore+1):]
+	if column > maxBefore {
+		e.Before = "…" + e.Before[textpos.Offset(e.Before, 1, column-maxBefore+1):]
 	}
-	if end := textpos.Offset(e.After, 1, width-min(column, mostBefore)); end < len(e.After) {
+	if end := textpos.Offset(e.After, 1, width-min(column, maxBefore)); end < len(e.After) {
 		e.After = e.After[:end] + "…"
 	}
 	return e

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
+	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -98,6 +101,30 @@ func (x *index) below(dir string) []indexEntry {
 	return inside
 }
 
+// changes reports whether the next commit changes anything in dir.
+func (x *index) changes(dir string) bool {
+	rel, _ := paths.Below(x.top, dir)
+	return slices.ContainsFunc(x.changed, func(file string) bool { return paths.Within(rel, file) })
+}
+
+// folders lists the folders that hold a skill of the index, or a changed file.
+func (x *index) folders() []string {
+	files := slices.Clone(x.changed)
+	for _, e := range x.entries {
+		if isDocument(e.path) {
+			files = append(files, e.path)
+		}
+	}
+	around := map[string]bool{}
+	for _, p := range files {
+		for p != "." {
+			p = path.Dir(p)
+			around[x.abs(p)] = true
+		}
+	}
+	return slices.Collect(maps.Keys(around))
+}
+
 // load learns the size of each entry, and reads the small ones, in two runs of
 // git. It skips those that are loaded already.
 func (x *index) load(ctx context.Context, entries []indexEntry) error {
@@ -156,4 +183,8 @@ func (x *index) file(ctx context.Context, e indexEntry) skill.File {
 		}
 	}
 	return f
+}
+
+func splitNUL(out []byte) []string {
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }

@@ -42,7 +42,7 @@ func (t *indexTree) Entry(name string) (dirsource.Entry, error) {
 
 // Resolve follows symlinks as a filesystem would, and then loads what they lead to.
 func (t *indexTree) Resolve(name string) (string, error) {
-	const mostHops = 40
+	const maxHops = 40
 	at, hops := ".", 0
 	for rest := name; rest != ""; {
 		var element string
@@ -59,7 +59,7 @@ func (t *indexTree) Resolve(name string) (string, error) {
 			target := string(t.small[e.id])
 			if path.IsAbs(target) {
 				return "", dirsource.IsAbsolute
-			} else if hops++; hops > mostHops || target == "" {
+			} else if hops++; hops > maxHops || target == "" {
 				return "", dirsource.Dangles
 			}
 			rest = target + "/" + rest

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -165,28 +164,4 @@ func (r *run) inOtherProject(dir string) bool {
 func ErrNoSkills(top string, opts Options) error {
 	return diag.New(diag.SkillNotFound, "no skills in %s", cmp.Or(strings.Join(opts.Paths, ", "), paths.Real(top))).
 		WithHint("a skill is a folder with a SKILL.md; start one with `skillpm new NAME`")
-}
-
-// changes reports whether the next commit changes anything in dir.
-func (x *index) changes(dir string) bool {
-	rel, _ := paths.Below(x.top, dir)
-	return slices.ContainsFunc(x.changed, func(file string) bool { return paths.Within(rel, file) })
-}
-
-// folders lists the folders that hold a skill of the index, or a changed file.
-func (x *index) folders() []string {
-	files := slices.Clone(x.changed)
-	for _, e := range x.entries {
-		if isDocument(e.path) {
-			files = append(files, e.path)
-		}
-	}
-	around := map[string]bool{}
-	for _, p := range files {
-		for p != "." {
-			p = path.Dir(p)
-			around[x.abs(p)] = true
-		}
-	}
-	return slices.Collect(maps.Keys(around))
 }

@@ -16,10 +16,10 @@ import (
 
 const extensionID = "io.modelcontextprotocol/skills"
 
-// The most that the extension requires a client to accept of one skill.
+// The extension does not require a client to accept a skill over these limits.
 const (
-	mostResources = 512
-	mostBytes     = 16 << 20
+	maxResources  = 512
+	maxSkillBytes = 16 << 20
 )
 
 // An entry lets a client register a skill, and verify each file that it reads.
@@ -114,7 +114,7 @@ func newEntry(sk *catalog.Skill) (entry, error) {
 	e := entry{URI: fileURI(sk, skill.FileName), Frontmatter: frontmatter}
 	var total int64
 	for _, f := range files {
-		if total += f.Size; total > mostBytes || len(files) > mostResources {
+		if total += f.Size; total > maxSkillBytes || len(files) > maxResources {
 			return entry{}, &skill.LimitError{What: "it", Limit: "512 files and 16 MiB"}
 		}
 		digest := sha256.New()

@@ -54,14 +54,14 @@ func (s *snapshot) listedSkills() (skills []*catalog.Skill) {
 	return skills
 }
 
-// longestName is the most bytes that a file system allows in a folder's name.
-const longestName = 1024
+// maxNameBytes is the most bytes that a file system allows in a folder's name.
+const maxNameBytes = 1024
 
 // openFor returns a catalog in which to load the named skill as it is now. Its
 // cost does not depend on the number of skills, even if there is no such skill.
 func (s *server) openFor(name string) (*catalog.Catalog, error) {
-	if len(name) > longestName {
-		return nil, fmt.Errorf("the name has %d bytes, and the limit is %d", len(name), longestName)
+	if len(name) > maxNameBytes {
+		return nil, fmt.Errorf("the name has %d bytes, and the limit is %d", len(name), maxNameBytes)
 	}
 	library, err := s.Locate()
 	if err != nil {
@@ -69,7 +69,8 @@ func (s *server) openFor(name string) (*catalog.Catalog, error) {
 	}
 	folders := slices.Clone(library.Folders)
 	for i, f := range folders {
-		if folders[i].Disabled = nil; slices.Contains(f.Disabled, name) {
+		folders[i].Disabled = nil
+		if slices.Contains(f.Disabled, name) {
 			folders[i].Disabled = []string{name}
 		}
 	}

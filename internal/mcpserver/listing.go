@@ -19,9 +19,9 @@ import (
 // sets another budget.
 const DefaultBudget = 2000
 
-// mostTextBytes bounds a description and the instructions. Claude Code cuts both
+// maxTextBytes bounds a description and the instructions. Claude Code cuts both
 // at 2,048 characters, or at 4,096 in later versions.
-const mostTextBytes = 2000
+const maxTextBytes = 2000
 
 // envelopeTokens covers the members that the protocol puts around the tools.
 const envelopeTokens = 70
@@ -83,7 +83,7 @@ func (s *snapshot) listing(budget int, brief bool) listing {
 	if l.cost() > budget/2 {
 		l = newListing(true)
 	}
-	opts := catalog.IndexOptions{Brief: brief, Tool: useSkillTool, SearchTool: findSkillsTool, MaxBytes: mostTextBytes}
+	opts := catalog.IndexOptions{Brief: brief, Tool: useSkillTool, SearchTool: findSkillsTool, MaxBytes: maxTextBytes}
 	// The index costs a little more once it is quoted in JSON.
 	for opts.Budget = budget - l.cost(); opts.Budget > 0; opts.Budget -= l.cost() - budget {
 		index, err := catalog.FormatIndex(s.listed, opts)
@@ -128,7 +128,7 @@ func (s *snapshot) instructions(room int) string {
 		texts = append(texts, fmt.Sprintf("%s Their topics include %s.", how, strings.Join(topics, ", ")))
 	}
 	for _, text := range texts {
-		if len(text) <= mostTextBytes/2 && tokens.Count(text) <= room {
+		if len(text) <= maxTextBytes/2 && tokens.Count(text) <= room {
 			return text
 		}
 	}

@@ -82,7 +82,8 @@ func (s *server) setResources(now *snapshot) {
 			continue
 		}
 		uri, description := fileURI(sk, skill.FileName), printable.Text(sk.Description)
-		if current[uri] = description; s.resources[uri] != description {
+		current[uri] = description
+		if s.resources[uri] != description {
 			s.mcp.AddResource(&mcp.Resource{URI: uri, Name: sk.Document.Name, Description: description, MIMEType: markdownType}, s.readResource)
 		}
 	}
@@ -109,7 +110,7 @@ func (s *server) readResource(_ context.Context, req *mcp.ReadResourceRequest) (
 	if !ok {
 		return nil, mcp.ResourceNotFoundError(errorLine(uri))
 	}
-	if f.Size > mostBytes {
+	if f.Size > maxSkillBytes {
 		return nil, invalidParams("%q is over the limit of 16 MiB", uri)
 	}
 	data, err := f.Bytes()

@@ -90,7 +90,7 @@ func TestCallCostsTheSameAmongManySkills(t *testing.T) {
 			}
 			allocations, sizes = append(allocations, least), append(sizes, len(text))
 		}
-		if found := c.call("find_skills", `{"query": "skill-0007 code review", "limit": 60000}`); tokens.Count(found) > mostMatchTokens {
+		if found := c.call("find_skills", `{"query": "skill-0007 code review", "limit": 60000}`); tokens.Count(found) > maxMatchTokens {
 			t.Errorf("%d skills: a search returned %d tokens", n, tokens.Count(found))
 		}
 		return allocations, sizes
@@ -109,7 +109,7 @@ func TestHugeInputIsRefusedBriefly(t *testing.T) {
 	for _, size := range []int{100_000, 5 << 20} {
 		huge := strings.Repeat("x", size)
 		for _, args := range []string{`{"name": "%s"}`, `{"%s": 1}`, `{"name": "skill-0001", "section": "%s"}`} {
-			if got := c.call("use_skill", fmt.Sprintf(args, huge)); !strings.HasPrefix(got, "error: ") || len(got) > mostErrorBytes+20 {
+			if got := c.call("use_skill", fmt.Sprintf(args, huge)); !strings.HasPrefix(got, "error: ") || len(got) > maxErrorBytes+20 {
 				t.Errorf("%s of %d bytes: got %d bytes: %.100s", args, size, len(got), got)
 			}
 		}

@@ -23,10 +23,10 @@ const (
 
 // Limits on one call, so that its cost in tokens does not depend on the number of skills.
 const (
-	mostArgumentBytes = 256 << 10
-	mostErrorBytes    = 2000
-	mostMatches       = 20
-	mostMatchTokens   = 2000
+	maxArgumentBytes = 256 << 10
+	maxErrorBytes    = 2000
+	maxMatches       = 20
+	maxMatchTokens   = 2000
 )
 
 // part holds the arguments with which both loading tools ask for a section or
@@ -97,7 +97,7 @@ func (s *server) findSkills(args findSkillsArgs) (string, error) {
 		return "", err
 	}
 	text, err := s.snapshot.Load().catalog.ListMatches(args.Query, catalog.MatchOptions{
-		Limit: min(int(args.Limit), mostMatches), Budget: mostMatchTokens, Caution: "These are weak matches. Load one only if its description fits.",
+		Limit: min(int(args.Limit), maxMatches), Budget: maxMatchTokens, Caution: "These are weak matches. Load one only if its description fits.",
 	})
 	return cmp.Or(text, "No skill fits this task."), err
 }
@@ -110,8 +110,8 @@ func handle[Args any](answer func(Args) (string, error)) mcp.ToolHandler {
 		var result mcp.CallToolResult
 		decoder := json.NewDecoder(bytes.NewReader(req.Params.Arguments))
 		decoder.DisallowUnknownFields()
-		if size := len(req.Params.Arguments); size > mostArgumentBytes {
-			result.SetError(fmt.Errorf("the arguments have %d bytes, and the limit is %d", size, mostArgumentBytes))
+		if size := len(req.Params.Arguments); size > maxArgumentBytes {
+			result.SetError(fmt.Errorf("the arguments have %d bytes, and the limit is %d", size, maxArgumentBytes))
 		} else if err := decoder.Decode(&args); err != nil {
 			result.SetError(errors.New(errorLine(fmt.Sprintf("the arguments do not fit the schema of %s: %v", req.Params.Name, err))))
 		} else if text, err := answer(args); err != nil {
@@ -125,8 +125,8 @@ func handle[Args any](answer func(Args) (string, error)) mcp.ToolHandler {
 
 // errorLine makes a message safe and short, since it may quote the client's input.
 func errorLine(message string) string {
-	if len(message) > mostErrorBytes {
-		message = strings.ToValidUTF8(message[:mostErrorBytes], "") + "…"
+	if len(message) > maxErrorBytes {
+		message = strings.ToValidUTF8(message[:maxErrorBytes], "") + "…"
 	}
 	return printable.Line(message)
 }

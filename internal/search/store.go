@@ -41,7 +41,8 @@ type failure struct {
 
 func (r *record) skill(i int) Skill {
 	spec := r.spec
-	if spec.Type = r.Type; r.Ref != "" {
+	spec.Type = r.Type
+	if r.Ref != "" {
 		spec.Ref, spec.Version, spec.Page = r.Ref, "", ""
 	}
 	return Skill{spec, r.Commit, r.Entries[i], r.spec}
@@ -115,10 +116,5 @@ func (s *Searcher) write(name string, sections ...[]byte) error {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(s.Dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return atomicfile.Write(root, name, file.Bytes(), 0o600)
+	return atomicfile.WriteIn(s.Dir, name, file.Bytes(), 0o600)
 }

@@ -21,8 +21,8 @@ import (
 // Limits on a log, after decompression. A line with images can reach tens of
 // megabytes.
 const (
-	mostLineBytes = 128 << 20
-	mostLogBytes  = 32 << 30
+	maxLineBytes = 128 << 20
+	maxLogBytes  = 32 << 30
 )
 
 // findLogs lists the logs of both agents, those of subagents and archived
@@ -94,7 +94,7 @@ func (l *log) readFile(ctx context.Context) error {
 			return err
 		}
 	case ".zst":
-		decoder, err := zstd.NewReader(f, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(mostLineBytes))
+		decoder, err := zstd.NewReader(f, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxLineBytes))
 		if err != nil {
 			return err
 		}
@@ -109,11 +109,11 @@ func (l *log) readLines(ctx context.Context, in *bufio.Reader) error {
 	var total int64
 	for l.line = 1; ctx.Err() == nil; {
 		line, err := in.ReadSlice('\n')
-		if total += int64(len(line)); total > mostLogBytes {
-			return fmt.Errorf("the log is over the limit of %d GiB", mostLogBytes>>30)
+		if total += int64(len(line)); total > maxLogBytes {
+			return fmt.Errorf("the log is over the limit of %d GiB", maxLogBytes>>30)
 		}
-		if len(start)+len(line) > mostLineBytes {
-			return fmt.Errorf("the line is over the limit of %d MiB", mostLineBytes>>20)
+		if len(start)+len(line) > maxLineBytes {
+			return fmt.Errorf("the line is over the limit of %d MiB", maxLineBytes>>20)
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
 			start = append(start, line...)

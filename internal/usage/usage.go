@@ -105,7 +105,18 @@ func Read(ctx context.Context, q Query) (*Report, error) {
 
 // An event names something that counts once, although a resumed or forked
 // session repeats it: a session, a request, or the load of a skill.
-type event struct{ kind, id, skill string }
+type event struct {
+	kind      eventKind
+	id, skill string
+}
+
+type eventKind int
+
+const (
+	sessionEvent eventKind = iota
+	requestEvent
+	loadEvent
+)
 
 type tally struct {
 	Report
@@ -135,7 +146,7 @@ func (t *tally) add(l *log) {
 	}
 	for id, load := range l.loads {
 		for name := range load.skills {
-			if !t.isNew(event{"load", id, name}) {
+			if !t.isNew(event{loadEvent, id, name}) {
 				continue
 			}
 			t.update(name, func(u *Use) {
@@ -153,10 +164,10 @@ func (t *tally) add(l *log) {
 func (t *tally) addSpan(l *log, s span) {
 	requests := 0
 	for _, r := range s.requests {
-		if t.isNew(event{kind: "session", id: l.session}) {
+		if t.isNew(event{kind: sessionEvent, id: l.session}) {
 			t.Sessions[l.agent]++
 		}
-		if !t.isNew(event{kind: "request", id: r.id}) {
+		if !t.isNew(event{kind: requestEvent, id: r.id}) {
 			continue
 		}
 		if requests++; t.First.IsZero() || r.time.Before(t.First) {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/paths"
@@ -73,7 +72,7 @@ func (s Source) open() (folder, error) {
 		return folder{}, diag.New(diag.InvalidSource, "%s is, holds or lies inside the folder that skills are installed to", s.location).
 			WithHint("a skill in that folder is your own, and needs no entry; for any other, name its own folder")
 	}
-	return folder{s.location, dir}, nil
+	return folder{location: s.location, dir: dir}, nil
 }
 
 // Fetch implements [source.Source].
@@ -100,16 +99,12 @@ func (s Source) Narrow(ctx context.Context, dir string) manifest.Source {
 
 // A folder is a Source's [source.Snapshot].
 type folder struct {
+	source.AtCurrent
 	location manifest.Location
 	dir      string // absolute, with no symlink in it
 }
 
-func (folder) ID() source.ID                                        { return "" }
-func (folder) Time() time.Time                                      { return time.Time{} }
-func (folder) PseudoVersion() string                                { return "" }
 func (folder) ContentID(context.Context, string) (source.ID, error) { return "", nil }
-
-func (folder) Same(context.Context, string, source.Snapshot, manifest.Globs) bool { return false }
 
 func (f folder) Has(dir string) bool {
 	_, ok := f.document(dir)

@@ -13,6 +13,12 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
+// List finds the skills below the absolute path dir, which has no symlink in
+// it. Unlike a [Source], dir may hold a project's skills folder.
+func List(ctx context.Context, dir string) (source.Listing, error) {
+	return folder{location: ".", dir: dir}.List(ctx)
+}
+
 func (f folder) List(ctx context.Context) (source.Listing, error) {
 	isDocument := func(name string) bool { return strings.EqualFold(path.Base(name), skill.FileName) }
 	names, err := visibleFiles(ctx, askEachTime{}, f.dir, func(name string) bool { return isDocument(name) || plugin.IsManifest(name) || mayLinkSkills(name) })
