@@ -9,9 +9,8 @@ import (
 )
 
 func main() {
-	// A run is short and its heap small, so it collects garbage less often,
-	// unless the heap turns out to be large.
+	// A run is short, so it collects garbage less often. It sets no memory limit,
+	// because near one the collector would run all the time.
 	debug.SetGCPercent(300)
-	debug.SetMemoryLimit(256 << 20)
 	os.Exit(cli.Main(os.Args[1:]))
 }

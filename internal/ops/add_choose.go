@@ -62,12 +62,16 @@ func (a *addition) choose(ctx context.Context) ([][]resolve.Choice, error) {
 		picked[i] = append(picked[i], c)
 	}
 	choices, count := make([][]resolve.Choice, len(picked)), 0
-	lockedNames := a.lock.Names()
+	byFolder := map[string][]string{}
+	for _, name := range a.lock.Names() {
+		e := a.lock.Skills[name]
+		byFolder[folderKey(e.Source, e.Path)] = append(byFolder[folderKey(e.Source, e.Path)], name)
+	}
 	for i, b := range a.browsers {
 		seen := map[string]bool{}
 		for _, c := range picked[i] {
 			if !seen[c.Path] {
-				choices[i] = append(choices[i], resolve.Choice{Name: a.nameFor(b, c.Skill, lockedNames), Skill: c.Skill})
+				choices[i] = append(choices[i], resolve.Choice{Name: a.nameFor(b, c.Skill, byFolder[folderKey(b.Spec.Location, c.Path)]), Skill: c.Skill})
 				seen[c.Path], count = true, count+1
 			}
 		}
@@ -82,8 +86,17 @@ func (a *addition) choose(ctx context.Context) ([][]resolve.Choice, error) {
 	return choices, nil
 }
 
+// folderKey returns a key that is the same for every spelling of a skill's place.
+func folderKey(location manifest.Location, dir string) string {
+	if location.IsLocal() {
+		return string(location.Join(dir))
+	}
+	return dir
+}
+
 // nameFor returns the name to install s under. A folder that is installed
 // already keeps its name, unless the user asks for the skill by another.
+// lockedNames has at least the skills that are locked at that folder.
 func (a *addition) nameFor(b *resolve.Browser, s source.Skill, lockedNames []string) string {
 	name := cmp.Or(a.opts.As, s.Name())
 	if a.opts.As != "" || a.lock.Skills[name].IsAt(b.Spec.Location, s.Path) {

@@ -44,8 +44,8 @@ func (w *Workspace) records(req *request, next *resolution) ([]record, error) {
 	}
 	records = append(records, req.imported.records...)
 	// Entries are compared, not files, so a lock in an older layout stays as it is until one changes.
-	if text := lock.Bytes(); w.lock.File.Data == nil || w.lock.IsConflicted() || !bytes.Equal(text, w.lock.Bytes()) {
-		records = append(records, record{lockfile.FileName, w.lock.File, text, len(req.imported.lockEntries) > 0})
+	if w.lock.File.Data == nil || w.lock.IsConflicted() || !lock.Equal(w.lock.Lock) {
+		records = append(records, record{lockfile.FileName, w.lock.File, lock.Bytes(), len(req.imported.lockEntries) > 0})
 	}
 	if text := next.manifest.Bytes(); !w.HasManifest() || !bytes.Equal(text, w.Own.Bytes()) {
 		records = append(records, record{manifest.FileName, w.ManifestFile, text, false})

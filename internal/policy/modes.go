@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/sets"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 )
@@ -34,8 +35,9 @@ func ModeWarnings(ctx context.Context, root string, modes Modes, hasModes func()
 	}
 	// If git cannot answer, every file counts as new: recording a bit twice does no harm.
 	index, _ := repo.Tracked(ctx, ".")
+	repaired := sets.Of(modes.Repaired)
 	wrong := slices.DeleteFunc(slices.Sorted(maps.Keys(modes.Executable)), func(file string) bool {
-		wasCommittedWrong := index.Has(file) && slices.Contains(modes.Repaired, file)
+		wasCommittedWrong := index.Has(file) && repaired[file]
 		return index.IsExecutable(file) == modes.Executable[file] || !isBlind && !wasCommittedWrong
 	})
 	if len(wrong) == 0 {

@@ -325,10 +325,10 @@ func (r *Resolver) locate(ctx context.Context, req requirement, snapshot source.
 	}
 	// The skill has moved. Another of its name that was there before, such as a
 	// translation, is not it.
-	if then, err := old.src.Open(ctx, old.revision()); err == nil && then.ID() != source.Current {
-		listing.Skills = slices.DeleteFunc(slices.Clone(listing.Skills), func(s source.Skill) bool { return then.Has(s.Path) })
-	}
-	found, err := listing.Pick(cmp.Or(old.UpstreamName, req.name))
+	then, unknown := old.src.Open(ctx, old.revision())
+	isNew := func(s source.Skill) bool { return unknown != nil || then.ID() == source.Current || !then.Has(s.Path) }
+	name := cmp.Or(old.UpstreamName, req.name)
+	found, err := listing.Only(name, isNew).Pick(name)
 	if err != nil {
 		return found, diag.New(diag.SkillNotFound, "%s no longer has it at %s, or under its name at one other path", listing.Where, old.Path)
 	}

@@ -76,24 +76,22 @@ func (v *verifier) findByName(ctx context.Context, name string, c *candidate) (s
 		return source.Skill{}, err
 	}
 	historian, hasHistory := v.src.(source.Historian)
-	wins := func() bool {
+	wins := func(listing source.Listing) bool {
 		found, _ := listing.Pick(name)
 		return found.Path == c.Path || listing.IsNearest(name, c.Path)
 	}
-	if wins() {
+	if wins(listing) {
 		return source.Skill{Path: c.Path}, nil
 	} else if !c.upstream.IsNamed(name) || !hasHistory {
 		return source.Skill{}, nil
 	}
-	sameName := slices.DeleteFunc(slices.Clone(listing.Skills), func(s source.Skill) bool { return !s.IsNamed(name) })
 	history, err := historian.History(ctx, c.revision(), true)
 	for _, id := range history {
 		then, err := v.src.Open(ctx, id)
 		if err != nil {
 			return source.Skill{}, err
 		}
-		listing.Skills = slices.DeleteFunc(slices.Clone(sameName), func(s source.Skill) bool { return !then.Has(s.Path) })
-		if wins() {
+		if wins(listing.Only(name, func(s source.Skill) bool { return then.Has(s.Path) })) {
 			return source.Skill{Path: c.Path}, nil
 		}
 	}

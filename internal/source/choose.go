@@ -55,11 +55,11 @@ func (l Listing) Choose(name string, agent manifest.Agent) (Choice, error) {
 }
 
 func (l Listing) named(name string) []Skill {
-	// The first two tests are quick, and spare most calls of Name.
-	if exact := filter(l.Skills, func(s Skill) bool { return (s.Doc.Name == name || s.Folder == name) && s.Name() == name }); len(exact) > 0 {
+	copies := filter(l.mayBeNamed(name), func(s Skill) bool { return s.IsNamed(name) })
+	if exact := filter(copies, func(s Skill) bool { return s.Name() == name }); len(exact) > 0 {
 		return exact
 	}
-	return filter(l.Skills, func(s Skill) bool { return s.IsNamed(name) })
+	return copies
 }
 
 // An Offer is the outcome of choosing among the skills of one name.
@@ -113,7 +113,12 @@ type chooser struct {
 	withheld map[string]Withheld
 }
 
-func (l Listing) newChooser() chooser { return chooser{l.Where, l.declared(), l.Withheld()} }
+func (l Listing) newChooser() chooser {
+	if l.chooser != nil {
+		return l.chooser()
+	}
+	return chooser{l.Where, l.declared(), l.Withheld()}
+}
 
 func (c chooser) choose(name string, copies []Skill, agent manifest.Agent) (Choice, error) {
 	best := c.best(copies, agent)
@@ -139,6 +144,9 @@ func areIdentical(skills []Skill) bool {
 // best narrows the copies by each preference in turn. A preference that none
 // of them meets is passed over.
 func (c chooser) best(copies []Skill, agent manifest.Agent) []Skill {
+	if len(copies) == 1 {
+		return copies
+	}
 	prefer := func(test func(Skill) bool) {
 		if kept := filter(copies, test); len(kept) > 0 {
 			copies = kept

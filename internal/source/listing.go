@@ -6,10 +6,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/plugin"
+	"github.com/skillpm/skillpm/internal/sets"
 	"github.com/skillpm/skillpm/internal/text/suggest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -79,6 +81,53 @@ type Listing struct {
 	Catalog    plugin.Catalog // what the publisher's manifests declare
 
 	dir string // the folder that Under narrowed it to
+
+	// A [ListingMemo] sets these, so that choosing each of many skills reads them only once.
+	byName  map[string][]Skill // by the folded name of the frontmatter, and of the folder
+	chooser func() chooser
+}
+
+// A ListingMemo keeps the listing of a snapshot that cannot change. It is safe
+// for concurrent use.
+type ListingMemo struct {
+	mu      sync.Mutex
+	listing Listing
+}
+
+// Get calls list until that has succeeded once. To choose among fewer skills of
+// the result, use [Listing.Only] instead of changing its Skills.
+func (m *ListingMemo) Get(list func() (Listing, error)) (Listing, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.listing.byName != nil {
+		return m.listing, nil
+	}
+	l, err := list()
+	if err != nil {
+		return l, err
+	}
+	l.chooser, l.byName = sync.OnceValue(l.newChooser), map[string][]Skill{}
+	for _, s := range l.Skills {
+		for _, name := range slices.Compact([]string{skill.Fold(s.Doc.Name), skill.Fold(s.Folder)}) {
+			l.byName[name] = append(l.byName[name], s)
+		}
+	}
+	m.listing = l
+	return l, nil
+}
+
+// Only narrows l to the skills of one name that keep accepts.
+func (l Listing) Only(name string, keep func(Skill) bool) Listing {
+	l.Skills, l.byName = filter(l.mayBeNamed(name), func(s Skill) bool { return s.IsNamed(name) && keep(s) }), nil
+	return l
+}
+
+// mayBeNamed returns at least the skills of that name.
+func (l Listing) mayBeNamed(name string) []Skill {
+	if l.byName == nil {
+		return l.Skills
+	}
+	return l.byName[skill.Fold(name)]
 }
 
 // A NearMiss is something that looks like a skill but is not one.
@@ -113,9 +162,10 @@ func (l Listing) Under(dir string) Listing {
 
 // Of narrows l to the skills of a plugin whose files are in l's source.
 func (l Listing) Of(p plugin.Plugin) Listing {
+	isOfPlugin := sets.Of(p.Skills)
 	return Listing{
 		Where:   "the plugin " + p.Name,
-		Skills:  filter(l.Skills, func(s Skill) bool { return slices.Contains(p.Skills, s.Path) }),
+		Skills:  filter(l.Skills, func(s Skill) bool { return isOfPlugin[s.Path] }),
 		Catalog: l.Catalog.Only(p),
 	}
 }

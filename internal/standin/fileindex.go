@@ -19,6 +19,7 @@ import (
 	gitindex "github.com/go-git/go-git/v5/plumbing/format/index"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 
+	"github.com/skillpm/skillpm/internal/sets"
 	"github.com/skillpm/skillpm/internal/worktree"
 )
 
@@ -91,12 +92,17 @@ func (x *fileIndex) ignored(_ context.Context, names []string) (ignored []string
 func (x *fileIndex) apply(_ context.Context, e edits) error {
 	idx := &x.decoded
 	idx.Version = max(idx.Version, 3) // the first with a skip-worktree bit
-	idx.Entries = slices.DeleteFunc(idx.Entries, func(found *gitindex.Entry) bool {
-		return slices.Contains(e.remove, found.Name) || slices.ContainsFunc(e.link, func(c Copy) bool { return c.Path == found.Name })
-	})
+	dropped, kept, skip, unskip := sets.Of(e.remove), sets.Set[string]{}, sets.Of(e.skip), sets.Of(e.unskip)
+	for _, c := range e.link {
+		dropped[c.Path] = true
+	}
+	idx.Entries = slices.DeleteFunc(idx.Entries, func(found *gitindex.Entry) bool { return dropped[found.Name] })
+	for _, found := range idx.Entries {
+		kept[found.Name] = true
+	}
 	for _, c := range e.link {
 		// Git could not commit an index that has both a file and a path below it.
-		if slices.ContainsFunc(idx.Entries, func(found *gitindex.Entry) bool { return strings.HasPrefix(c.Path, found.Name+"/") }) {
+		if isWithin(kept, path.Dir(c.Path)) {
 			return fmt.Errorf("git tracks a file in the place of the folder of %s", c.Path)
 		}
 		id, err := x.storeBlob(c.Target)
@@ -106,7 +112,7 @@ func (x *fileIndex) apply(_ context.Context, e edits) error {
 		idx.Entries = append(idx.Entries, &gitindex.Entry{Name: c.Path, Mode: filemode.Symlink, Hash: id})
 	}
 	for _, found := range idx.Entries {
-		found.SkipWorktree = slices.Contains(e.skip, found.Name) || found.SkipWorktree && !slices.Contains(e.unskip, found.Name)
+		found.SkipWorktree = skip[found.Name] || found.SkipWorktree && !unskip[found.Name]
 	}
 	data, err := x.encode()
 	if err != nil {

@@ -29,6 +29,7 @@ import (
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/paths"
+	"github.com/skillpm/skillpm/internal/sets"
 	"github.com/skillpm/skillpm/internal/worktree"
 )
 
@@ -56,7 +57,7 @@ func Sync(ctx context.Context, dir string, copies []Copy) error {
 		c.Path, c.Receipt = path.Join(project, c.Path), path.Join(project, c.Receipt)
 		hidden = append(hidden, c.Path, c.Receipt)
 	}
-	released := slices.DeleteFunc(repo.record()[project], func(name string) bool { return slices.Contains(hidden, name) })
+	released := slices.DeleteFunc(repo.record()[project], sets.Of(hidden).Has)
 	if len(hidden)+len(released) == 0 {
 		return nil
 	}
@@ -146,7 +147,8 @@ func (r repository) updateIndex(ctx context.Context, copies []Copy, released []s
 	if err != nil {
 		return err
 	}
-	copies = slices.DeleteFunc(copies, func(c Copy) bool { return slices.Contains(ignored, c.Path) })
+	isIgnored := sets.Of(ignored)
+	copies = slices.DeleteFunc(copies, func(c Copy) bool { return isIgnored[c.Path] })
 
 	e := r.plan(entries, copies, released)
 	if len(e.remove)+len(e.link)+len(e.skip)+len(e.unskip) == 0 {
@@ -158,13 +160,13 @@ func (r repository) updateIndex(ctx context.Context, copies []Copy, released []s
 // plan returns the edits after which the index has each copy's link and none of
 // its files, and git looks at the released paths again.
 func (r repository) plan(entries map[string]entry, copies []Copy, released []string) (e edits) {
+	copyDirs, strays, releasedDirs := sets.Set[string]{}, sets.Set[string]{}, sets.Of(released)
+	for _, c := range copies {
+		copyDirs[c.Path], strays[c.Receipt], strays[c.Path] = true, true, c.Target == ""
+	}
 	for name, found := range entries {
-		isStray := func(c Copy) bool {
-			return name == c.Receipt || paths.Within(c.Path, name) && (name != c.Path || c.Target == "")
-		}
-		isReleased := slices.ContainsFunc(released, func(dir string) bool { return paths.Within(dir, name) })
-		switch {
-		case slices.ContainsFunc(copies, isStray), isReleased && found.link != "" && !r.exists(name):
+		switch isReleased := isWithin(releasedDirs, name); {
+		case strays[name], isWithin(copyDirs, path.Dir(name)), isReleased && found.link != "" && !r.exists(name):
 			e.remove = append(e.remove, name)
 		case isReleased && found.skipped:
 			e.unskip = append(e.unskip, name)
@@ -180,6 +182,11 @@ func (r repository) plan(entries map[string]entry, copies []Copy, released []str
 		}
 	}
 	return e
+}
+
+// isWithin reports whether name is one of dirs, or lies in one.
+func isWithin(dirs sets.Set[string], name string) bool {
+	return dirs[name] || name != path.Dir(name) && isWithin(dirs, path.Dir(name))
 }
 
 func (r repository) exists(name string) bool {

@@ -111,9 +111,9 @@ func (d Dir) Ignored(ctx context.Context, files []string) (map[string]bool, erro
 			asked[i] = file
 		}
 	}
-	matches, err := d.list(ctx, asked, "check-ignore", "-z", "--stdin")
-	if exit, ok := errors.AsType[*git.ExitError](err); err != nil && (!ok || exit.Status != 1) { // 1 means no match
-		return nil, d.failed("which files it ignores", err)
+	matches, err := d.checkIgnore(ctx, asked)
+	if err != nil {
+		return nil, err
 	}
 	slices.Sort(matches)
 	ignored := map[string]bool{}
@@ -123,6 +123,40 @@ func (d Dir) Ignored(ctx context.Context, files []string) (map[string]bool, erro
 		}
 	}
 	return ignored, nil
+}
+
+// manyPaths is how many paths it takes for two more git processes to save time.
+const manyPaths = 200
+
+// checkIgnore returns the names that git ignores, each after "./".
+//
+// `git check-ignore` goes through the whole index for each name, to see whether
+// it is tracked. For many names, the index is read here instead, once.
+func (d Dir) checkIgnore(ctx context.Context, names []string) ([]string, error) {
+	args := []string{"check-ignore", "-z", "--stdin"}
+	if len(names) >= manyPaths {
+		index, err := d.Tracked(ctx, d.top)
+		if err != nil {
+			return nil, err
+		}
+		tracked := map[string]bool{} // files, and the folders that hold them
+		for name := range index {
+			for ; !tracked[name]; name = path.Dir(name) {
+				tracked[name] = true
+			}
+		}
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return tracked[path.Clean(name)] })
+		// In a sparse checkout, a .gitignore may be only in the index. Its line then starts with S.
+		ruleFiles, err := d.list(ctx, nil, "ls-files", "-z", "-t", "--", ":(top,glob)**/.gitignore")
+		if err == nil && !slices.ContainsFunc(ruleFiles, func(line string) bool { return strings.HasPrefix(line, "S") }) {
+			args = append(args, "--no-index")
+		}
+	}
+	matches, err := d.list(ctx, names, args...)
+	if exit, ok := errors.AsType[*git.ExitError](err); err != nil && (!ok || exit.Status != 1) { // 1 means no match
+		return nil, d.failed("which files it ignores", err)
+	}
+	return matches, nil
 }
 
 // nestedRepository returns the outermost repository that is dir or holds it,

@@ -1,7 +1,6 @@
 package lockfile
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
@@ -140,7 +139,7 @@ func (e Entry) AsSource() manifest.Source {
 }
 
 // Equal reports whether two entries would be written alike.
-func (e Entry) Equal(other Entry) bool { return bytes.Equal(encode(e), encode(other)) }
+func (e Entry) Equal(other Entry) bool { return e.Hash == other.Hash && encodesAlike(e, other) }
 
 // Validate refuses an entry with an unsafe or malformed field. Anyone can edit
 // a lock, so [Parse] calls it on every entry.

@@ -38,6 +38,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/tailscale/hujson"
@@ -175,6 +176,16 @@ func (l *Lock) Bytes() []byte {
 	}
 	// The closing brace is on its own line even in an empty lock, so that the first entry only adds a line.
 	return fmt.Appendf(text, "  %s%s\n  }\n}\n", skillsLine, bytes.Join(skills, []byte(",\n")))
+}
+
+// Equal reports whether two locks would be written alike.
+func (l *Lock) Equal(other *Lock) bool {
+	return maps.EqualFunc(l.Skills, other.Skills, Entry.Equal) &&
+		maps.EqualFunc(l.Foreign, other.Foreign, encodesAlike) && maps.EqualFunc(l.Presets, other.Presets, encodesAlike)
+}
+
+func encodesAlike[T Entry | Preset | json.RawMessage](a, b T) bool {
+	return reflect.DeepEqual(a, b) || bytes.Equal(encode(a), encode(b)) // the first test is much faster
 }
 
 // allNames lists every entry, foreign or not, and every preset, in order. A

@@ -7,21 +7,33 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/tailscale/hujson"
 
 	"github.com/skillpm/skillpm/pkg/internal/strictjson"
 )
 
+// edits holds new values for the members of an object, by key. A nil value deletes one.
+type edits map[string]hujson.ValueTrimmed
+
 // Bytes returns the manifest's text: what was parsed, with any edits.
-func (m *Manifest) Bytes() []byte { return m.doc.Root.Pack() }
+func (m *Manifest) Bytes() []byte {
+	top := edits{}
+	maps.Copy(top, m.settingEdits)
+	if old := strictjson.Member(&m.doc.Root, "skills"); old != nil {
+		top["skills"] = m.edited(old.Value, 2, m.skillEdits)
+	} else if skills := m.edited(&hujson.Object{}, 2, m.skillEdits); len(skills.Members) > 0 {
+		top["skills"] = skills
+	}
+	root := m.doc.Root
+	root.Value = m.edited(root.Value, 1, top)
+	return root.Pack()
+}
 
 // Clone returns a copy of m that can be edited separately.
 func (m *Manifest) Clone() *Manifest {
-	clone, doc := *m, *m.doc
-	doc.Root = doc.Root.Clone()
-	clone.Skills, clone.doc = maps.Clone(m.Skills), &doc
+	clone := *m
+	clone.Skills, clone.skillEdits, clone.settingEdits = maps.Clone(m.Skills), maps.Clone(m.skillEdits), maps.Clone(m.settingEdits)
 	clone.Extends, clone.origins = slices.Clone(m.Extends), maps.Clone(m.origins)
 	return &clone
 }
@@ -40,10 +52,10 @@ func (m *Manifest) Set(name string, e Entry) {
 			changed.Load = cmp.Or(e.Load, m.Load) // an override cannot unset it
 		}
 		if keys, ok := overrideFor(base, old, changed, m.typedKeys[name]); ok && len(keys) == 0 {
-			m.deleteSkills(map[string]bool{name: true})
+			m.skillEdits[name] = nil
 			return
 		} else if ok {
-			m.putSkill(name, oneLine(keys))
+			m.skillEdits[name] = oneLine(keys)
 			return
 		}
 		delete(m.origins, name)
@@ -53,21 +65,14 @@ func (m *Manifest) Set(name string, e Entry) {
 	if e.Source.Location.IsLocal() && reflect.DeepEqual(typed, entryJSON{Source: typed.Source}) {
 		value = oneLine(typed.Source)
 	}
-	m.putSkill(name, value)
-}
-
-func (m *Manifest) putSkill(name string, value hujson.ValueTrimmed) {
-	if strictjson.Member(&m.doc.Root, "skills") == nil {
-		m.put(&m.doc.Root, 1, "skills", &hujson.Object{})
-	}
-	m.put(strictjson.Member(&m.doc.Root, "skills"), 2, name, value)
+	m.skillEdits[name] = value
 }
 
 // SetAgents replaces the list of agents.
 func (m *Manifest) SetAgents(agents []Agent) {
 	if !slices.Equal(m.Agents, agents) {
 		m.Agents = agents
-		m.put(&m.doc.Root, 1, "agents", oneLine(agents))
+		m.settingEdits["agents"] = oneLine(agents)
 	}
 }
 
@@ -75,65 +80,68 @@ func (m *Manifest) SetAgents(agents []Agent) {
 func (m *Manifest) SetLink(mode LinkMode) {
 	if m.Link != mode {
 		m.Link = mode
-		m.put(&m.doc.Root, 1, "link", oneLine(string(mode)))
+		m.settingEdits["link"] = oneLine(string(mode))
 	}
 }
 
 // Delete removes those of the named entries that exist. For an inherited skill it writes false.
 func (m *Manifest) Delete(names ...string) {
-	gone := map[string]bool{}
 	for _, name := range names {
 		if _, ok := m.Skills[name]; !ok {
 			continue
 		}
 		delete(m.Skills, name)
 		if _, ok := m.inherited[name]; ok {
-			m.putSkill(name, hujson.Bool(false))
+			m.skillEdits[name] = hujson.Bool(false)
 		} else {
-			gone[name] = true
+			m.skillEdits[name] = nil
 		}
 	}
-	m.deleteSkills(gone)
 }
 
-func (m *Manifest) deleteSkills(names map[string]bool) {
-	if len(names) == 0 || len(strictjson.Members(strictjson.Member(&m.doc.Root, "skills"))) == 0 {
-		return
+// edited returns a copy of an object at the given depth, with the changes made. A new
+// member goes in sorted place, so that branches which add different skills seldom conflict.
+func (m *Manifest) edited(object hujson.ValueTrimmed, depth int, changes edits) *hujson.Object {
+	old := object.(*hujson.Object)
+	if len(changes) == 0 {
+		return old
 	}
-	skills := strictjson.Member(&m.doc.Root, "skills").Value.(*hujson.Object)
-	skills.Members = slices.DeleteFunc(skills.Members, func(member hujson.ObjectMember) bool { return names[strictjson.Key(member)] })
-	if n := len(skills.Members); n > 0 {
-		skills.Members[n-1].Value.AfterExtra = nil // or hujson writes a trailing comma
-	} else {
-		skills.AfterExtra = nil
+	unseen := maps.Clone(changes)
+	for _, member := range old.Members {
+		delete(unseen, strictjson.Key(member))
 	}
-}
-
-// put sets a member of an object at the given depth. A new one goes in sorted
-// place, so that branches which add different skills seldom conflict.
-func (m *Manifest) put(in *hujson.Value, depth int, key string, value hujson.ValueTrimmed) {
-	object := in.Value.(*hujson.Object)
-	// Members are sorted unless the user moved them, so editing thousands of them need not scan for each.
-	if i, ok := slices.BinarySearchFunc(object.Members, key, func(member hujson.ObjectMember, key string) int { return strings.Compare(strictjson.Key(member), key) }); ok {
-		object.Members[i].Value.Value = value
-		return
+	maps.DeleteFunc(unseen, func(_ string, value hujson.ValueTrimmed) bool { return value == nil })
+	added, start, out := slices.Sorted(maps.Keys(unseen)), m.lineStart(depth), &hujson.Object{AfterExtra: old.AfterExtra}
+	add := func(key string) {
+		out.Members = append(out.Members, hujson.ObjectMember{
+			Name:  hujson.Value{BeforeExtra: start, Value: hujson.String(key)},
+			Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: changes[key]},
+		})
 	}
-	if existing := strictjson.Member(in, key); existing != nil {
-		existing.Value = value
-		return
+	for _, member := range old.Members {
+		key := strictjson.Key(member)
+		for ; len(added) > 0 && added[0] < key; added = added[1:] {
+			add(added[0])
+		}
+		if value, ok := changes[key]; ok {
+			member.Value.Value = value
+		}
+		if member.Value.Value != nil {
+			out.Members = append(out.Members, member)
+		}
 	}
-	member := hujson.ObjectMember{
-		Name:  hujson.Value{BeforeExtra: m.lineStart(depth), Value: hujson.String(key)},
-		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
+	for _, key := range added {
+		add(key)
 	}
-	if len(object.Members) == 0 {
-		object.AfterExtra = m.lineStart(depth - 1)
+	switch n := len(out.Members); {
+	case n == 0:
+		out.AfterExtra = nil
+	case len(old.Members) == 0:
+		out.AfterExtra = m.lineStart(depth - 1)
+	default:
+		out.Members[n-1].Value.AfterExtra = nil // or hujson writes a trailing comma
 	}
-	at := slices.IndexFunc(object.Members, func(other hujson.ObjectMember) bool { return strictjson.Key(other) > key })
-	if at < 0 {
-		at = len(object.Members)
-	}
-	object.Members = slices.Insert(object.Members, at, member)
+	return out
 }
 
 // lineStart returns a line end and an indent in the file's own style.

@@ -56,7 +56,9 @@ type Manifest struct {
 	inherited map[string]Entry    // what the presets alone would give
 	origins   map[string]string   // see InheritedFrom
 	typedKeys map[string][]string // of each override that the file had when it was read
-	doc       *strictjson.Document
+
+	doc                      *strictjson.Document // as it was parsed; clones share it
+	settingEdits, skillEdits edits                // to the top of doc, and to its "skills"
 }
 
 // A LinkMode says how a skill gets into an agent's folder.
@@ -149,6 +151,7 @@ func Parse(data []byte) (*Manifest, error) {
 		return nil, doc.Errorf(strictjson.Member(&doc.Root, key), "%q: %w", key, err)
 	}
 	m := &Manifest{Skills: map[string]Entry{}, Dir: s.Dir, Agents: s.Agents, Link: s.Link, Load: s.Load, Vendor: s.Vendor, Index: s.Index, Lint: s.Lint, Search: s.Search, doc: doc}
+	m.settingEdits, m.skillEdits = edits{}, edits{}
 	if s.Policy != nil {
 		m.Policies = []Layer{{*s.Policy, Origin{Name: FileName}}}
 	}

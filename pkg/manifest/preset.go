@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -81,7 +82,10 @@ func (m *Manifest) extendsItem(i int) *hujson.Value {
 // SetExtends replaces an item of "extends". It does not change what m has inherited.
 func (m *Manifest) SetExtends(i int, p Preset) {
 	m.Extends[i] = p
-	m.extendsItem(i).Value = oneLine(p.String())
+	items := cmp.Or(m.settingEdits["extends"], strictjson.Member(&m.doc.Root, "extends").Value)
+	list := hujson.Value{Value: items}.Clone().Value.(*hujson.Array)
+	list.Elements[i].Value = oneLine(p.String())
+	m.settingEdits["extends"] = list
 }
 
 // CheckRemote refuses what a preset from a repository may not have: a path on

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -72,13 +73,17 @@ func parseMarkdown(markdown []byte) (links []Link, code []snippet) {
 }
 
 func parseLinksAndCode(markdown []byte) ast.Node {
+	return linkAndCodeParser().Parse(text.NewReader(markdown))
+}
+
+var linkAndCodeParser = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 		// Emphasis has no bearing on links, and parsing it takes quadratic time.
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200)),
-	).Parse(text.NewReader(markdown))
-}
+	)
+})
 
 // blankSlowLines replaces with filler each line that would take a Markdown
 // parser quadratic time: a line with hundreds of nested lists or quotations, or

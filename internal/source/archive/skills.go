@@ -47,6 +47,10 @@ func (t *Tree) Skill(_ context.Context, dir string) (source.Skill, error) {
 
 // List implements [source.Snapshot].
 func (t *Tree) List(ctx context.Context) (source.Listing, error) {
+	return t.listing.Get(func() (source.Listing, error) { return t.list(ctx) })
+}
+
+func (t *Tree) list(ctx context.Context) (source.Listing, error) {
 	listing := source.Listing{Where: t.where}
 	plugins := plugin.Tree{Links: map[string]string{}, Exists: t.exists}
 	t.search(ctx, t.root, ".", &listing, &plugins)

@@ -20,6 +20,7 @@ type Tree struct {
 	root            *node
 	entries         int
 
+	listing  source.ListingMemo
 	licenses sync.Map // for each *node, a function that returns its licence files
 }
 

@@ -28,9 +28,10 @@ type Snapshot struct {
 	repo   *Repo
 	root   *tree
 
-	mu      sync.Mutex
-	listing *source.Listing
-	skills  map[string]source.Skill // by path
+	listing source.ListingMemo
+
+	mu     sync.Mutex
+	skills map[string]source.Skill // by path
 }
 
 // Open implements [source.Source].
@@ -132,11 +133,12 @@ func (s *Snapshot) Skill(ctx context.Context, dir string) (source.Skill, error) 
 
 // List finds every skill, at any depth.
 func (s *Snapshot) List(ctx context.Context) (source.Listing, error) {
+	return s.listing.Get(func() (source.Listing, error) { return s.list(ctx) })
+}
+
+func (s *Snapshot) list(ctx context.Context) (source.Listing, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.listing != nil {
-		return *s.listing, nil
-	}
 	found, err := s.search()
 	if err != nil {
 		return source.Listing{}, err
@@ -160,7 +162,6 @@ func (s *Snapshot) List(ctx context.Context) (source.Listing, error) {
 		}
 		listing.NearMisses = append(listing.NearMisses, source.NearMiss{Path: dir, Reason: reason, Unlikely: path.Base(path.Dir(dir)) != "skills"})
 	}
-	s.listing = &listing
 	return listing, nil
 }
 

@@ -53,6 +53,8 @@ type index struct {
 	hasDigests bool // it is version 0.2
 	entries    map[string]entry
 	others     []source.NearMiss
+
+	listing source.ListingMemo
 }
 
 // An entry is one skill of an index.

@@ -122,6 +122,10 @@ func (x *index) Skill(ctx context.Context, name string) (source.Skill, error) {
 // List implements [source.Snapshot]. A skill that cannot be downloaded is
 // listed with its error, so that it does not keep the others from being added.
 func (x *index) List(ctx context.Context) (source.Listing, error) {
+	return x.listing.Get(func() (source.Listing, error) { return x.list(ctx) })
+}
+
+func (x *index) list(ctx context.Context) (source.Listing, error) {
 	names := slices.Sorted(maps.Keys(x.entries))
 	skills := make([]source.Skill, len(names))
 	parallel.Wait(len(names), maxDownloads, func(i int) {

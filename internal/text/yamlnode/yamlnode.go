@@ -23,7 +23,8 @@ func Fields(mapping *yaml.Node) []Field {
 	if mapping == nil || mapping.Kind != yaml.MappingNode {
 		return nil
 	}
-	var merged, own []Field
+	var merged []Field
+	own := make([]Field, 0, len(mapping.Content)/2)
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		key, value := Unalias(pair[0]), Unalias(pair[1])
 		switch {
@@ -37,7 +38,7 @@ func Fields(mapping *yaml.Node) []Field {
 			merged = append(merged, Fields(value)...)
 		}
 	}
-	return append(merged, own...)
+	return slices.Insert(own, 0, merged...)
 }
 
 // Unalias returns the node that n stands for.

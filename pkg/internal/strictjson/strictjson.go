@@ -5,13 +5,14 @@ package strictjson
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding"
@@ -112,57 +113,88 @@ func Members(v *hujson.Value) []hujson.ObjectMember {
 }
 
 // Key returns a member's name.
-func Key(m hujson.ObjectMember) string {
-	quoted := m.Name.Value.(hujson.Literal)
+func Key(m hujson.ObjectMember) string { return unquote(m.Name) }
+
+func unquote(v hujson.Value) string {
+	quoted := v.Value.(hujson.Literal)
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return string(quoted[1 : len(quoted)-1]) // String would start a JSON decoder
 	}
 	return quoted.String()
 }
 
-// Decode checks v against the shape of T, and stores it in into. A
-// json.RawMessage takes any value. A field's "mistaken" tag lists the keys that
-// people write when they mean it.
+// Decode checks v against the shape of T, and stores it in into. A key that v
+// lacks leaves its field as it is. A json.RawMessage takes any value. A field's
+// "mistaken" tag lists the keys that people write when they mean it.
 func Decode[T any](d *Document, v *hujson.Value, name string, into *T) error {
-	if err := d.check(v, name, reflect.TypeFor[T]()); err != nil {
-		return err
-	}
-	if err := json.Unmarshal(d.text[v.StartOffset:v.EndOffset], into); err != nil {
-		return d.Errorf(v, "%q: %w", name, err)
-	}
-	return nil
+	return d.decode(v, name, reflect.ValueOf(into).Elem())
 }
 
-func (d *Document) check(v *hujson.Value, name string, t reflect.Type) error {
+func (d *Document) decode(v *hujson.Value, name string, into reflect.Value) error {
+	t := into.Type()
 	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
+		into.Set(reflect.New(t.Elem()))
+		return d.decode(v, name, into.Elem())
 	}
+	text := slices.Clip(d.text[v.StartOffset:v.EndOffset])
 	if t == reflect.TypeFor[json.RawMessage]() {
+		into.SetBytes(text)
 		return nil
 	}
 	if want, ok := fits(v, t); !ok {
 		return d.Errorf(v, "%q must be %s", name, want)
 	}
-	if array, ok := v.Value.(*hujson.Array); ok {
-		for i := range array.Elements {
-			if err := d.check(&array.Elements[i], fmt.Sprintf("%s[%d]", name, i), t.Elem()); err != nil {
+	switch t.Kind() {
+	case reflect.String:
+		into.SetString(unquote(*v))
+	case reflect.Bool:
+		into.SetBool(v.Value.Kind() == 't')
+	case reflect.Int:
+		n, err := strconv.ParseInt(string(text), 10, strconv.IntSize)
+		if err != nil {
+			return d.Errorf(v, "%q is out of range", name)
+		}
+		into.SetInt(n)
+	case reflect.Slice:
+		items := v.Value.(*hujson.Array).Elements
+		into.Set(reflect.MakeSlice(t, len(items), len(items)))
+		for i := range items {
+			if err := d.decode(&items[i], fmt.Sprintf("%s[%d]", name, i), into.Index(i)); err != nil {
 				return err
 			}
 		}
+	default:
+		return d.decodeMembers(Members(v), into)
 	}
-	seen := map[string]bool{}
-	for _, m := range Members(v) {
-		key := Key(m)
+	return nil
+}
+
+// decodeMembers fills a map or a struct.
+func (d *Document) decodeMembers(members []hujson.ObjectMember, into reflect.Value) error {
+	t, seen := into.Type(), map[string]bool{}
+	if t.Kind() == reflect.Map {
+		into.Set(reflect.MakeMapWithSize(t, len(members)))
+	}
+	for i := range members {
+		m := &members[i]
+		key := Key(*m)
 		if seen[key] {
 			return d.Errorf(&m.Name, "the key %q is repeated", key)
 		}
 		seen[key] = true
-		inner, err := memberType(t, key)
-		if err != nil {
-			return d.Errorf(&m.Name, "%w", err)
+		var value reflect.Value
+		if t.Kind() == reflect.Map {
+			value = reflect.New(t.Elem()).Elem()
+		} else if at := slices.Index(keysOf(t), key); at >= 0 && key != "" {
+			value = into.Field(at)
+		} else {
+			return d.Errorf(&m.Name, "unknown key %q; the nearest known key is %q", key, nearestKey(t, key))
 		}
-		if err := d.check(&m.Value, key, inner); err != nil {
+		if err := d.decode(&m.Value, key, value); err != nil {
 			return err
+		}
+		if t.Kind() == reflect.Map {
+			into.SetMapIndex(reflect.ValueOf(key).Convert(t.Key()), value)
 		}
 	}
 	return nil
@@ -183,27 +215,27 @@ func fits(v *hujson.Value, t reflect.Type) (want string, ok bool) {
 	}
 }
 
-func memberType(t reflect.Type, key string) (reflect.Type, error) {
-	if t.Kind() == reflect.Map {
-		return t.Elem(), nil
-	}
-	keyOf := func(field reflect.StructField) string {
-		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		return key
-	}
-	for field := range t.Fields() {
-		if strings.Contains(string(field.Tag), key) && keyOf(field) == key { // the first test is much faster
-			return field.Type, nil
-		}
+var structKeys sync.Map // the result of keysOf, by type
+
+// keysOf returns the JSON key of each field of a struct.
+func keysOf(t reflect.Type) []string {
+	if keys, ok := structKeys.Load(t); ok {
+		return keys.([]string)
 	}
 	var keys []string
-	var meant string
 	for field := range t.Fields() {
-		known := keyOf(field)
-		if slices.Contains(strings.Fields(field.Tag.Get("mistaken")), key) {
-			meant = known
-		}
-		keys = append(keys, known)
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		keys = append(keys, key)
 	}
-	return nil, fmt.Errorf("unknown key %q; the nearest known key is %q", key, cmp.Or(meant, suggest.Nearest(key, keys)[0]))
+	structKeys.Store(t, keys)
+	return keys
+}
+
+func nearestKey(t reflect.Type, typed string) string {
+	for i, key := range keysOf(t) {
+		if slices.Contains(strings.Fields(t.Field(i).Tag.Get("mistaken")), typed) {
+			return key
+		}
+	}
+	return suggest.Nearest(typed, keysOf(t))[0]
 }
