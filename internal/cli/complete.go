@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,8 +10,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/ops"
+	"github.com/skillpm/skillpm/internal/cache"
 	"github.com/skillpm/skillpm/internal/pack"
+	"github.com/skillpm/skillpm/internal/project"
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -28,11 +29,13 @@ func (s *session) complete(ctx context.Context, app *cli.App, words []string) {
 		words = []string{""}
 	}
 	typed := words[len(words)-1]
+	var lines strings.Builder // one write, since there may be thousands
 	for _, word := range s.completions(ctx, app, words[:len(words)-1], typed) {
 		if strings.HasPrefix(word, typed) {
-			s.out.Linef("%s", word)
+			lines.WriteString(printable.Line(word) + "\n")
 		}
 	}
+	s.out.Text(lines.String())
 }
 
 func (s *session) completions(ctx context.Context, app *cli.App, before []string, typed string) []string {
@@ -68,11 +71,14 @@ func (s *session) completions(ctx context.Context, app *cli.App, before []string
 	case cmd.Name == "completion":
 		return slices.Sorted(maps.Keys(completionScripts))
 	case strings.Contains(cmd.ArgsUsage, "NAME..."), strings.HasPrefix(cmd.ArgsUsage, "NAME ") && len(operands) == 0:
-		return s.fromProject(ctx, func(w *ops.Workspace) []string {
-			return installedNames(ctx, w, slices.Contains([]string{"show", "info", "split", "pack"}, cmd.Name))
+		return s.fromProject(ctx, func(found installed) []string {
+			if slices.Contains([]string{"show", "info", "split", "pack"}, cmd.Name) {
+				return found.withOwn(typed)
+			}
+			return found.Names
 		})
 	case strings.HasPrefix(cmd.ArgsUsage, "NAME [FILE"):
-		return s.fromProject(ctx, func(w *ops.Workspace) []string { return filesOf(w, operands[0]) })
+		return s.fromProject(ctx, func(found installed) []string { return found.filesOf(operands[0]) })
 	}
 	return nil
 }
@@ -90,35 +96,63 @@ func flagValues(cmd *cli.Command, flag cli.Flag) []string {
 	return values
 }
 
-func (s *session) fromProject(ctx context.Context, list func(*ops.Workspace) []string) []string {
-	w, err := ops.Open(ctx, ops.Config{Dir: s.dir, Personal: s.global, UI: s.ui()}, ops.Peek)
+// installed is what completion needs of a manifest and a lock.
+type installed struct {
+	Dir   string   // the skills folder
+	Names []string // of the skills in either, in order
+}
+
+func (s *session) fromProject(ctx context.Context, list func(installed) []string) []string {
+	find := func() (*project.Project, error) { return project.Find(s.dir) }
+	if s.global {
+		find = project.FindPersonal
+	}
+	p, err := find()
 	if err != nil {
 		return nil
 	}
-	defer w.Close()
-	return list(w)
+	defer func() { _ = p.FS.Close() }() // ReadManifest may replace FS
+	found, err := project.Remember(p, "names", func() (installed, error) {
+		names := p.Manifest.Names()
+		if lock, err := p.ReadLock(ctx, cache.New()); err == nil {
+			names = append(names, lock.Names()...)
+		}
+		slices.Sort(names)
+		return installed{p.SkillsDir(), slices.Compact(names)}, nil
+	})
+	if err != nil {
+		return nil
+	}
+	return list(found)
 }
 
-func filesOf(w *ops.Workspace, name string) []string {
+func (in installed) filesOf(name string) []string {
 	if skill.CheckFolderName(name) != nil {
 		return nil
 	}
-	files, _ := skill.ReadFolder(os.DirFS(filepath.Join(w.SkillsDir(), name)))
+	files, _ := skill.ReadFolder(os.DirFS(filepath.Join(in.Dir, name)))
 	return files.Paths()
 }
 
-// installedNames lists the locked skills and, if asked, the user's own skills.
-func installedNames(ctx context.Context, w *ops.Workspace, withOwn bool) []string {
-	names := w.Manifest.Names()
-	if lock, err := w.Lock(ctx); err == nil {
-		names = append(names, lock.Names()...)
+// withOwn returns Names, and those of the user's own skills that start with prefix.
+func (in installed) withOwn(prefix string) []string {
+	dir, err := os.Open(in.Dir)
+	if err != nil {
+		return in.Names
 	}
-	if withOwn {
-		files, _ := fs.Glob(os.DirFS(w.SkillsDir()), "*/"+skill.FileName)
-		for _, file := range files {
-			names = append(names, filepath.Dir(file))
+	defer dir.Close()
+	names := slices.Clone(in.Names)
+	folders, _ := dir.Readdirnames(0)
+	for _, name := range folders {
+		if !strings.HasPrefix(name, prefix) {
+			continue
+		}
+		if _, isKnown := slices.BinarySearch(in.Names, name); !isKnown {
+			if _, err := os.Lstat(filepath.Join(in.Dir, name, skill.FileName)); err == nil {
+				names = append(names, name)
+			}
 		}
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,7 +11,6 @@ import (
 	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/catalog"
-	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -55,7 +51,7 @@ func readSkillsDir(p *project.Project, err error) (skillsDir, error) {
 		return skillsDir{}, err
 	}
 	d := skillsDir{dir: settings.Dir, disabled: settings.Disabled, budget: settings.Budget, alone: p.Personal, root: p.Root, dev: ops.WorkingCopies(p.FS)}
-	if isBareFolder(p) {
+	if !settings.HasManifest && isBareFolder(p) {
 		d.dir, d.alone = p.Root, true
 	}
 	d.location = d.dir
@@ -64,34 +60,16 @@ func readSkillsDir(p *project.Project, err error) (skillsDir, error) {
 
 // servingSettings are all that the reading commands need of a manifest.
 type servingSettings struct {
-	Dir      string
-	Disabled []string
-	Budget   int
+	Dir         string
+	Disabled    []string
+	Budget      int
+	HasManifest bool
 }
 
-// largeManifest is the size, in bytes, from which parsing a manifest takes longer
-// than loading a skill.
-const largeManifest = 8 << 10
-
-// readSettings keeps the settings of a large manifest in a memo, behind its hash.
-// That hash would not cover presets.
-func readSettings(p *project.Project) (settings servingSettings, err error) {
-	if p.ManifestFile, err = p.FS.ReadFile(manifest.FileName); err != nil {
-		return settings, err
-	}
-	memos, key, sum := cache.New().Memos(), "settings "+p.Root, sha256.Sum256(p.ManifestFile.Data)
-	if memo, ok := bytes.CutPrefix(memos.Get(key), sum[:]); ok && json.Unmarshal(memo, &settings) == nil {
-		return settings, nil
-	}
-	if err := p.ReadManifest(); err != nil {
-		return settings, err
-	}
-	settings = servingSettings{Dir: p.SkillsDir(), Disabled: p.Disabled(), Budget: p.Manifest.Index.Budget}
-	if memo, err := json.Marshal(settings); err == nil && len(p.ManifestFile.Data) >= largeManifest && len(p.Manifest.Extends) == 0 {
-		sum = sha256.Sum256(p.ManifestFile.Data) // it was read again
-		memos.Put(key, append(sum[:], memo...))
-	}
-	return settings, nil
+func readSettings(p *project.Project) (servingSettings, error) {
+	return project.Remember(p, "settings", func() (servingSettings, error) {
+		return servingSettings{p.SkillsDir(), p.Disabled(), p.Manifest.Index.Budget, p.HasManifest()}, nil
+	})
 }
 
 func (*session) rootIsSkillsDir(w *ops.Workspace) bool { return isBareFolder(w.Project) }

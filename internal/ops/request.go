@@ -86,6 +86,7 @@ func (w *Workspace) useResolver(req *request) *resolve.Resolver {
 	if req.resolver == nil {
 		req.resolver, req.next = resolve.New(w.fetcher, w.lock.Sides...), nil
 		req.resolver.PreferUpstream, req.resolver.Rules = req.Force, w.rules
+		req.resolver.Optional, req.resolver.CanSkip = req.optional, func(err error) bool { return req.canSkip(err) } // it may be set later
 	}
 	return req.resolver
 }

@@ -66,7 +66,7 @@ func (r *Resolver) build(ctx context.Context, m *manifest.Manifest, chosen map[s
 		return nil, ctx.Err()
 	}
 
-	result := &Result{map[string]lockfile.Entry{}, map[string]*Built{}}
+	result := &Result{Skills: map[string]lockfile.Entry{}, Built: map[string]*Built{}}
 	for _, name := range names {
 		e := chosen[name].Entry
 		if built := chosen[name].built; built != nil {

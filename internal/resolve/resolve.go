@@ -62,6 +62,10 @@ type Resolver struct {
 	// LeavesDenied moves a skill whose locked version is denied, even if it is not
 	// being upgraded.
 	LeavesDenied bool
+	// Optional holds the skills that the caller goes on without, if they fail with an
+	// error that CanSkip accepts. One failed run then reports as many as it can.
+	Optional map[string]bool
+	CanSkip  func(error) bool
 
 	fetcher   *fetch.Fetcher
 	locked    map[string][]*candidate // best first; two after a merge conflict
@@ -129,6 +133,8 @@ func compareVersions(a, b string) int {
 type Result struct {
 	Skills map[string]lockfile.Entry
 	Built  map[string]*Built // the entries that were made from files, rather than kept
+
+	parents map[string][]string // set by the first Blame
 }
 
 // Lock returns the result's entries as a lock.
@@ -136,7 +142,10 @@ func (r *Result) Lock() *lockfile.Lock { return &lockfile.Lock{Skills: r.Skills}
 
 // Blame adds to err.Skills every skill that requires one of them.
 func (r *Result) Blame(err *diag.Error) *diag.Error {
-	err.Skills = withParents(err.Skills, r.Lock().Parents())
+	if r.parents == nil {
+		r.parents = r.Lock().Parents()
+	}
+	err.Skills = withParents(err.Skills, r.parents)
 	return err
 }
 
@@ -203,10 +212,11 @@ func (r *Resolver) choose(ctx context.Context, m *manifest.Manifest) (map[string
 	slices.SortStableFunc(roots, func(a, b need) int { return cmp.Compare(rank(a), rank(b)) })
 	r.prefetch(ctx, roots)
 
-	chosen, err := Solve(ctx, provider{r}, roots)
-	if conflict, ok := errors.AsType[*Conflict[requirement, *candidate]](err); ok {
-		return nil, explain(conflict)
-	} else if err != nil {
+	chosen, err := solve(ctx, provider{r}, roots)
+	if err != nil {
+		if failures := r.failingAlone(ctx, m, roots, err); failures != nil {
+			return nil, failures
+		}
 		return nil, err
 	}
 	folded := map[string]string{}
@@ -217,6 +227,15 @@ func (r *Resolver) choose(ctx context.Context, m *manifest.Manifest) (map[string
 		folded[skill.Fold(name)] = name
 	}
 	return chosen, nil
+}
+
+// solve is Solve, with a conflict explained to the user.
+func solve(ctx context.Context, p Provider[requirement, *candidate], roots []need) (map[string]*candidate, error) {
+	chosen, err := Solve(ctx, p, roots)
+	if conflict, ok := errors.AsType[*Conflict[requirement, *candidate]](err); ok {
+		return nil, explain(conflict)
+	}
+	return chosen, err
 }
 
 // prefetch gets what the solver will ask for first: all sources at once, and in
