@@ -178,7 +178,8 @@ func (im *importation) request(ctx context.Context, ready []*arrival) (_ *reques
 	req.imported.Takeover = install.Takeover{
 		Replaced: map[fstxn.Path]bool{}, Spared: map[fstxn.Path]bool{}, Incoming: map[string]install.Incoming{}, Private: map[string]bool{},
 	}
-	seeds := im.useResolver(req).Seeds
+	im.useResolver(req).CanSkip = func(error) bool { return true } // the caller makes a new request without them
+	seeds := req.resolver.Seeds
 	clear(im.patches)
 	for _, a := range im.arrivals {
 		for _, p := range a.places {

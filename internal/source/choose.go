@@ -144,17 +144,20 @@ func areIdentical(skills []Skill) bool {
 // best narrows the copies by each preference in turn. A preference that none
 // of them meets is passed over.
 func (c chooser) best(copies []Skill, agent manifest.Agent) []Skill {
-	if len(copies) == 1 {
-		return copies
-	}
 	prefer := func(test func(Skill) bool) {
+		if len(copies) == 1 {
+			return
+		}
 		if kept := filter(copies, test); len(kept) > 0 {
 			copies = kept
 		}
 	}
 	prefer(func(s Skill) bool { return c.withheld[s.Path] == "" || c.withheld[s.Path] == Development })
 
-	target, _ := agent.Target() // no folder is the build of an empty agent
+	var target manifest.Target // no folder is the build of an empty agent
+	if agent != "" {
+		target, _ = agent.Target()
+	}
 	isBuild := func(s Skill) bool { return isBuildFor(target, s) }
 	if !slices.ContainsFunc(copies, isBuild) && !slices.ContainsFunc(copies, isConventional) {
 		isBuild = func(s Skill) bool { return target.Folder == sharedFolder && paths.Within(sharedFolder, s.Path) }
