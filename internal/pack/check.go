@@ -3,12 +3,11 @@ package pack
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/pkg/lint"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -93,12 +92,8 @@ var (
 		"claude-tag-plugins", "financial-services-plugins", "first-party-plugins", "healthcare", "inline", "knowledge-work-plugins",
 		"life-sciences", "skills-dir", "synced",
 	}
-	reservedMarketplace = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^claudeai-|^(anthropic|claude)-?(marketplace|plugins|directory|directories)|official-?(anthropic|claude)|(anthropic|claude)-?official`)
-	})
-	reservedPlugin = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(claude|anthropics?)(-|$)|^cc-plugin-|\bofficial-(anthropic|claude)\b|\b(anthropic|claude)-official\b`)
-	})
+	reservedMarketplace = lazy.Regexp(`^claudeai-|^(anthropic|claude)-?(marketplace|plugins|directory|directories)|official-?(anthropic|claude)|(anthropic|claude)-?official`)
+	reservedPlugin      = lazy.Regexp(`^(claude|anthropics?)(-|$)|^cc-plugin-|\bofficial-(anthropic|claude)\b|\b(anthropic|claude)-official\b`)
 )
 
 // Slug returns text as lower-case ASCII words joined by hyphens.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/internal/text/textpos"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -66,7 +67,7 @@ func readBody(data string, doc *skill.Document) *body {
 }
 
 // divider matches a line that belongs to the next section: a rule or an anchor.
-var divider = pattern(`^(-{3,}|\*{3,}|_{3,}|<a (id|name)=[^<>]*>(</a>)?)?\s*$`)
+var divider = lazy.Regexp(`^(-{3,}|\*{3,}|_{3,}|<a (id|name)=[^<>]*>(</a>)?)?\s*$`)
 
 // trimEnd returns the end of s without the blank lines and dividers after its text.
 func (b *body) trimEnd(s *section) int {
@@ -141,9 +142,9 @@ func (b *body) title() *section {
 }
 
 var (
-	variable   = pattern(`\$\{?(ARGUMENTS|CLAUDE_(SKILL|SESSION|PLUGIN|PROJECT|EFFORT)\w*|user_config\.\w+)\}?|\{baseDir\}|\{\{args\}\}`)
-	positional = pattern(`(\$\d)(?:[.,]?\s|[.,]?$|[^\w.,/+–-])`)
-	namedValue = pattern(`\$\w+`)
+	variable   = lazy.Regexp(`\$\{?(ARGUMENTS|CLAUDE_(SKILL|SESSION|PLUGIN|PROJECT|EFFORT)\w*|user_config\.\w+)\}?|\{baseDir\}|\{\{args\}\}`)
+	positional = lazy.Regexp(`(\$\d)(?:[.,]?\s|[.,]?$|[^\w.,/+–-])`)
+	namedValue = lazy.Regexp(`\$\w+`)
 )
 
 // substitutions pins what an agent replaces as it loads SKILL.md. In code, $1 is
@@ -177,7 +178,7 @@ func (b *body) substitutions(doc *skill.Document) []obstacle {
 	return pins
 }
 
-var tag = pattern(`<(/?)([A-Za-z][\w:.-]*)(?:\s[^<>]*)?>`)
+var tag = lazy.Regexp(`<(/?)([A-Za-z][\w:.-]*)(?:\s[^<>]*)?>`)
 
 // tagBlocks finds pairs of HTML or XML tags. Markdown ends such a block at the
 // first blank line, but a reader goes on to the closing tag.
@@ -197,7 +198,7 @@ func (b *body) tagBlocks() []obstacle {
 	return blocks
 }
 
-var fence = pattern("(?m)^[ \\t]*(?:[-*+] +|\\d+[.)] +)?(`{3,}|~{3,})([^`\\n]*)$")
+var fence = lazy.Regexp("(?m)^[ \\t]*(?:[-*+] +|\\d+[.)] +)?(`{3,}|~{3,})([^`\\n]*)$")
 
 // nestedFences finds code blocks as their author meant them. Authors often put
 // one block inside another with fences of the same length, and Markdown then

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 // A kind is what a heading says about its section.
@@ -17,11 +19,11 @@ const (
 
 var (
 	// "Example workflow" is an example, and no workflow.
-	exampleWords = pattern(`(?i)^(examples?|samples?|appendix)\b|^示例|^附录`)
-	ruleWords    = pattern(`(?i)\b(rules?|must|never|always|critical|important|required|mandatory|safety|security|constraints?|guardrails?|principles?|laws?|` +
+	exampleWords = lazy.Regexp(`(?i)^(examples?|samples?|appendix)\b|^示例|^附录`)
+	ruleWords    = lazy.Regexp(`(?i)\b(rules?|must|never|always|critical|important|required|mandatory|safety|security|constraints?|guardrails?|principles?|laws?|` +
 		`red flags?|warnings?|instructions|workflow|process|procedure|steps?|loop|phase|overview|quick ?start|when to|how it works|your task|do not|don't|before|checklist)\b|` +
 		`规则|必须|禁止|原则|铁律|红线|重要|注意|安全|约束|流程|循环|步骤|概述|何时|工作原理|运作方式|清单|ルール|必須|原則|手順|概要|いつ|ワークフロー|セキュリティ`)
-	referenceWords = pattern(`(?i)\b(references?|examples?|samples?|templates?|appendix|troubleshooting|faq|glossary|api|schemas?|cheat ?sheet|recipes?|` +
+	referenceWords = lazy.Regexp(`(?i)\b(references?|examples?|samples?|templates?|appendix|troubleshooting|faq|glossary|api|schemas?|cheat ?sheet|recipes?|` +
 		`patterns|catalog(ue)?|advanced|edge cases|resources|changelog|background|case stud(y|ies))\b|` +
 		`参考|示例|例子|案例|模板|附录|故障|常见问题|术语|速查|高级|进阶|边缘|リファレンス|例|テンプレート|付録|トラブル|パターン`)
 )

@@ -2,13 +2,12 @@ package split
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -27,18 +26,13 @@ type definition struct {
 	label string
 }
 
-// pattern compiles on first use, which keeps it out of the start of every command.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
 var (
-	footnote       = pattern(`(?m)^ {0,3}\[(\^[^\]\s]+)\]:[^\r\n]*(?:\r?\n[^\s#\[` + "`" + `][^\r\n]*|(?:\r?\n[ \t]*)*\r?\n(?:  |\t)[ \t]*\S[^\r\n]*)*`)
-	linkDefinition = pattern(`(?m)^[ \t>]*(\[([^\]^\n][^\]\n]*)\]:[ \t]*(?:\r?\n[ \t]*)?(?:<([^<>\n]*)>|(\S+))(?:\s+(?:"[^"\n]*"|'[^'\n]*'|\([^()\n]*\)))?)[ \t\r]*$`)
-	destination    = pattern(`\]\(\s*(?:<([^<>\n]*)>|((?:[^\s()]|\([^\s()]*\))+))\s*[)"'(]`)
-	attribute      = pattern(`(?i)\s(href|src|srcset|poster)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))`)
-	candidate      = pattern(`(?:^|,)\s*([^\s,](?:\S*[^\s,])?)`) // one image of a srcset
-	bracketed      = pattern(`\[([^\[\]]+)\]`)
+	footnote       = lazy.Regexp(`(?m)^ {0,3}\[(\^[^\]\s]+)\]:[^\r\n]*(?:\r?\n[^\s#\[` + "`" + `][^\r\n]*|(?:\r?\n[ \t]*)*\r?\n(?:  |\t)[ \t]*\S[^\r\n]*)*`)
+	linkDefinition = lazy.Regexp(`(?m)^[ \t>]*(\[([^\]^\n][^\]\n]*)\]:[ \t]*(?:\r?\n[ \t]*)?(?:<([^<>\n]*)>|(\S+))(?:\s+(?:"[^"\n]*"|'[^'\n]*'|\([^()\n]*\)))?)[ \t\r]*$`)
+	destination    = lazy.Regexp(`\]\(\s*(?:<([^<>\n]*)>|((?:[^\s()]|\([^\s()]*\))+))\s*[)"'(]`)
+	attribute      = lazy.Regexp(`(?i)\s(href|src|srcset|poster)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))`)
+	candidate      = lazy.Regexp(`(?:^|,)\s*([^\s,](?:\S*[^\s,])?)`) // one image of a srcset
+	bracketed      = lazy.Regexp(`\[([^\[\]]+)\]`)
 )
 
 func readPage(text string) page {
@@ -123,8 +117,8 @@ func (p page) borrowed(parts []span) []definition {
 }
 
 var (
-	htmlInTitle = pattern(`</?(a|img|span|br|sup|sub|em|strong|b|i|code|kbd|small)(\s[^<>]*)?/?>`)
-	explicitID  = pattern(`<[A-Za-z][^<>]*\s(?:id|name)=["']?([^"'\s<>]+)|\{#([^\s{}]+)\}`)
+	htmlInTitle = lazy.Regexp(`</?(a|img|span|br|sup|sub|em|strong|b|i|code|kbd|small)(\s[^<>]*)?/?>`)
+	explicitID  = lazy.Regexp(`<[A-Za-z][^<>]*\s(?:id|name)=["']?([^"'\s<>]+)|\{#([^\s{}]+)\}`)
 )
 
 // slug returns the anchor that GitHub gives the first heading with this title.

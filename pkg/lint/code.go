@@ -2,13 +2,13 @@ package lint
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
+	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/internal/text/textpos"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -63,13 +63,13 @@ func swallowsHeading(body string) bool {
 }
 
 var (
-	bundledPath = regexp.MustCompile(`^(?:\./|\$\{CLAUDE_SKILL_DIR\}/|\{baseDir\}/)?((?:references?|scripts|assets|templates)/[\pL\pN_./-]*[\pL\pN_]\.[a-z][a-z0-9]{0,4})(?:#.*|:\d[\d-]*)?$`)
+	bundledPath = lazy.Regexp(`^(?:\./|\$\{CLAUDE_SKILL_DIR\}/|\{baseDir\}/)?((?:references?|scripts|assets|templates)/[\pL\pN_./-]*[\pL\pN_]\.[a-z][a-z0-9]{0,4})(?:#.*|:\d[\d-]*)?$`)
 
 	// A line with one of these gives an example, or names a file that is yet to be
 	// made or that belongs to something else.
-	aboutOtherFile = regexp.MustCompile(`(?i)\b(?:e\.g|for example|such as|examples?\W*:|(?:creat|generat|sav|writ)(?:e|es|ing)\b[^.|\x60]*\x60|if (?:it |they )?(?:exists?|present)|skill)|例如|比如|创建|生成|保存`)
+	aboutOtherFile = lazy.Regexp(`(?i)\b(?:e\.g|for example|such as|examples?\W*:|(?:creat|generat|sav|writ)(?:e|es|ing)\b[^.|\x60]*\x60|if (?:it |they )?(?:exists?|present)|skill)|例如|比如|创建|生成|保存`)
 	// These words are no such sign: "this skill", and "Before writing, read".
-	aboutOwnFile = regexp.MustCompile(`(?i)\bthis skill|\b(?:creat|generat|sav|writ)(?:e|es|ing)\b[^.\x60]*\b(?:read|see|follow|consult)\b`)
+	aboutOwnFile = lazy.Regexp(`(?i)\bthis skill|\b(?:creat|generat|sav|writ)(?:e|es|ing)\b[^.\x60]*\b(?:read|see|follow|consult)\b`)
 )
 
 // checkSpans reports the missing files that the code spans of a line name. A
@@ -79,14 +79,14 @@ func (c *checker) checkSpans(text string, line int, reported map[string]bool) {
 	if !strings.Contains(text, "`") || !strings.Contains(text, "/") {
 		return
 	}
-	isExample, offset := sync.OnceValue(func() bool { return aboutOtherFile.MatchString(aboutOwnFile.ReplaceAllString(text, "")) }), 0
+	isExample, offset := sync.OnceValue(func() bool { return aboutOtherFile().MatchString(aboutOwnFile().ReplaceAllString(text, "")) }), 0
 	for i, span := range strings.Split(text, "`") {
 		start := offset
 		if offset += len(span) + 1; i%2 == 0 || !strings.Contains(span, "s/") && !strings.Contains(span, "reference/") {
 			continue
 		}
 		for word := range strings.FieldsSeq(span) {
-			m := bundledPath.FindStringSubmatch(strings.Trim(word, `"'`))
+			m := bundledPath().FindStringSubmatch(strings.Trim(word, `"'`))
 			if m == nil || reported[m[1]] || isPlaceholder(m[1]) || c.counts[FileMissing] > maxPerRule {
 				continue
 			}
@@ -119,7 +119,7 @@ func (c *checker) checkArguments() {
 		}
 		at += i
 		isEscaped := strings.HasSuffix(body[:at], `\`) && !strings.HasSuffix(body[:at], `\\`)
-		if isEscaped || !argument.MatchString(body[at:min(at+3, len(body))]) {
+		if isEscaped || !argument().MatchString(body[at:min(at+3, len(body))]) {
 			continue
 		}
 		line, column := cursor.At(at)
@@ -141,4 +141,4 @@ func (c *checker) checkArguments() {
 	c.add(ArgumentText, first, `Claude Code replaces %s with an argument when the skill is given some%s: write \%[1]s, or add argument-hint if that is meant`, token, more)
 }
 
-var argument = regexp.MustCompile(`^\$\d(?:\W|$)`)
+var argument = lazy.Regexp(`^\$\d(?:\W|$)`)
