@@ -46,10 +46,11 @@ func TestEverydayWords(t *testing.T) {
 	docs := []rank.Document{
 		{Name: "decks", Description: "Edits pptx files."},
 		{Name: "gitops", Description: "Continuous delivery, step by step."},
+		{Name: "go-patterns", Description: "Concurrency in Go."},
 	}
 	x := build(t, docs)
 	for query, want := range map[string]string{
-		"fix my PowerPoint": "decks", "做几张幻灯片": "decks", "continuous delivery": "gitops",
+		"golang": "go-patterns", "fix my PowerPoint": "decks", "做几张幻灯片": "decks", "continuous delivery": "gitops",
 		"ok, continue": "", "next step": "", "好的，继续": "",
 	} {
 		got := ""
