@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ import (
 //	gws-*           a glob for names
 //	acme/skills     a source, with any //PATH, @RANGE or #REF that it was added with
 //	acme/*          a glob for sources
+//	acme/x//py-*    a source, with a glob for its folders
 //
 // A glob or a source chooses among candidates, and must match at least one.
 func (w *Workspace) selectSkills(args, candidates []string) ([]string, error) {
@@ -93,9 +95,10 @@ func (w *Workspace) covers(spec, src manifest.Source) bool {
 		// A page is a ref and a folder, and only the repository can say where the ref ends.
 		return spec.Location.Same(src.Location) && (spec.Page == src.Page || strings.HasSuffix(spec.Page, "/"+src.Path) || strings.HasSuffix(spec.Page, "/"+path.Dir(src.Path)))
 	case spec.Location.IsLocal() && src.Location.IsLocal():
-		return paths.Contains(spec.Location.Join(spec.Path).Abs(w.Root), src.Location.Join(src.Path).Abs(w.Root))
+		dir, folder := spec.Location.Join(spec.Path).Abs(w.Root), src.Location.Join(src.Path).Abs(w.Root)
+		return paths.Contains(dir, folder) || paths.WithinGlob(filepath.ToSlash(dir), filepath.ToSlash(folder))
 	case spec.Location.Same(src.Location):
-		return paths.Within(cmp.Or(spec.Path, "."), src.Path)
+		return paths.WithinGlob(cmp.Or(spec.Path, "."), src.Path)
 	}
 	return spec.Path == "" && src.Plugin.Marketplace != "" && spec.Location.Same(manifest.Location(src.Plugin.Marketplace))
 }
