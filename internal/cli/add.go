@@ -22,6 +22,7 @@ func (s *session) addCommand() *cli.Command {
 It may also be a web site, or an archive or SKILL.md by URL or path.
 Follow it with //PATH for one folder, @RANGE for releases, or #REF for a branch,
 tag or commit. With none, you get what the default branch has.
+If you name no skill, a terminal lets you pick some, and --yes takes them all.
 
    skillpm add anthropics/skills --list
    skillpm add obra/superpowers@^6 -s brainstorming
@@ -89,7 +90,7 @@ func (s *session) add(c *cli.Context) error {
 	return s.change(c, func(w *ops.Workspace) (*ops.Result, error) {
 		result, err := ops.Add(c.Context, w, req)
 		if choice, ok := errors.AsType[*ops.ChoiceError](err); ok {
-			s.printOffered(c, choice.Offering)
+			s.printChoices(c, choice.Offering)
 		}
 		return result, err
 	})

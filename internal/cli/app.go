@@ -25,13 +25,13 @@ type session struct {
 
 func (s *session) commands() []*cli.Command {
 	return slices.Concat(
-		group("Install", s.searchCommand(), s.addCommand(),
-			s.recursive(s.installCommand(), ops.ForInstall), s.recursive(s.lockCommand(), ops.ForNothing), s.removeCommand(),
-			s.recursive(s.listCommand(), ops.ForNothing), s.infoCommand(), s.recursive(s.verifyCommand(), ops.ForNothing), s.ciCommand(),
-			s.enableCommand(), s.disableCommand()),
+		group(basics, s.searchCommand(), s.addCommand(),
+			s.recursive(s.installCommand(), ops.ForInstall), s.recursive(s.lockCommand(), ops.ForNothing), s.lintCommand()),
+		group("Manage", s.recursive(s.listCommand(), ops.ForNothing), s.infoCommand(), s.removeCommand(), s.enableCommand(), s.disableCommand()),
 		group("Keep up", s.recursive(s.outdatedCommand(), ops.ForOutdated), s.recursive(s.updateCommand(), ops.ForUpdate), s.diffCommand(), s.patchCommand()),
+		group("Check", s.recursive(s.verifyCommand(), ops.ForNothing), s.ciCommand(), s.hookCommand()),
 		group("Serve to agents", s.indexCommand(), s.showCommand(), s.matchCommand(), s.mcpCommand(), s.usageCommand()),
-		group("Write", s.newCommand(), s.devCommand(), s.lintCommand(), s.splitCommand(), s.packCommand(), s.hookCommand()),
+		group("Write", s.newCommand(), s.devCommand(), s.splitCommand(), s.packCommand()),
 		group("Set up", s.initCommand(), s.importCommand(), s.cacheCommand(), s.completionCommand()),
 	)
 }
@@ -68,23 +68,30 @@ func (s *session) run(ctx context.Context, args []string) error {
 		return nil
 	}
 	s.out.json = asksForJSON(args)
-	args, err := normalize(app, args)
-	if err != nil {
+	line, err := normalize(app, args)
+	switch {
+	case err != nil:
 		return err
+	case line.has("help"), len(args) == 0:
+		s.out.json = false // help is text
+		s.out.Text(help(app, line.path, line.has("verbose")))
+	case line.has("version"), slices.Equal(args, []string{"-v"}): // with no command, -v asks for the version
+		setJSON(s.out, "version", version())
+		s.out.Linef("%s version %s", app.Name, version())
+	case len(line.path) == 0:
+		return diag.New(diag.Usage, "skillpm needs a command").WithHint("see `skillpm --help`")
+	default:
+		return app.RunContext(ctx, slices.Concat([]string{app.Name}, line.path, line.flags, []string{"--"}, line.operands))
 	}
-	if !slices.Contains(args, "--") { // help and the version are text
-		s.out.json = false
-	}
-	return app.RunContext(ctx, append([]string{app.Name}, args...))
+	return nil
 }
 
 func (s *session) app() *cli.App {
-	useOwnHelp()
+	cli.VersionFlag = switchFlag("version", "print the version", "V")
 	app := &cli.App{
 		Name:                      "skillpm",
 		HelpName:                  "skillpm",
 		Usage:                     "a package manager for Agent Skills",
-		Version:                   version(),
 		Commands:                  s.commands(),
 		Flags:                     commonFlags(),
 		Writer:                    s.out.stdout,

@@ -11,10 +11,15 @@ import (
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
-// normalize reorders args as the command, its flags under their main names, and
-// its arguments. urfave/cli needs this: it reads a flag that follows an
-// argument as another argument, and refuses a flag that is spelled two ways.
-func normalize(app *cli.App, args []string) ([]string, error) {
+// A commandLine is the command, its flags under their main names, and its arguments.
+type commandLine struct{ path, flags, operands []string }
+
+func (l *commandLine) has(flag string) bool { return slices.Contains(l.flags, "--"+flag) }
+
+// normalize sorts args into their parts. urfave/cli needs this: it reads a flag
+// that follows an argument as another argument, and refuses a flag that is
+// spelled two ways.
+func normalize(app *cli.App, args []string) (*commandLine, error) {
 	var path, flags, operands []string
 	commands, known := app.Commands, append(commonFlags(), cli.VersionFlag, cli.HelpFlag)
 	helpHint := func() string {
@@ -69,23 +74,31 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 			flags = append(flags, "--help")
 		default:
 			cmd := findCommand(commands, arg)
-			if cmd == nil {
+			if hint, ok := elsewhere[strings.Join(append(path, arg), " ")]; ok && cmd == nil {
+				return nil, diag.New(diag.Usage, "unknown command %s", arg).WithHint("%s", hint)
+			} else if cmd == nil {
 				return nil, unknown("command", arg, commandNames(commands), helpHint())
 			}
 			path, commands, known = append(path, cmd.Name), cmd.Subcommands, slices.Concat(cmd.Flags, commonFlags(), []cli.Flag{cli.HelpFlag})
 		}
 	}
-	switch {
-	case slices.Contains(flags, "--help"):
-		return append(path, "--help"), nil
-	case slices.Contains(flags, "--version"), slices.Equal(args, []string{"-v"}): // with no command, -v asks for the version
-		return []string{"--version"}, nil
-	case len(commands) > 0 && len(path) > 0:
+	line := &commandLine{path, flags, operands}
+	if len(commands) > 0 && len(path) > 0 && !line.has("help") && !line.has("version") {
 		return nil, diag.New(diag.Usage, "%s needs one of: %s", path[0], join(commandNames(commands))).WithHint("%s", helpHint())
-	case len(path) == 0:
-		return nil, nil
 	}
-	return slices.Concat(path, flags, []string{"--"}, operands), nil
+	return line, nil
+}
+
+// elsewhere has a hint for each command that users know from other tools.
+var elsewhere = map[string]string{
+	"check":                "`skillpm outdated` looks for newer versions, and `skillpm verify` checks the files",
+	"doctor":               "`skillpm verify` checks the project, and `skillpm lint` checks the skills",
+	"sync":                 "`skillpm install` makes the files match the lock",
+	"experimental_install": "`skillpm install` makes the files match the lock",
+	"publish":              "push the skill to a git repository, or see `skillpm pack --help`",
+	"version":              "run `skillpm --version`",
+	"hook uninstall":       "delete skillpm's marked block from git's pre-commit hook",
+	"hook remove":          "delete skillpm's marked block from git's pre-commit hook",
 }
 
 // isName reports whether word is neither a flag nor meant as a source.
@@ -144,6 +157,9 @@ func commandNames(commands []*cli.Command) []string {
 func unknownFlag(name string, known []string, helpHint string) error {
 	if len(name) == 1 {
 		return unknown("flag", "-"+name, nil, helpHint)
+	}
+	if strings.Contains(name, "lockfile") && slices.Contains(known, "--write-lock") { // as in pnpm and Yarn
+		helpHint = "--locked fails if the lock is stale, and --write-lock updates it"
 	}
 	return unknown("flag", "--"+name, known, helpHint)
 }

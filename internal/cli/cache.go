@@ -40,6 +40,7 @@ func (s *session) cacheClean(c *cli.Context) error {
 	if err := wantArgs(c, 0, 0); err != nil {
 		return err
 	}
+	s.muteIfQuiet(c)
 	store, verb := cache.New(), "Would remove"
 	skills, size := store.Usage()
 	if !c.Bool("dry-run") {

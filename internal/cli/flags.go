@@ -36,7 +36,7 @@ func (s *session) readCommonFlags(c *cli.Context) error {
 		return diag.New(diag.Usage, "cannot start in %s: no such folder", dir)
 	}
 	s.dir, s.global = dir, c.Bool("global")
-	s.out.global, s.out.json = s.global, c.Bool("json")
+	s.out.global, s.out.json, s.out.dryRun = s.global, c.Bool("json"), c.Bool("dry-run")
 	switch {
 	case c.Bool("quiet") && c.Bool("verbose"):
 		return exclusive(c, "quiet", "verbose")
@@ -47,6 +47,10 @@ func (s *session) readCommonFlags(c *cli.Context) error {
 	}
 	return nil
 }
+
+// muteIfQuiet is for a command that changes things. --quiet leaves out its
+// report, unless a dry run asks for it.
+func (s *session) muteIfQuiet(c *cli.Context) { s.out.mute = s.out.quiet && !c.Bool("dry-run") }
 
 // path resolves a path that the user typed against the starting folder.
 func (s *session) path(typed string) string {

@@ -33,6 +33,7 @@ func (s *session) installHook(c *cli.Context) error {
 	if s.global {
 		return usagef(c, "a hook belongs to a repository, so --global does not apply")
 	}
+	s.muteIfQuiet(c)
 	result, err := githook.Install(c.Context, s.dir, c.Bool("dry-run"))
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/mattn/go-runewidth"
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -39,7 +40,7 @@ findings and requirements. A source is written as for add. Nothing is installed.
 					return err
 				}
 				setJSON(s.out, "skills", []ops.Facts{facts})
-				for _, line := range factLines(facts, s.out.stdout.width) {
+				for _, line := range factLines(abridged(facts), s.out.stdout.width) {
 					s.out.Line(line...)
 				}
 				if facts.Add != "" {
@@ -51,6 +52,13 @@ findings and requirements. A source is written as for add. Nothing is installed.
 			})
 		},
 	}
+}
+
+// abridged cuts a description that would push the other facts off the screen.
+func abridged(f ops.Facts) ops.Facts {
+	const most = 360 // five lines of 80 columns
+	f.Description = runewidth.Truncate(oneLine(f.Description), most, "…")
+	return f
 }
 
 // A fact is one labelled line of the screen. It is left out if it has no text.
@@ -111,7 +119,7 @@ func factRows(f ops.Facts) []fact {
 		fact{"tokens", plain, fmt.Sprintf("%s always in context, %s more when used", number(f.Tokens.Metadata), number(f.Tokens.Body))},
 		fact{"capabilities", warnIf(len(f.Capabilities) > 0), cmp.Or(join(f.Capabilities), "none")},
 	)
-	rows = append(rows, findingFacts(f.Findings)...)
+	rows = append(rows, findingFacts(f.Findings, cmp.Or(f.Add, f.Name))...)
 	return append(rows,
 		fact{"requires", plain, cmp.Or(diag.Abridge(f.Requires, 10), "nothing")},
 		fact{"required by", plain, diag.Abridge(f.RequiredBy, 10)},
@@ -148,8 +156,9 @@ func describeDate(d *ops.Dated) string {
 	}
 }
 
-// findingFacts counts the findings, and shows the first few, errors first.
-func findingFacts(findings []lint.Finding) []fact {
+// findingFacts counts the findings, and shows the first few, errors first. name is
+// what lint takes for the skill.
+func findingFacts(findings []lint.Finding, name string) []fact {
 	const most = 3
 	if len(findings) == 0 {
 		return []fact{{"lint", plain, "no problems"}}
@@ -159,11 +168,11 @@ func findingFacts(findings []lint.Finding) []fact {
 	errors := slices.DeleteFunc(slices.Clone(findings), func(f lint.Finding) bool { return !isError(f) })
 	summary := count(len(errors), "error") + " and " + count(len(warnings), "warning")
 	if len(findings) > most {
-		summary += "; `skillpm lint` shows them all"
+		summary += "; see all with `skillpm lint " + diag.Quote(name) + "`"
 	}
 	rows := []fact{{"lint", warnIf(len(errors) > 0), summary}}
 	for _, f := range slices.Concat(errors, warnings)[:min(most, len(findings))] {
-		rows = append(rows, fact{"", plain, fmt.Sprintf("%s:%d: %s [%s]", f.File, f.Line, f.Message, f.Rule)})
+		rows = append(rows, fact{"", plain, fmt.Sprintf("%s:%d: %s [%s]", f.File, f.Line, runewidth.Truncate(f.Message, 90, "…"), f.Rule)})
 	}
 	return rows
 }

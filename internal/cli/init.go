@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/ops"
 )
 
@@ -20,6 +21,10 @@ it starts a separate one in this folder.
    skillpm init --agent claude --agent kiro`,
 		Flags: changeFlags(agentFlag()),
 		Action: func(c *cli.Context) error {
+			if c.NArg() == 1 { // `npx skills init NAME` starts a skill
+				return diag.New(diag.Usage, "init starts a project, and takes no name").
+					WithHint("to start a skill, run `skillpm new %s`", diag.Quote(c.Args().First()))
+			}
 			agents, err := agentsOf(c)
 			if err = cmp.Or(err, wantArgs(c, 0, 0)); err != nil {
 				return err

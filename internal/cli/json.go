@@ -66,6 +66,9 @@ func (p *printer) flushJSON(failure error) error {
 	if p.object["skills"] == nil {
 		setJSON(p, "skills", []struct{}{})
 	}
+	if p.dryRun {
+		setJSON(p, "dryRun", true)
+	}
 	setJSON(p, "warnings", p.warnings)
 	if failure != nil {
 		setJSON(p, "error", p.jsonError(failure))

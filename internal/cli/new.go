@@ -41,6 +41,7 @@ func (s *session) newSkill(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	s.muteIfQuiet(c)
 	// Taking the lock would leave a .skillpm folder where there is no project.
 	access := ops.Peek
 	err = s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) error {

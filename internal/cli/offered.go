@@ -50,6 +50,18 @@ func offeredItems(ctx context.Context, skills []source.Skill) []offeredItem {
 	return items
 }
 
+// printChoices prints the start of what the user must choose from. Nobody asked
+// for this list, and a whole one can fill an agent's context.
+func (s *session) printChoices(c *cli.Context, offering ops.Offering) {
+	const most = 50
+	if unlisted := len(offering.Skills) - most; unlisted > 0 {
+		offering = ops.Offering{Skills: offering.Skills[:most]}
+		setJSON(s.out, "unlisted", unlisted)
+		defer s.out.Linef("… and %s more; --list shows them all.", number(unlisted))
+	}
+	s.printOffered(c, offering)
+}
+
 // printOffered prints the skills of each plugin, then the other skills, and then
 // the plugins that have no skills here.
 func (s *session) printOffered(c *cli.Context, offering ops.Offering) {

@@ -15,10 +15,10 @@ func (s *session) outdatedCommand() *cli.Command {
 		Name:      "outdated",
 		Usage:     "show the skills that have newer versions",
 		ArgsUsage: "[NAME...]",
-		Description: `WANTED is what update would take, and LATEST is the highest release. It also names
-the skills that are new in the project's sources. It changes nothing. Without
---exit-code it fails only if a source could not be checked, or if a lock entry
-does not match its commit.
+		Description: `WANTED is what update would take, and LATEST is the highest release. It also
+names the skills that are new in the project's sources. It changes nothing.
+Without --exit-code it fails only if a source could not be checked, or if a lock
+entry does not match its commit.
 
    skillpm outdated
    skillpm outdated --exit-code

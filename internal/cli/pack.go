@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/ops"
 	"github.com/skillpm/skillpm/internal/pack"
 )
@@ -39,12 +40,13 @@ func (s *session) pack(c *cli.Context) error {
 	}
 	switch {
 	case !slices.Contains(pack.Targets(), opts.Target):
-		return usagef(c, "pack needs --for with one of %s", join(pack.Targets()))
+		return diag.New(diag.Usage, "pack needs --for with one of %s", join(pack.Targets())).WithHint("for example, `skillpm pack --for zip --out dist`")
 	case c.String("out") == "":
 		return usagef(c, "pack needs --out DIR")
 	case opts.Target != pack.Marketplace && opts.Publisher != pack.Publisher{}:
 		return usagef(c, "--name and --owner are only for a marketplace")
 	}
+	s.muteIfQuiet(c)
 	return s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) error {
 		result, err := ops.Pack(c.Context, w, opts)
 		if err != nil {

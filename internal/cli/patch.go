@@ -12,7 +12,7 @@ func (s *session) patchCommand() *cli.Command {
 		Usage:     "keep your edits to a skill, across installs and updates",
 		ArgsUsage: "NAME [FILE...]",
 		Description: `Saves the edits as a diff under skill-patches/, names it in the manifest and
-hashes it in the lock. A file that you added or deleted counts only if you name it.
+hashes it in the lock. An added or deleted file counts only if you name it.
 
    skillpm patch brainstorming
    skillpm patch brainstorming references/our-style.md`,

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 
+	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -24,6 +26,7 @@ type printer struct {
 	json           bool       // results are one object, printed by finish
 	object         jsonObject // what JSON has gathered so far
 	progress       *progress  // also orders the lines of parallel work
+	dryRun         bool       // the object says so
 	global         bool       // the commands in hints need -g
 	project        string     // under -r, the path of the one that is being worked on
 	quiet          bool       // no warnings, notes or hints
@@ -139,10 +142,42 @@ func (p *printer) errLine(spans ...span) {
 	p.progress.print(p.stderr, p.stderr.render(spans...)+"\n")
 }
 
-// remark is errLine for what --quiet leaves out.
-func (p *printer) remark(spans ...span) {
+// message prints text behind label on stderr. On a terminal, it breaks the text between words.
+func (p *printer) message(label span, text string) {
+	indent := min(runewidth.StringWidth(label.text), len("warning: "))
+	var all strings.Builder
+	for _, line := range fold(text, p.stderr.width-indent) {
+		all.WriteString(p.stderr.render(label, span{plain, line}) + "\n")
+		label = span{plain, strings.Repeat(" ", indent)}
+	}
+	p.progress.print(p.stderr, all.String())
+}
+
+// fold breaks text at spaces into lines of at most width columns, if width is
+// positive. A word is never broken, and nor is a command in backquotes, so that
+// it can be copied.
+func fold(text string, width int) []string {
+	if width <= 0 {
+		return []string{text}
+	}
+	var lines []string
+	line := ""
+	for _, word := range regexp.MustCompile(unbreakable).FindAllString(text, -1) {
+		if line != "" && runewidth.StringWidth(line+word) > width {
+			lines, line, word = append(lines, line), "", strings.TrimLeft(word, " ")
+		}
+		line += word
+	}
+	return append(lines, line)
+}
+
+// unbreakable matches a word, with the spaces before it.
+const unbreakable = " *(?:`[^`]*`|[^ ])+"
+
+// remark is message for what --quiet leaves out.
+func (p *printer) remark(label span, text string) {
 	if !p.quiet {
-		p.errLine(spans...)
+		p.message(label, text)
 	}
 }
 
@@ -153,17 +188,17 @@ func (p *printer) trace(e git.Event) {
 
 // Notef tells the user something that is neither a result nor a problem.
 func (p *printer) Notef(format string, args ...any) {
-	p.remark(span{plain, fmt.Sprintf(format, args...)})
+	p.remark(span{}, fmt.Sprintf(format, args...))
 }
 
 // Warnf reports a problem that does not fail the command.
 func (p *printer) Warnf(format string, args ...any) {
-	p.remark(span{yellow, "warning: "}, span{plain, fmt.Sprintf(format, args...)})
+	p.remark(span{yellow, "warning: "}, fmt.Sprintf(format, args...))
 }
 
 // Hintf gives the next step.
 func (p *printer) Hintf(format string, args ...any) {
-	p.remark(span{cyan, "hint: "}, span{plain, p.scoped(fmt.Sprintf(format, args...))})
+	p.remark(span{cyan, "hint: "}, p.scoped(fmt.Sprintf(format, args...)))
 }
 
 // scoped adds this run's scope flag to the commands in a hint, so that they act
@@ -183,13 +218,13 @@ func (p *printer) problem(label span, err error) {
 	if p.project != "" && p.project != "." {
 		label.text += p.project + ": "
 	}
-	p.errLine(label, span{plain, err.Error()})
+	p.message(label, err.Error())
 	if e, ok := errors.AsType[*diag.Error](err); ok {
 		for _, line := range e.Details {
 			p.errLine(span{plain, "  " + line})
 		}
 		if e.Hint != "" {
-			p.errLine(span{cyan, "hint: "}, span{plain, p.scoped(e.Hint)})
+			p.message(span{cyan, "hint: "}, p.scoped(e.Hint))
 		}
 	}
 }

@@ -31,7 +31,9 @@ type progress struct {
 
 	mu      sync.Mutex
 	remotes map[string]int // requests under way, for each source that has had one
-	timer   *time.Timer    // nil unless started
+	started int            // requests
+	ended   int
+	timer   *time.Timer // nil unless started
 	pauses  int
 	frame   int
 	shown   bool
@@ -73,13 +75,14 @@ func (p *progress) draw() {
 	fmt.Fprint(p.screen, "\r"+p.screen.render(span{cyan, string(spinner[p.frame])}, span{dim, " " + status})+"\x1b[K")
 }
 
-// status says what is being fetched, and how far along that is. A source counts
-// as done while it has no request under way. If width is short, the address is cut.
+// status says what is being fetched, and how far along that is. It counts
+// requests, since nobody knows that a source is done until the command is. If
+// width is short, the address is cut.
 func (p *progress) status(width int) string {
 	active := slices.DeleteFunc(slices.Sorted(maps.Keys(p.remotes)), func(remote string) bool { return p.remotes[remote] == 0 })
 	var figures []string
-	if len(p.remotes) > 1 {
-		figures = append(figures, fmt.Sprintf("%d/%d sources", len(p.remotes)-len(active), len(p.remotes)))
+	if p.started > 1 {
+		figures = append(figures, fmt.Sprintf("%d/%d requests", p.ended, p.started))
 	}
 	if n := p.received.Load(); n > 0 {
 		figures = append(figures, byteSize(n))
@@ -131,14 +134,16 @@ func (p *progress) hold() (release func()) {
 }
 
 func (p *progress) Fetching(remote string) func() {
-	p.count(remote, 1)
-	return func() { p.count(remote, -1) }
-}
-
-func (p *progress) count(remote string, by int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.remotes[remote] += by
+	p.remotes[remote]++
+	p.started++
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.remotes[remote]--
+		p.ended++
+	}
 }
 
 func (p *progress) Received(bytes int) { p.received.Add(int64(bytes)) }

@@ -158,7 +158,6 @@ func (s *session) printBackups(c *cli.Context, r *ops.Result) {
 		if len(r.Displaced) > 0 {
 			s.out.Linef("Would move to a backup: %s.", diag.Abridge(r.Displaced, 6))
 		}
-		setJSON(s.out, "dryRun", true)
 		s.out.Notef("This was a dry run: nothing was changed.")
 	}
 	if r.Backup != "" {

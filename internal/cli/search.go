@@ -23,8 +23,8 @@ func (s *session) searchCommand() *cli.Command {
 		Usage:     "find skills to install, by what you need",
 		ArgsUsage: "QUERY",
 		Description: `Say what you need, in English or Chinese. The sources' SKILL.md files are cached
-and checked once a day. The query stays on this machine, unless you pass --github.
-On a terminal, the results open in a picker where you can read and install them.
+and checked once a day. Only --github sends the query anywhere. On a terminal,
+the results open in a picker where you can read and install them.
 
    skillpm search fill in a PDF form
    skillpm search 代码审查

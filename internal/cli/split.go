@@ -36,6 +36,7 @@ func (s *session) split(c *cli.Context) error {
 	if err := wantArgs(c, 1, 1); err != nil {
 		return err
 	}
+	s.muteIfQuiet(c)
 	var dir string
 	err := s.withWorkspace(c, ops.Peek, func(w *ops.Workspace) (err error) {
 		dir, err = ops.SkillFolder(c.Context, w, c.Args().First())

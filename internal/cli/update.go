@@ -78,11 +78,13 @@ func (s *session) update(c *cli.Context) error {
 			for _, f := range item.Files {
 				s.out.Linef("  %-9s %s", f.Kind, f.Path)
 			}
-			if item.NewSource != "" {
+			if item.From == "" {
+				s.out.Linef("  %-9s %s", "from", item.NewSource)
+			} else if item.NewSource != "" {
 				s.out.Line(span{yellow, fmt.Sprintf("  %-9s %s", "now from", item.NewSource)})
 			}
 			s.out.Linef("  %-9s %s", "tokens", item.tokenChange())
-			if text, changed := item.licenseChange(); text != "" {
+			if text, changed := item.licenseChange(); changed || item.From == "" && text != "" {
 				s.out.Line(span{warnIf(changed), fmt.Sprintf("  %-9s %s", "licence", text)})
 			}
 			if len(item.Gained) > 0 {
@@ -185,9 +187,9 @@ func fileChanges(changes []patch.Change) []fileChange {
 func (u updateItem) versions() string {
 	switch {
 	case u.From == "":
-		return shortVersion(u.To) + " (newly required)"
+		return shortVersion(u.To) + " (added)"
 	case u.To == "":
-		return shortVersion(u.From) + " (no longer required)"
+		return shortVersion(u.From) + " (removed)"
 	}
 	return shortVersion(u.From) + " -> " + shortVersion(u.To)
 }

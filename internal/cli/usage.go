@@ -18,7 +18,7 @@ func (s *session) usageCommand() *cli.Command {
 		Usage: "show how often agents load each skill, and what listing it has cost",
 		Description: `Reads the session logs that Claude Code and Codex keep on this machine. It
 changes nothing, sends nothing, and prints no text from a conversation. COST is
-the tokens of a skill's line in the agent's list, over all requests to the model.
+the tokens of a skill's line in the agent's list, summed over all requests.
 
    skillpm usage
    skillpm usage --days 30

@@ -18,7 +18,9 @@ func (s *session) withWorkspace(c *cli.Context, access ops.Access, work func(*op
 	if access == ops.Write && c.Bool("dry-run") {
 		access = ops.Read
 	}
-	s.out.mute = s.out.quiet && access == ops.Write
+	if access == ops.Write {
+		s.muteIfQuiet(c)
+	}
 	if c.Bool("recursive") {
 		return s.withEachWorkspace(c, access, work)
 	}
@@ -51,7 +53,7 @@ func changeFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
 		switchFlag("accept", "approve code that runs by itself, hidden Unicode and moved tags"),
 		switchFlag("force", "move whatever is in the way to .skillpm/backup"),
-		switchFlag("yes", "ask nothing, and add every skill if none is named; it approves nothing", "y"),
+		switchFlag("yes", "ask nothing, and approve nothing", "y"),
 		offlineFlag(),
 		dryRunFlag(),
 	)

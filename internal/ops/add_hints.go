@@ -145,6 +145,8 @@ func (w *Workspace) hintForSource(typed []string, i int, err error) error {
 		return failure.WithHint(`"#" starts a ref and "@" a range, so a folder with one in its path cannot be a source; rename it`)
 	case isFolder && !manifest.Location(text).IsLocal():
 		return failure.WithHint("for the folder of that name, write %s", diag.Quote("./"+text))
+	case failure.Code == diag.InvalidSource && i == 0 && skill.CheckName(text) == nil:
+		return failure.WithHint("to find a skill of that name, run `skillpm search %s`", text)
 	case failure.Code == diag.InvalidSource && i > 0 && skill.CheckName(text) == nil:
 		return failure.WithHint("to take the skill of that name, write -s %s", text)
 	case onGitHub && len(parts) == 3:

@@ -151,5 +151,5 @@ func (w *Workspace) formatIndex(entries []catalog.Entry, m *manifest.Manifest, a
 	if index, err = catalog.FormatIndex(entries, opts); err != nil {
 		return "", err
 	}
-	return index, diag.New(diag.OverBudget, "%w", over).WithHint(`raise "index.budget" in %s to at least %d, or disable some skills`, manifest.FileName, over.Minimum)
+	return index, diag.New(diag.OverBudget, "%w", over).WithHint(`raise "index.budget" in %s to at least %d`, manifest.FileName, over.Minimum)
 }

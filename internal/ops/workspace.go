@@ -180,6 +180,9 @@ func (w *Workspace) loadLock(ctx context.Context, mode loadMode) error {
 		return err
 	}
 	missing := diag.New(diag.NoProject, "there is no %s in %s or above it", manifest.FileName, w.Root)
+	if w.Personal {
+		missing = diag.New(diag.NoProject, "you have no personal skills: there is no %s in %s", manifest.FileName, w.Root)
+	}
 	switch {
 	case w.HasManifest() && mode != asLocked:
 		return w.lockPresets(ctx)
