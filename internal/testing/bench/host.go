@@ -119,6 +119,7 @@ func (h *host) open(l link) {
 // begin records a request for path, and waits out the link's latency.
 func (h *host) begin(path string) *trip {
 	repo, _, _ := strings.Cut(path, ".git")
+	repo, _, _ = strings.Cut(repo, "/.well-known/")
 	t := &trip{repo: repo, start: time.Now()}
 	h.mu.Lock()
 	h.trips = append(h.trips, t)

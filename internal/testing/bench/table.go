@@ -201,7 +201,7 @@ func network(b *bench) error {
 		links = append(links, link{plainHTTP, delay}, link{withLogin, delay}, link{overSSH, delay})
 	}
 	rows := slices.DeleteFunc(b.selected(slices.Concat(commandCases, apiCases)), func(r row) bool { return r.mode&fetches == 0 || r.before != nil })
-	b.report.paragraph("Each cell has the wall time in ms, the requests, and the round trips in series.")
+	b.report.paragraph("Each cell has the wall time in ms, the requests, and the round trips in series for one repository. Those across all are in brackets.")
 	var errs []error
 	for i, size := range b.sizes {
 		if i == 1 && !b.everyLink {
@@ -241,13 +241,19 @@ func (b *bench) measureLink(r row, size int, l link) (string, error) {
 		return "**failed**", fmt.Errorf("%s: %w", t.name, err)
 	}
 	cell := fmt.Sprintf("%s, %.0f, %.0f", millis(f.seconds), f.requests, f.repoSeries)
-	if l.delay == 0 || r.trips == 0 {
+	if l.delay == 0 { // without latency, parallel requests need not overlap
 		return cell, nil
 	}
-	// Repositories that were read in turn would make a chain of nearly every request.
-	parallel := f.series < 2*f.repoSeries
-	if !parallel {
-		cell += fmt.Sprintf(" (%.0f across repositories)", f.series)
+	if cell += fmt.Sprintf(" (%.0f)", f.series); r.trips == 0 {
+		return cell, nil
 	}
-	return b.report.score(f.repoSeries <= r.trips && parallel, t.name, cell), nil
+	return b.report.score(f.repoSeries <= r.trips && f.series <= r.overall(), t.name, cell), nil
+}
+
+// overall returns the most round trips in series across all repositories.
+func (r row) overall() float64 {
+	if r.in == inherits {
+		return 2 * r.trips // the other repositories wait for the preset, whose policy may forbid them
+	}
+	return r.trips
 }
