@@ -75,6 +75,16 @@ func (f *Fetcher) Find(ctx context.Context, pin lockfile.Pin) (skill.Files, erro
 	return contents[0], errs[0]
 }
 
+// HasFiles reports whether a skill is likely to need no download, because it is
+// installed or cached.
+func (f *Fetcher) HasFiles(pin lockfile.Pin) bool {
+	if _, err := os.Stat(filepath.Join(f.SkillsDir, pin.Name, skill.FileName)); err == nil {
+		return true
+	}
+	_, isCached := f.CachedBase(pin.Entry)
+	return isCached
+}
+
 // Installed returns the files in the named skill's folder, unverified, or nil.
 func (f *Fetcher) Installed(name string) skill.Files {
 	files, err := skill.ReadFolder(os.DirFS(filepath.Join(f.SkillsDir, name)))

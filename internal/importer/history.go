@@ -78,7 +78,7 @@ func (t *tracer) findStarts(ctx context.Context) error {
 			commits = append(commits, s.start.ID)
 		}
 	}
-	if err := t.repo.Prefetch(ctx, commits, false); diag.CodeOf(err) != diag.ContentGone {
+	if err := t.repo.Expect(ctx, source.Forecast{Revisions: commits}); diag.CodeOf(err) != diag.ContentGone {
 		return err
 	}
 	return nil // another commit may have the same files

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -95,6 +96,7 @@ func (a *addition) fillRequest(ctx context.Context) (err error) {
 		return err
 	}
 	choices, err := a.choose(ctx)
+	parallel.Wait(len(choices), len(choices), func(i int) { a.browsers[i].PrefetchReleases(ctx, choices[i]) })
 	for i := 0; err == nil && i < len(choices); i++ {
 		err = a.addToManifest(ctx, a.browsers[i], choices[i])
 	}

@@ -55,6 +55,13 @@ func (w *Workspace) browsePlugins(ctx context.Context, r *resolve.Resolver, opts
 		return nil, diag.New(diag.Usage, "--plugin takes one source, but %d are given", len(opts.Sources)).WithHint("pass --plugin once for each plugin")
 	}
 	browsers, err := w.browse(ctx, r, opts.Sources)
+	if len(browsers) > 1 {
+		parallel.Wait(len(browsers), len(browsers), func(i int) {
+			if browsers[i].Versioned() {
+				browsers[i].Prefetch(ctx, opts.Skills)
+			}
+		})
+	}
 	if err != nil || len(opts.Plugins) == 0 {
 		return browsers, err
 	}

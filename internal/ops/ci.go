@@ -150,6 +150,7 @@ func (g *gate) checkLock(ctx context.Context) (stale []lockfile.Reason, isReadab
 
 func (g *gate) checkPolicy(ctx context.Context) {
 	w := g.w
+	w.prefetchWithPresets(ctx, ForCI, nil)
 	violations, err := PolicyViolations(ctx, w)
 	if err != nil {
 		g.fail(StepPolicy, err)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/skillpm/skillpm/internal/preset"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/lockfile"
+	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
@@ -25,9 +27,9 @@ const (
 
 // A need is something that a project will ask of a source.
 type need struct {
-	src     source.Source
-	commit  source.ID       // to check an entry against; may be empty
-	request *source.Request // nil if the files are on this machine
+	src      source.Source
+	forecast func() source.Forecast // nil for an install; it may ask for the refs
+	locked   []source.Request       // the skills to install
 }
 
 // Prefetch gets what the projects will need for the skills that args select, or
@@ -62,67 +64,121 @@ func (m *Monorepo) Prefetch(ctx context.Context, purpose Purpose, args []string)
 		}
 		return err
 	})
-	source.ForEach(all, func(n need) source.Source { return n.src }, func(src source.Source, group []need) {
-		var commits []source.ID
-		var requests []source.Request
+	prefetch(ctx, all)
+}
+
+// prefetchWithPresets gets what the project will need from each repository that
+// has one of its presets. Otherwise the skills would wait for the preset, and
+// then take as many requests again. Other sources wait for the preset's policy.
+func (w *Workspace) prefetchWithPresets(ctx context.Context, purpose Purpose, args []string) {
+	presets := w.Manifest.Inheritance.Remote
+	if len(presets) == 0 || w.git.Offline || w.checkPolicyKnown() != nil {
+		return
+	}
+	prefetch(ctx, slices.DeleteFunc(w.needs(ctx, purpose, args), func(n need) bool {
+		return !slices.ContainsFunc(presets, func(p manifest.Preset) bool { return p.Location.Same(n.src.Location()) })
+	}))
+}
+
+func prefetch(ctx context.Context, needs []need) {
+	source.ForEach(needs, func(n need) source.Source { return n.src }, func(src source.Source, group []need) {
+		var forecast source.Forecast
+		var locked []source.Request
 		for _, n := range group {
-			if n.commit != "" {
-				commits = append(commits, n.commit)
-			}
-			if n.request != nil {
-				requests = append(requests, *n.request)
+			if locked = append(locked, n.locked...); n.forecast != nil {
+				_, _ = src.Releases(ctx)
+				forecast.Add(n.forecast())
 			}
 		}
-		if purpose != ForInstall {
-			_, _ = src.Releases(ctx)
-		}
-		_ = source.Prefetch(ctx, src, slices.Compact(slices.Sorted(slices.Values(commits))), true)
-		src.Fetch(ctx, requests)
+		_ = source.Expect(ctx, src, forecast)
+		src.Fetch(ctx, locked)
 	})
 }
 
 func (w *Workspace) needs(ctx context.Context, purpose Purpose, args []string) (all []need) {
 	lock, err := w.Lock(ctx)
-	_, matching := w.selectPresets(w.Matching(ctx, args))
+	matching := w.Matching(ctx, args)
 	if err != nil || len(args) > 0 && len(matching) == 0 {
 		return nil
 	}
-	names, _ := w.selectSkills(matching, lock.Names())
+	presets, selectors := w.selectPresets(matching)
+	if purpose != ForInstall {
+		all = w.presetNeeds(ctx, purpose, presets)
+	}
+	if len(args) > 0 && len(selectors) == 0 {
+		return all
+	}
+	names, _ := w.selectSkills(selectors, lock.Names())
 	pins, _ := w.pins(names)
 	// Only a repository keeps what it has fetched.
 	pins = slices.DeleteFunc(withoutStale(pins, lock.Stale(w.Manifest)), func(pin lockfile.Pin) bool { return pin.Commit == "" || pin.Source.IsLocal() })
-	if purpose == ForOutdated || purpose == ForUpdate {
-		for _, pin := range pins {
-			all = append(all, need{src: w.fetcher.Sources.Of(pin.Entry)})
-		}
+	if purpose == ForInstall {
+		return w.installNeeds(pins)
 	}
-	if depth := resolve.Full; purpose != ForInstall && purpose != ForVerify {
-		if purpose == ForOutdated {
-			depth = resolve.Quick
-		}
-		pins = resolve.New(w.fetcher, lock).Unproven(w.Manifest, lock, pins, depth)
+
+	m, r, depth, isUpgrade := w.Manifest, resolve.New(w.fetcher, lock), resolve.Full, purpose == ForOutdated || purpose == ForUpdate
+	if purpose == ForOutdated {
+		depth, r.WantsLatest, r.WantsNewSkills = resolve.Quick, true, true
 	}
+	unproven := pins
+	if purpose != ForVerify {
+		unproven = r.Unproven(m, lock, pins, depth)
+	}
+	if !isUpgrade {
+		pins = unproven
+	}
+	for i := 0; isUpgrade && i < len(pins); i++ {
+		r.Policy[pins[i].Name] = resolve.Upgrade
+	}
+	unprovenOf := w.bySource(unproven)
+	for src, group := range w.bySource(pins) {
+		all = append(all, need{src: src, forecast: func() source.Forecast { return r.Forecast(ctx, m, unprovenOf[src], group, depth) }})
+	}
+	return all
+}
+
+func (w *Workspace) bySource(pins []lockfile.Pin) map[source.Source][]lockfile.Pin {
+	groups := map[source.Source][]lockfile.Pin{}
 	for _, pin := range pins {
-		n := need{src: w.fetcher.Sources.Of(pin.Entry)}
-		if !w.hasFiles(pin) {
-			// Whether to follow Git LFS pointers is left to the project.
-			n.request = &source.Request{Revision: source.ID(pin.Commit), Path: pin.Path, Exclude: pin.Exclude, IsLocked: func(skill.Files) bool { return true }}
-		}
-		if purpose != ForInstall {
-			n.commit = source.ID(pin.Commit)
-		} else if n.request != nil {
-			n.request.ContentID = source.ID(pin.ContentID())
+		src := w.fetcher.Sources.Of(pin.Entry)
+		groups[src] = append(groups[src], pin)
+	}
+	return groups
+}
+
+func (w *Workspace) installNeeds(pins []lockfile.Pin) (all []need) {
+	for src, group := range w.bySource(slices.DeleteFunc(pins, w.fetcher.HasFiles)) {
+		n := need{src: src}
+		for _, pin := range group {
+			n.locked = append(n.locked, source.Request{
+				Revision: source.ID(pin.Commit), Path: pin.Path, Exclude: pin.Exclude, ContentID: source.ID(pin.ContentID()),
+				IsLocked: func(skill.Files) bool { return true }, // whether to follow Git LFS pointers is left to the project
+			})
 		}
 		all = append(all, n)
 	}
 	return all
 }
 
-// hasFiles reports whether a skill is likely to need no download.
-func (w *Workspace) hasFiles(pin lockfile.Pin) bool {
-	if w.isInstalled(pin.Name, skill.FileName) {
-		return true
+// presetNeeds returns the needs for the newest version of each preset, and for the
+// locked one if that will be checked.
+func (w *Workspace) presetNeeds(ctx context.Context, purpose Purpose, presets []manifest.Preset) (all []need) {
+	unproven, rules := w.unprovenPresets(), w.rules
+	for _, p := range presets {
+		if p.Location.IsLocal() {
+			continue
+		}
+		remote, locked := preset.Open(w.fetcher.Sources, p), source.ID(w.Presets[p.String()].Commit)
+		isChecked := locked != "" && (purpose == ForVerify || purpose == ForCI && slices.Contains(unproven, p))
+		all = append(all, need{src: remote.Source, forecast: func() (f source.Forecast) {
+			if isChecked {
+				f.Files = append(f.Files, source.Request{Revision: locked, Path: p.Path})
+			}
+			if newest, err := remote.Newest(ctx, rules); err == nil && (newest.ID != locked || purpose != ForCI) {
+				f.Files = append(f.Files, source.Request{Revision: newest.ID, Path: p.Path})
+			}
+			return f
+		}})
 	}
-	_, isCached := w.fetcher.CachedBase(pin.Entry)
-	return isCached
+	return all
 }

@@ -106,6 +106,11 @@ func (w *Workspace) newUpgrade(ctx context.Context, opts UpdateOptions, depth re
 			return nil, err
 		}
 	}
+	purpose := ForUpdate
+	if depth == resolve.Quick {
+		purpose = ForOutdated
+	}
+	w.prefetchWithPresets(ctx, purpose, opts.Names)
 	if opts.Names, err = u.selectPins(ctx, opts.Names, opts.Latest && depth == resolve.Full); err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ func (r *Resolver) Audit(ctx context.Context, m *manifest.Manifest, lock *lockfi
 		group := slices.DeleteFunc(slices.Clone(all), func(pin lockfile.Pin) bool {
 			return r.fetcher.Cache.HasProof(claims[pin.Name]) && isAtTip(ctx, src, pin)
 		})
-		_ = source.Prefetch(ctx, src, r.revisionsToCheck(ctx, m, group, all), false) // later steps meet any error again
+		_ = source.Expect(ctx, src, r.Forecast(ctx, m, group, all, depth))
 		mu.Lock()
 		defer mu.Unlock()
 		unproven = append(unproven, group...)

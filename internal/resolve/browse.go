@@ -133,6 +133,9 @@ func (b *Browser) Named(ctx context.Context) (source.Skill, bool, error) {
 
 // Choose returns the best copy of the named skill for an agent, which may be empty.
 func (b *Browser) Choose(ctx context.Context, name string, agent manifest.Agent) (c source.Choice, err error) {
+	if s, ok := b.find(ctx, name); ok {
+		return source.Choice{Skill: s, Copies: []source.Skill{s}}, nil
+	}
 	listing, err := b.List(ctx)
 	if err == nil {
 		c, err = listing.Choose(name, agent)
@@ -141,6 +144,14 @@ func (b *Browser) Choose(ctx context.Context, name string, agent manifest.Agent)
 		c.Skill, err = b.inEarlierRelease(ctx, name)
 	}
 	return c, err
+}
+
+// find returns the named skill, if the source has an index that lists it.
+func (b *Browser) find(ctx context.Context, name string) (source.Skill, bool) {
+	if b.Spec.Path != "" || b.Plugin != nil {
+		return source.Skill{}, false
+	}
+	return source.Find(ctx, b.snapshot, name)
 }
 
 // inEarlierRelease looks for a skill that the highest release in range lacks.
@@ -152,6 +163,25 @@ func (b *Browser) inEarlierRelease(ctx context.Context, name string) (source.Ski
 		return source.Skill{}, err
 	}
 	return c.upstream, nil
+}
+
+// Prefetch reads what it takes to choose the named skills or, with no names, any.
+// Browsers of one resolver may do that at the same time.
+func (b *Browser) Prefetch(ctx context.Context, names []string) {
+	if b.Spec.Skill != "" {
+		names = append(slices.Clone(names), b.Spec.Skill)
+	}
+	isNamed := false
+	if b.Spec.Path != "" {
+		_, isNamed, _ = b.at(ctx, b.Spec.Path)
+	}
+	isUnlisted := func(name string) bool {
+		_, ok := b.find(ctx, name)
+		return !ok
+	}
+	if len(names) == 0 && !isNamed || slices.ContainsFunc(names, isUnlisted) {
+		_, _ = b.snapshot.List(ctx) // choosing meets any error again
+	}
 }
 
 // HasRef reports whether the source has a ref of that name.
@@ -191,6 +221,20 @@ type ManifestEntry struct {
 	Warning        error
 }
 
+// PrefetchReleases gets, in one request, the releases that ManifestEntries will
+// compare the choices with. Browsers of one resolver may do that at the same time.
+func (b *Browser) PrefetchReleases(ctx context.Context, choices []Choice) {
+	all, _ := b.src.Releases(ctx) // Browse has loaded them
+	var highest []source.ID
+	for _, c := range choices {
+		releases, _ := all.Of(c.Skill.Label(), c.Skill.Folder, c.Skill.Path)
+		if i := slices.IndexFunc(releases, source.Revision.IsStable); i >= 0 && b.followsDefault() {
+			highest = append(highest, releases[i].ID)
+		}
+	}
+	_ = source.Prefetch(ctx, b.src, highest, false) // Open meets any error again
+}
+
 // ManifestEntries works out what the manifest should say for each choice.
 func (b *Browser) ManifestEntries(ctx context.Context, choices []Choice) []ManifestEntry {
 	entries := make([]ManifestEntry, len(choices))
@@ -198,6 +242,7 @@ func (b *Browser) ManifestEntries(ctx context.Context, choices []Choice) []Manif
 		entries[i] = ManifestEntry{Choice: c, Spec: b.specFor(ctx, c)}
 	}
 	if b.followsDefault() {
+		b.PrefetchReleases(ctx, choices)
 		b.preferReleases(ctx, entries)
 	}
 	for i := 0; i < len(entries) && b.Spec.Version == manifest.Latest; i++ {
@@ -214,13 +259,19 @@ func (b *Browser) specFor(ctx context.Context, c Choice) manifest.Source {
 		return narrower.Narrow(ctx, c.Skill.Path)
 	}
 	spec := manifest.Source{Location: b.Spec.Location, Type: b.Spec.Type, Path: c.Skill.Path, Version: b.Spec.Version, Ref: b.Spec.Ref, Plugin: b.Spec.Plugin}
-	if b.Spec.Path == "" && b.Plugin == nil && c.Name == c.Skill.Name() {
-		listing, _ := b.snapshot.List(ctx)
-		if found, err := listing.Pick(c.Name); err == nil && found.Path == c.Skill.Path && listing.IsNearest(c.Name, found.Path) || isAbsent(err) {
-			spec.Path, b.resolver.knownPaths[c.Name] = "", c.Skill.Path
-		}
+	if b.Spec.Path == "" && b.Plugin == nil && c.Name == c.Skill.Name() && b.isFoundByName(ctx, c) {
+		spec.Path, b.resolver.knownPaths[c.Name] = "", c.Skill.Path
 	}
 	return spec
+}
+
+func (b *Browser) isFoundByName(ctx context.Context, c Choice) bool {
+	if found, ok := b.find(ctx, c.Name); ok {
+		return found.Path == c.Skill.Path
+	}
+	listing, _ := b.snapshot.List(ctx)
+	found, err := listing.Pick(c.Name)
+	return err == nil && found.Path == c.Skill.Path && listing.IsNearest(c.Name, found.Path) || isAbsent(err)
 }
 
 // preferReleases gives a range to each skill that has the same files in the
@@ -228,14 +279,10 @@ func (b *Browser) specFor(ctx context.Context, c Choice) manifest.Source {
 func (b *Browser) preferReleases(ctx context.Context, entries []ManifestEntry) {
 	all, _ := b.src.Releases(ctx) // Browse has loaded them
 	stable := make([][]source.Revision, len(entries))
-	var highest []source.ID
 	for i, e := range entries {
 		releases, _ := all.Of(e.Skill.Label(), e.Skill.Folder, e.Skill.Path)
-		if stable[i] = slices.DeleteFunc(slices.Clone(releases), func(rev source.Revision) bool { return !rev.IsStable() }); len(stable[i]) > 0 {
-			highest = append(highest, stable[i][0].ID)
-		}
+		stable[i] = slices.DeleteFunc(slices.Clone(releases), func(rev source.Revision) bool { return !rev.IsStable() })
 	}
-	_ = source.Prefetch(ctx, b.src, highest, false) // Open meets any error again
 	for i := range entries {
 		if len(stable[i]) == 0 {
 			continue

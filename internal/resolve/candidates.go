@@ -314,6 +314,11 @@ func (r *Resolver) locate(ctx context.Context, req requirement, snapshot source.
 			return snapshot.Skill(ctx, dir)
 		}
 	}
+	if old == nil && req.spec.Path == "" {
+		if found, ok := source.Find(ctx, snapshot, cmp.Or(req.spec.Skill, req.name)); ok {
+			return found, nil
+		}
+	}
 	listing, err := snapshot.List(ctx)
 	switch {
 	case err != nil:

@@ -254,10 +254,7 @@ func (r *Resolver) prefetch(ctx context.Context, roots []need) {
 				skills = append(skills, source.Request{Revision: likely[0], Path: old.Path, ContentID: source.ID(old.Tree)})
 			}
 		}
-		_ = source.Prefetch(ctx, src, slices.Compact(slices.Sorted(slices.Values(ids))), false)
-		if p, ok := src.(source.SkillPrefetcher); ok {
-			_ = p.PrefetchSkills(ctx, skills)
-		}
+		_ = source.Expect(ctx, src, source.Forecast{Revisions: ids, Documents: skills})
 		// A revision brings all of its skills. Without one, each skill may be a download of its own.
 		limit := 1
 		if slices.Contains(ids, source.Current) {

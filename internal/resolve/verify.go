@@ -106,7 +106,7 @@ func (r *Resolver) VerifyRemote(ctx context.Context, m *manifest.Manifest, lock 
 	faults := map[string]Fault{}
 	source.ForEach(pins, r.sourceOf, func(src source.Source, group []lockfile.Pin) {
 		v := &verifier{separate, m, parents, depth, src, map[source.ID][]source.ID{}}
-		r.prefetchLocked(ctx, src, m, group, depth)
+		_ = source.Expect(ctx, src, r.Forecast(ctx, m, group, group, depth))
 		for i, got := range v.contents(ctx, group) {
 			if fault := v.check(ctx, group[i], got); fault.Err != nil {
 				mu.Lock()
@@ -119,27 +119,6 @@ func (r *Resolver) VerifyRemote(ctx context.Context, m *manifest.Manifest, lock 
 		r.locked[name][0].fault = fault
 	}
 	return faults
-}
-
-// prefetchLocked gets the revisions of pins in one request, along with those
-// that the solver will ask for next. The checks meet any error again.
-func (r *Resolver) prefetchLocked(ctx context.Context, src source.Source, m *manifest.Manifest, pins []lockfile.Pin, depth Depth) {
-	forListing := depth == Full && slices.ContainsFunc(pins, func(pin lockfile.Pin) bool { return m.Skills[pin.Name].Source.Path == "" })
-	_ = source.Prefetch(ctx, src, r.revisionsToCheck(ctx, m, pins, pins), forListing)
-}
-
-// revisionsToCheck returns the revisions of checked, and those that the solver
-// will ask for to upgrade any of all.
-func (r *Resolver) revisionsToCheck(ctx context.Context, m *manifest.Manifest, checked, all []lockfile.Pin) (ids []source.ID) {
-	for _, pin := range checked {
-		ids = append(ids, source.ID(pin.Commit))
-	}
-	for _, pin := range all {
-		if want, isDirect := m.Skills[pin.Name]; isDirect && r.Policy[pin.Name] == Upgrade {
-			ids = append(ids, r.likelyRevisions(ctx, r.require(direct, pin.Name, want.Source))...)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(ids)))
 }
 
 // contents returns the files that each pin's revision has at its path. It

@@ -173,25 +173,19 @@ type Content struct {
 
 // The interfaces below are optional. Callers find them by type assertion.
 
-// A Prefetcher is a Source that can get several revisions in one request.
-type Prefetcher interface {
-	// Prefetch makes Open cheap for ids and, if forListing is set, List too.
-	Prefetch(ctx context.Context, ids []ID, forListing bool) error
+// An Index is a Snapshot that can find a skill by name without reading the others.
+type Index interface {
+	// Find returns the skill that the index lists under name, if that is its name.
+	Find(ctx context.Context, name string) (Skill, bool)
 }
 
-// Prefetch calls src's Prefetch, if it has one.
-func Prefetch(ctx context.Context, src Source, ids []ID, forListing bool) error {
-	if p, ok := src.(Prefetcher); ok && len(ids) > 0 {
-		return p.Prefetch(ctx, ids, forListing)
+// Find calls snapshot's Find, if it has one. If it reports false, a listing may
+// still have the skill.
+func Find(ctx context.Context, snapshot Snapshot, name string) (Skill, bool) {
+	if index, ok := snapshot.(Index); ok {
+		return index.Find(ctx, name)
 	}
-	return nil
-}
-
-// A SkillPrefetcher is a Source that can get the SKILL.md of several skills in one request.
-type SkillPrefetcher interface {
-	// PrefetchSkills makes [Snapshot.Skill] cheap for each Revision and Path. It
-	// skips a skill whose ContentID is the same there, since the caller has that one.
-	PrefetchSkills(ctx context.Context, skills []Request) error
+	return Skill{}, false
 }
 
 // A PathLister is a Snapshot that can find its skills without downloading any file.

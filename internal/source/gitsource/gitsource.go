@@ -197,28 +197,6 @@ func (r *Repo) IsAncestor(ctx context.Context, id, tip source.ID) (bool, error) 
 // HasCheapHistory reports whether the server has left files out when asked to.
 func (r *Repo) HasCheapHistory() bool { return r.git.Filters() }
 
-// Prefetch gets several commits in one request and, for listing, their
-// SKILL.md files in one more.
-func (r *Repo) Prefetch(ctx context.Context, ids []source.ID, forListing bool) error {
-	commits := convert[git.ID](ids)
-	if err := r.git.FetchCommits(ctx, commits...); err != nil || !forListing {
-		return err
-	}
-	var blobs []git.ID
-	for _, id := range ids {
-		s, err := r.At(ctx, id)
-		if err != nil {
-			return err
-		}
-		found, err := s.search()
-		if err != nil {
-			return err
-		}
-		blobs = append(blobs, found.blobs()...)
-	}
-	return r.git.FetchBlobs(ctx, blobs, commits...)
-}
-
 func convert[To, From ~string](ids []From) []To {
 	converted := make([]To, len(ids))
 	for i, id := range ids {

@@ -12,16 +12,23 @@ import (
 
 var _ source.FileReader = (*Snapshot)(nil)
 
+// file returns the entry at name, and whether it is a regular file.
+func (s *Snapshot) file(name string) (e git.Entry, ok bool) {
+	if t := s.root.descend(path.Dir(name)); t != nil {
+		e, _ = t.entry(path.Base(name))
+	}
+	return e, e.IsFile()
+}
+
 // ReadFiles implements [source.FileReader].
 func (s *Snapshot) ReadFiles(ctx context.Context, names []string) (_ []skill.File, err error) {
 	entries, ids := make([]git.Entry, len(names)), make([]git.ID, len(names))
 	for i, name := range names {
-		if t := s.root.descend(path.Dir(name)); t != nil {
-			entries[i], _ = t.entry(path.Base(name))
-		}
-		if ids[i] = entries[i].ID; !entries[i].IsFile() {
+		e, ok := s.file(name)
+		if !ok {
 			return nil, diag.New(diag.NotFound, "%s has no regular file at %s", s.repo, name)
 		}
+		entries[i], ids[i] = e, e.ID
 	}
 	err = s.repo.git.FetchBlobs(ctx, ids, s.commit)
 	files := make([]skill.File, len(names))

@@ -43,7 +43,7 @@ func (r *Repo) layOut(ctx context.Context, commit git.ID, base treePath, exclude
 	if err := ctx.Err(); err != nil {
 		return layout{}, err
 	}
-	if err := r.git.FetchBlobs(ctx, symlinks(base.last(), map[*tree]bool{}), commit); err != nil {
+	if err := r.fetchSymlinks(ctx, base.last(), commit); err != nil {
 		return layout{}, err
 	}
 	err := w.walk(ctx, base, "", nil)

@@ -119,6 +119,13 @@ func (x *index) Skill(ctx context.Context, name string) (source.Skill, error) {
 	return source.NewSkill(name, "", document), nil
 }
 
+// Find implements [source.Index].
+func (x *index) Find(ctx context.Context, name string) (source.Skill, bool) {
+	s, err := x.Skill(ctx, name)
+	s.Listed = true
+	return s, err == nil && s.Name() == name
+}
+
 // List implements [source.Snapshot]. A skill that cannot be downloaded is
 // listed with its error, so that it does not keep the others from being added.
 func (x *index) List(ctx context.Context) (source.Listing, error) {
