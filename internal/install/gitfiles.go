@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/guide"
+	"github.com/skillpm/skillpm/internal/marked"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
 
@@ -49,10 +50,10 @@ func (p *Plan) planGitFiles(d *directory) error {
 	ignored = append(ignored, t.ignoredUntilInit(d, ignored)...)
 	slices.Sort(attributes)
 	slices.Sort(ignored)
-	if err := p.writeBlock(path.Join(d.name, ".gitattributes"), d.attributesFile, hashComment, strings.Join(attributes, "")); err != nil {
+	if err := p.writeBlock(path.Join(d.name, ".gitattributes"), d.attributesFile, marked.Hash, strings.Join(attributes, "")); err != nil {
 		return err
 	}
-	return p.writeBlock(path.Join(d.name, ".gitignore"), d.ignoreFile, hashComment, strings.Join(ignored, ""))
+	return p.writeBlock(path.Join(d.name, ".gitignore"), d.ignoreFile, marked.Hash, strings.Join(ignored, ""))
 }
 
 // ignoredUntilInit returns the lines that keep links to working copies out of a

@@ -6,10 +6,10 @@ import (
 	"context"
 	"path"
 
-	"github.com/skillpm/skillpm/internal/guide"
-
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fstxn"
+	"github.com/skillpm/skillpm/internal/guide"
+	"github.com/skillpm/skillpm/internal/marked"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -125,12 +125,12 @@ func (p *Plan) SetIndex(index string) error {
 	}
 	for _, file := range t.index.into {
 		// A blank line keeps the markers in place while there are no skills.
-		if err := p.writeBlock(file.name, file.File, htmlComment, cmp.Or(index, "\n")); err != nil {
+		if err := p.writeBlock(file.name, file.File, marked.HTML, cmp.Or(index, "\n")); err != nil {
 			return err
 		}
 	}
 	for _, file := range t.index.formerInto {
-		if err := p.writeBlock(file.name, file.File, htmlComment, ""); err != nil {
+		if err := p.writeBlock(file.name, file.File, marked.HTML, ""); err != nil {
 			p.Warnings = append(p.Warnings, diag.New(diag.BrokenMarkers, "the old index is left in place: %v", err))
 		}
 	}

@@ -2,17 +2,13 @@ package standin
 
 import (
 	"bytes"
-	"path/filepath"
 )
 
 // Exclude makes the repository at top ignore names, in this checkout only. The
 // lines go outside the generated block, because they are the user's to remove.
 func Exclude(top string, names []string) error {
-	return update(filepath.Join(openRepository(top).common, "info", "exclude"), func(old []byte) []byte {
-		text := bytes.Clone(old)
-		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-			text = append(text, '\n')
-		}
+	return update(openRepository(top).excludeFile(), func(old []byte) []byte {
+		text := endLine(bytes.Clone(old))
 		has := map[string]bool{}
 		for line := range bytes.Lines(text) {
 			has[string(line)] = true

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skillpm/skillpm/internal/marked"
 )
 
 // A repository is the place of git's files for one work tree.
@@ -42,9 +44,7 @@ const (
 	recordName = "skillpm-copies.json"
 	configName = "skillpm.config"
 
-	beginMarker   = "# skillpm:begin (generated; do not edit)\n"
 	recordComment = "# hidden: "
-	endMarker     = "# skillpm:end\n"
 
 	// The settings are in a file of their own, so that removing it undoes them.
 	// Git passes over an include that does not exist.
@@ -54,6 +54,7 @@ const (
 )
 
 func (r repository) recordFile() string   { return filepath.Join(r.own, recordName) }
+func (r repository) excludeFile() string  { return filepath.Join(r.common, "info", "exclude") }
 func (r repository) patternsFile() string { return filepath.Join(r.own, "info", "sparse-checkout") }
 
 // A record lists the paths that are hidden from git in one work tree, by project.
@@ -135,7 +136,7 @@ func (r repository) hide(project string, names []string) error {
 		records = append(records, readRecord(filepath.Join(r.common, "worktrees", tree.Name(), recordName)))
 	}
 	excluded := patterns("", records...)
-	if err := update(filepath.Join(r.common, "info", "exclude"), func(old []byte) []byte { return withBlock(old, excluded) }); err != nil {
+	if err := setBlock(r.excludeFile(), excluded); err != nil {
 		return err
 	}
 	if excluded == "" {
@@ -147,7 +148,7 @@ func (r repository) hide(project string, names []string) error {
 	if len(rec) == 0 {
 		return replace(r.patternsFile(), "")
 	}
-	if err := replace(r.patternsFile(), beginMarker+recordComment+string(rec.bytes())+"\n/*\n"+patterns("!", rec)+endMarker); err != nil {
+	if err := setBlock(r.patternsFile(), recordComment+string(rec.bytes())+"\n/*\n"+patterns("!", rec)); err != nil {
 		return err
 	}
 	return r.enableSparseCheckout()
@@ -171,14 +172,29 @@ func (r repository) enableSparseCheckout() error {
 	})
 }
 
-// withBlock returns text with its marked block holding lines, or without one if there are none.
+// blockStyle adds no blank line, so removing a block restores the file exactly.
+var blockStyle = marked.Style{Open: "# "}
+
+// setBlock makes the marked block of a file hold lines, or removes it if there are none.
+func setBlock(file, lines string) error {
+	var errMarkers error
+	err := update(file, func(old []byte) []byte {
+		text, err := blockStyle.Splice(string(old), lines)
+		if err != nil {
+			errMarkers = fmt.Errorf("%s: %w", file, err)
+			return old
+		}
+		return []byte(text)
+	})
+	return cmp.Or(err, errMarkers)
+}
+
+// withBlock returns text with its block holding lines. Text with broken markers is all the user's.
 func withBlock(text []byte, lines string) []byte {
-	before, rest, _ := bytes.Cut(text, []byte(strings.TrimSpace(beginMarker)))
-	_, after, _ := bytes.Cut(rest, []byte(strings.TrimSpace(endMarker)))
-	if after = bytes.TrimLeft(after, "\r\n"); lines == "" {
-		return slices.Concat(before, after)
+	if spliced, err := blockStyle.Splice(string(text), lines); err == nil {
+		return []byte(spliced)
 	}
-	return slices.Concat(endLine(before), []byte(beginMarker+lines+endMarker), after)
+	return text
 }
 
 func endLine(text []byte) []byte {

@@ -1,4 +1,4 @@
-package install
+package marked
 
 import (
 	"strings"
@@ -6,7 +6,7 @@ import (
 )
 
 func TestSpliceOverConflicts(t *testing.T) {
-	expand := strings.NewReplacer("{", hashComment.begin(), "}", hashComment.end(), " ", "\n", "<", "<<<<<<<", "|", "|||||||", "=", "=======", ">", ">>>>>>>").Replace
+	expand := strings.NewReplacer("{", Hash.Begin(), "}", Hash.End(), " ", "\n", "<", "<<<<<<<", "|", "|||||||", "=", "=======", ">", ">>>>>>>").Replace
 	for text, want := range map[string]string{
 		"a { < x = y > } b":             "a { new } b",
 		"a < { x } = { y } > b":         "a { new } b",
@@ -18,7 +18,7 @@ func TestSpliceOverConflicts(t *testing.T) {
 		"< { x = y } mine > { z } ":     "",
 		"< { x } = { y } theirs > end ": "",
 	} {
-		got, err := hashComment.splice(expand(text), "new\n")
+		got, err := Hash.Splice(expand(text), "new\n")
 		if (err != nil) != (want == "") || err == nil && got != expand(want) {
 			t.Errorf("%q gives %q, %v; want %q", text, got, err, expand(want))
 		}
@@ -26,13 +26,13 @@ func TestSpliceOverConflicts(t *testing.T) {
 }
 
 func FuzzSplice(f *testing.F) {
-	block := htmlComment.begin() + "\nold\n" + htmlComment.end()
+	block := HTML.Begin() + "\nold\n" + HTML.End()
 	for _, text := range []string{"", "prose", "\uFEFF" + block, "a\r\n" + block + "\r\nb", block + "\n" + block, "<<<<<<< a\n" + block + "\n=======\n>>>>>>> b\n"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		const body = "the body\n"
-		got, err := htmlComment.splice(text, body)
+		got, err := HTML.Splice(text, body)
 		if err != nil {
 			return
 		}
@@ -43,7 +43,7 @@ func FuzzSplice(f *testing.F) {
 		if strings.Contains(text, "<<<<<<<") {
 			return // a conflict between blocks goes, though it lies outside them
 		}
-		if again, err := htmlComment.splice(got, body); err != nil || again != got {
+		if again, err := HTML.Splice(got, body); err != nil || again != got {
 			t.Fatalf("%q became %q, %v", got, again, err)
 		}
 		if !strings.HasPrefix(got, text) && (!strings.HasPrefix(text, before) || !strings.HasSuffix(text, after)) {
@@ -56,15 +56,15 @@ func FuzzSplice(f *testing.F) {
 func cutBlock(text string) (before, inside, after string) {
 	part := &before
 	for line := range strings.Lines(text) {
-		if part == &inside && isMarker(line, htmlComment.end()) {
+		if part == &inside && isMarker(line, HTML.End()) {
 			part = &after
 		}
 		*part += line
 		marker := line
 		if *part == line {
-			marker = strings.TrimLeft(line, byteOrderMark)
+			marker = strings.TrimLeft(line, "\uFEFF")
 		}
-		if part == &before && isMarker(marker, htmlComment.begin()) {
+		if part == &before && isMarker(marker, HTML.Begin()) {
 			part = &inside
 		}
 	}
@@ -72,7 +72,7 @@ func cutBlock(text string) (before, inside, after string) {
 }
 
 func TestNoteInTheWrongPlaceMakesNoMarker(t *testing.T) {
-	if line := "<!--" + markerNote + " skillpm:begin -->"; isMarker(line, htmlComment.begin()) {
+	if line := "<!--" + markerNote + " skillpm:begin -->"; isMarker(line, HTML.Begin()) {
 		t.Errorf("%q is taken for a marker", line)
 	}
 }
