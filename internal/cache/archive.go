@@ -38,7 +38,8 @@ func readArchive(f *os.File) (skill.Files, error) {
 		}
 		files = append(files, skill.SectionFile(member.Name, io.NewSectionReader(f, offset, size), member.Mode()&0o100 != 0))
 	}
-	if files.Sort(); archive.Comment != modeSum(files) {
+	files.Sort()
+	if archive.Comment != modeSum(files) {
 		return nil, zip.ErrChecksum
 	}
 	return files, nil

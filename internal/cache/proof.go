@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 )
 
-// A proof records that a claim was checked on this
-// machine. It is an empty file, named by the claim's hash.
+// A proof records that a claim was checked on this machine. It is an empty file,
+// named by the claim's hash.
 const proofDir = "proofs-v1"
 
 // ProofDir returns the folder of the proofs, or "" if they are not kept.

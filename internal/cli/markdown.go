@@ -58,16 +58,9 @@ func fenceFor(text, shortest string) string {
 	return shortest
 }
 
-func clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "…"
-}
-
 // codeSpan returns text as inline code.
 func codeSpan(text string) string {
-	text = cmp.Or(clip(visible(text), maxSpan), " ")
+	text = cmp.Or(printable.Clip(visible(text), maxSpan), " ")
 	fence := fenceFor(text, "`")
 	if len(fence) > 1 {
 		text = " " + text + " "
@@ -106,7 +99,7 @@ func cutDiff(lines []string, room int) (kept []string, lost int) {
 		default:
 			// A long line takes half of what is left, so that the lines after it get some.
 			if room > 200 {
-				kept, room = append(kept, clip(line, room/2-len("…\n"))), room/2
+				kept, room = append(kept, printable.Clip(line, room/2-len("…\n"))), room/2
 			}
 			if line[0] == '+' || line[0] == '-' {
 				lost++

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/cache"
+	"github.com/skillpm/skillpm/internal/filestamp"
 	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/mcpserver"
 	"github.com/skillpm/skillpm/internal/ops"
@@ -77,7 +78,7 @@ type locator struct {
 func (l *locator) locate(ctx context.Context) (*mcpserver.Library, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now := catalog.Fingerprint(l.watched...)
+	now := filestamp.Fingerprint(l.watched...)
 	if now != "" && now == l.fingerprint && !slices.ContainsFunc(l.awaited, holdsSkills) {
 		return l.library, nil
 	}

@@ -3,7 +3,13 @@
 // it is not racy. Then the same stamp later means the same bytes.
 package filestamp
 
-import "time"
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+)
 
 // A Stamp is the metadata of a file. It is zero for a missing one.
 type Stamp struct {
@@ -23,4 +29,20 @@ func (s Stamp) IsRacy(now time.Time) bool {
 		tick += 2 * time.Second
 	}
 	return now.Sub(changed) < tick
+}
+
+// Fingerprint returns a string that changes when one of the files is created,
+// changed or removed, or a folder among them gains or loses an entry. It reads
+// only metadata, and returns "" if that cannot be trusted to show a change.
+func Fingerprint(files ...string) string {
+	var b strings.Builder
+	now := time.Now()
+	for _, file := range files {
+		s, err := Read(nil, file)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) || s.IsRacy(now) {
+			return ""
+		}
+		fmt.Fprintln(&b, file, s)
+	}
+	return b.String()
 }

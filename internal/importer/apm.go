@@ -130,7 +130,9 @@ func forgetApm(files []File, names map[string]bool) (rewrite Rewrite, _ error) {
 	isImported := func(file string) bool { return names[deployedSkill(file)] }
 	isNeeded := map[string]bool{}
 	for _, p := range lock.Packages {
-		isNeeded[p.Parent] = p.Parent != "" && slices.ContainsFunc(p.Deployed, func(file string) bool { return !isImported(file) }) || isNeeded[p.Parent]
+		if p.Parent != "" && slices.ContainsFunc(p.Deployed, func(file string) bool { return !isImported(file) }) {
+			isNeeded[p.Parent] = true
+		}
 	}
 	for _, name := range lock.Servers {
 		isNeeded[name] = true

@@ -41,12 +41,12 @@ type dotagentsEntry struct {
 }
 
 type dotagentsConfig struct {
-	DefaultHost string          `toml:"defaultRepositorySource,omitempty"`
-	Skills      []dotagentsWish `toml:"skills"`
+	DefaultHost string             `toml:"defaultRepositorySource,omitempty"`
+	Skills      []dotagentsRequest `toml:"skills"`
 }
 
-// A dotagentsWish names one skill, or all of a source with the name "*".
-type dotagentsWish struct {
+// A dotagentsRequest names one skill, or all of a source with the name "*".
+type dotagentsRequest struct {
 	Name    string   `toml:"name"`
 	Source  string   `toml:"source"`
 	Ref     string   `toml:"ref,omitempty"`
@@ -65,9 +65,9 @@ func readDotagents(files []File) (records []Record, _ error) {
 		return nil, err
 	}
 	entries := map[string]dotagentsEntry{}
-	for _, wish := range config.Skills {
-		if wish.Name != "*" {
-			entries[wish.Name] = dotagentsEntry{Source: wish.Source, Ref: wish.Ref, Path: wish.Path}
+	for _, request := range config.Skills {
+		if request.Name != "*" {
+			entries[request.Name] = dotagentsEntry{Source: request.Source, Ref: request.Ref, Path: request.Path}
 		}
 	}
 	maps.Copy(entries, lock.Skills)
@@ -91,7 +91,8 @@ func (e dotagentsEntry) source(name, defaultHost string) (manifest.Source, error
 	}
 	address, ref := strings.TrimPrefix(e.Source, "git:"), ""
 	if !strings.Contains(address, ":") {
-		if address, ref, _ = strings.Cut(address, "@"); defaultHost == "gitlab" {
+		address, ref, _ = strings.Cut(address, "@")
+		if defaultHost == "gitlab" {
 			address = "https://gitlab.com/" + address
 		}
 	}
@@ -124,13 +125,13 @@ func forgetDotagents(files []File, names map[string]bool) (Rewrite, error) {
 		if !bytes.HasPrefix(bytes.TrimSpace(table), []byte("[[")) || toml.Unmarshal(table, &one) != nil || len(one.Skills) != 1 {
 			return table
 		}
-		wish := &one.Skills[0]
-		isAffected := wish.Name == "*" && len(leaving[wish.Source]) > 0
+		request := &one.Skills[0]
+		isAffected := request.Name == "*" && len(leaving[request.Source]) > 0
 		switch {
-		case names[wish.Name], isAffected && !stays[wish.Source]:
+		case names[request.Name], isAffected && !stays[request.Source]:
 			return nil
 		case isAffected:
-			wish.Exclude = append(wish.Exclude, leaving[wish.Source]...)
+			request.Exclude = append(request.Exclude, leaving[request.Source]...)
 			table, _ = toml.Marshal(one) // it holds only strings
 		}
 		return table

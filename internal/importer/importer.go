@@ -128,7 +128,8 @@ func ReadLedgers(root *fstxn.Root, personal bool) (ledgers []Ledger) {
 		for _, name := range names {
 			file := File{Name: name}
 			if info, err := os.Stat(filepath.Join(root.Dir(), name)); err == nil && l.Err == nil {
-				if exists = true; info.Size() > maxLedgerSize {
+				exists = true
+				if info.Size() > maxLedgerSize {
 					l.Err = &skill.LimitError{What: root.Show(name), Limit: "32 MiB"}
 				} else {
 					file.File, l.Err = root.ReadFile(name)
@@ -188,7 +189,8 @@ func gitSource(address, ref, dir string) (manifest.Source, error) {
 		address += "#" + ref
 	}
 	src, err := manifest.ParseSource(address)
-	if src.Location = src.Location.Short(); err == nil && dir != "" {
+	src.Location = src.Location.Short()
+	if err == nil && dir != "" {
 		src.Path, err = manifest.CleanPath(dir)
 	}
 	return src, err

@@ -51,7 +51,7 @@ func Trace(ctx context.Context, sources source.Opener, root string, matches []*M
 	})
 }
 
-// traceInCurrent takes all that a source without history has: its current files.
+// traceInCurrent matches m with the current files of a source that has no history.
 func (m *Match) traceInCurrent(ctx context.Context, src source.Source, root string) error {
 	current, err := src.Open(ctx, source.Current)
 	if err != nil {
@@ -70,7 +70,8 @@ func (m *Match) traceInCurrent(ctx context.Context, src source.Source, root stri
 		return got.Err
 	}
 	hashed := got.Files
-	if m.Files = got.Files; !src.Versioned() {
+	m.Files = got.Files
+	if !src.Versioned() {
 		dir := filepath.Join(paths.Real(m.Source.Location.Abs(root)), m.Skill.Path)
 		rel, err := filepath.Rel(root, dir)
 		if err != nil {

@@ -30,8 +30,8 @@ func CheckAllowed(items []string) error {
 	return nil
 }
 
-// answers holds those of IsAmong. Each takes a parse, and a project repeats a
-// few licences for all of its skills.
+// answers caches the results of IsAmong. Each takes a parse, and a project repeats
+// a few licences for all of its skills.
 var answers sync.Map
 
 // IsAmong reports whether e's terms can be met with the allowed licences alone:

@@ -51,7 +51,7 @@ type Skill struct {
 type Finding struct {
 	lint.Finding
 	Excerpt  Excerpt `json:"-"`
-	Softened bool    `json:"-"` // an error, were the skill not managed
+	Softened bool    `json:"-"` // it is a warning only because the skill is managed
 	SummedUp bool    `json:"-"` // advice for the author of a managed skill, which [Skill.Summary] covers
 }
 
@@ -84,6 +84,15 @@ type run struct {
 func newRun(project Project, opts Options) *run {
 	opts.Dir = paths.Real(opts.Dir)
 	return &run{policy: newPolicy(project, opts.Spec), Options: opts}
+}
+
+// display returns a path as the user would type it.
+func (r *run) display(file string) string {
+	rel, err := filepath.Rel(r.Dir, file)
+	if err != nil || !filepath.IsLocal(rel) && !paths.Contains(r.Root, file) && strings.HasPrefix(filepath.ToSlash(rel), "../../") {
+		rel = file
+	}
+	return filepath.ToSlash(rel)
 }
 
 // all checks the skills, in parallel, and returns them sorted by path.

@@ -10,7 +10,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/lint"
 )
 
-// isConsumed reports whether f is someone else's skill that the user has not asked about.
+// isConsumed reports whether the user only installed f: it is a managed skill,
+// and neither a path nor --strict asks for a full check of it.
 func (r *run) isConsumed(f *folder) bool { return r.isManaged(f.dir) && !f.named && !r.Strict }
 
 // isForAuthor reports whether a rule's findings are of little use to someone who
@@ -19,7 +20,8 @@ func isForAuthor(rule lint.Rule) bool {
 	return !rule.IsAboutSafety() && rule != lint.IndexBudget && rule != lint.DuplicateName
 }
 
-// soften marks the consumed skills that have errors and no edits.
+// soften turns the errors of a managed skill into warnings, unless the user has
+// edited the skill or asked for a full check.
 func (r *run) soften(ctx context.Context, folders []*folder) error {
 	var failing []*folder
 	var names []string

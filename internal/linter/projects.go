@@ -33,7 +33,8 @@ type Failure struct {
 func RunAll(ctx context.Context, top string, open Opener, opts Options) (skills []Skill, failures []Failure, err error) {
 	var x *index
 	var roots []string
-	if top = paths.Real(top); opts.Staged {
+	top = paths.Real(top)
+	if opts.Staged {
 		if x, err = readIndex(ctx, opts.Dir); err == nil {
 			roots = project.Among(top, x.folders())
 		}
@@ -62,7 +63,8 @@ func RunAll(ctx context.Context, top string, open Opener, opts Options) (skills 
 		err := open(root, func(p Project) error {
 			r := newRun(p, own)
 			maps.DeleteFunc(projects, func(inner string, _ bool) bool { return r.ignores(inner) && !opts.names(inner) })
-			if r.index, r.otherProjects = x, projects; !isAsked {
+			r.index, r.otherProjects = x, projects
+			if !isAsked {
 				return nil
 			}
 			found, err := r.all(ctx)

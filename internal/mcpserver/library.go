@@ -85,8 +85,9 @@ func (s *server) openFor(name string) (*catalog.Catalog, error) {
 	return nil, fmt.Errorf("no skill named %q; nearest first: %s; or search with %s", name, strings.Join(near, ", "), findSkillsTool)
 }
 
-// near returns the five names most like a mistyped one. A slip leaves the start or
-// the end of a name as it was, so only the neighbours in those orders are compared.
+// near returns the five names most like a mistyped one. One typo leaves either
+// the start or the end of a name intact. So it compares only the names that sort
+// next to typed, read forwards or backwards.
 func (s *snapshot) near(typed string) []string {
 	neighbours := func(names []string, name string) []string {
 		const reach = 10

@@ -90,7 +90,8 @@ func (s *snapshot) listing(budget int, brief bool) listing {
 		if err != nil {
 			break // there is no room for an index, and the instructions say how to search
 		}
-		if l.use.Description = cmp.Or(index, noIndex); l.cost() <= budget {
+		l.use.Description = cmp.Or(index, noIndex)
+		if l.cost() <= budget {
 			s.addEnum(l, budget)
 			return l
 		}

@@ -47,7 +47,7 @@ type server struct {
 
 	mu        sync.Mutex        // held while refreshing, and guards the rest
 	tools     listing           // as clients last heard it
-	resources map[string]string // likewise: descriptions by URI; nil until a client asks
+	resources map[string]string // the descriptions that clients last got, by URI; nil until a client asks
 }
 
 // Serve answers one client until it hangs up or ctx is done. If the tools alone
@@ -150,8 +150,8 @@ func (s *server) refresh() error {
 	return nil
 }
 
-// look returns a snapshot of the skills as they are now. That is the server's own
-// if nothing changed.
+// look returns a snapshot of the skills as they are now. If nothing changed, it
+// returns the current snapshot.
 func (s *server) look() (*snapshot, error) {
 	library, err := s.Locate()
 	if err != nil {
@@ -171,8 +171,8 @@ func (s *server) look() (*snapshot, error) {
 	return newSnapshot(library, c), nil
 }
 
-// budget returns the budget in force. A manifest's was chosen for the index
-// files, so one that is too small for the tools does not stop the server.
+// budget returns the budget in force. A manifest's budget was chosen for the
+// index files. If it is too small for the tools, that is only a warning.
 func (s *server) budget(now *snapshot) int {
 	budget, least := cmp.Or(s.Budget, now.library.Budget, DefaultBudget), smallestBudget()
 	if budget < least {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -124,9 +123,4 @@ func handle[Args any](answer func(Args) (string, error)) mcp.ToolHandler {
 }
 
 // errorLine makes a message safe and short, since it may quote the client's input.
-func errorLine(message string) string {
-	if len(message) > maxErrorBytes {
-		message = strings.ToValidUTF8(message[:maxErrorBytes], "") + "…"
-	}
-	return printable.Line(message)
-}
+func errorLine(message string) string { return printable.Line(printable.Clip(message, maxErrorBytes)) }

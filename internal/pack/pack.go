@@ -181,7 +181,8 @@ func archive(files skill.Files) ([]byte, error) {
 	w := zip.NewWriter(&buf)
 	for _, f := range files {
 		header := &zip.FileHeader{Name: f.Path, Method: zip.Deflate, Modified: modified}
-		if header.SetMode(0o644); f.Executable {
+		header.SetMode(0o644)
+		if f.Executable {
 			header.SetMode(0o755)
 		}
 		entry, err := w.CreateHeader(header)

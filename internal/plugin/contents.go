@@ -121,7 +121,8 @@ func (c Catalog) Open(p Plugin) Plugin {
 		if dir = c.follow(dir); !ok || seen[dir] {
 			continue
 		}
-		if seen[dir] = true; c.isSkill[dir] {
+		seen[dir] = true
+		if c.isSkill[dir] {
 			found[dir] = true
 		} else {
 			c.addSkillsIn(found, dir)

@@ -200,7 +200,7 @@ func decode[T marketplaceJSON | pluginJSON](file skill.File) (value T, err error
 	}
 	data, err := file.Bytes()
 	if err == nil {
-		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")), &value)
+		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &value)
 	}
 	return value, err
 }

@@ -29,7 +29,7 @@ func Discover(ctx context.Context, top string, only ...string) ([]string, error)
 		for dir := start; dir != top && paths.Contains(top, dir); dir = filepath.Dir(dir) {
 			folders = append(folders, dir)
 		}
-		if info, err := os.Stat(start); err != nil || !info.IsDir() || !paths.Contains(top, start) || isShutOut(top, start) {
+		if info, err := os.Stat(start); err != nil || !info.IsDir() || !paths.Contains(top, start) || isInSkippedFolder(top, start) {
 			continue
 		}
 		below, err := candidates(ctx, start)
@@ -76,7 +76,8 @@ func candidates(ctx context.Context, dir string) (folders []string, err error) {
 		case exists(file, ".git"):
 			if top, _ := worktree.Open(file).Top(); top == file {
 				inner, err := candidates(ctx, file)
-				if folders = append(folders, inner...); err != nil {
+				folders = append(folders, inner...)
+				if err != nil {
 					return err
 				}
 				return fs.SkipDir
@@ -125,7 +126,7 @@ func Among(top string, folders []string) (roots []string) {
 	}
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(folders))) {
 		data, hasManifest := readRecord(dir, manifest.FileName)
-		if !paths.Contains(top, dir) || !hasManifest && !exists(dir, lockfile.FileName) || isShutOut(top, dir) {
+		if !paths.Contains(top, dir) || !hasManifest && !exists(dir, lockfile.FileName) || isInSkippedFolder(top, dir) {
 			continue
 		}
 		isInstalled := around(dir, func(root string, m *manifest.Manifest) bool { return paths.Contains(filepath.Join(root, m.Dir), dir) })
@@ -150,8 +151,8 @@ func InstallerOf(dir string) (root string, ok bool) {
 	return root, err == nil && !exists(dir, ".git") && paths.Contains(filepath.Join(root, m.Dir), dir)
 }
 
-// isShutOut reports whether a folder on the way from top to dir holds no projects.
-func isShutOut(top, dir string) bool {
+// isInSkippedFolder reports whether dir is or lies in a tool's folder or an installed skill, below top.
+func isInSkippedFolder(top, dir string) bool {
 	for ; dir != top; dir = filepath.Dir(dir) {
 		if holdsNoProjects(dir) {
 			return true

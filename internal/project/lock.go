@@ -45,7 +45,8 @@ func (p *Project) ReadLock(ctx context.Context, proofs *cache.Cache) (l Lock, er
 	if l.File, err = p.FS.ReadFile(lockfile.FileName); err != nil {
 		return l, err
 	}
-	if l.Sides = []*lockfile.Lock{lockfile.New()}; l.File.Data != nil {
+	l.Sides = []*lockfile.Lock{lockfile.New()}
+	if l.File.Data != nil {
 		l.Sides, err = loadLock(ctx, p.Root, l.File.Data, proofs)
 	}
 	if l.Sides != nil {

@@ -69,7 +69,8 @@ func (p *Project) ReadManifest() (err error) {
 	if p.Optional && p.HasManifest() && Among(p.Root, []string{p.Root}) == nil {
 		p.ManifestFile = fstxn.File{}
 	}
-	if p.Own = manifest.New(); !p.HasManifest() {
+	p.Own = manifest.New()
+	if !p.HasManifest() {
 		p.Manifest = p.Own
 		return nil
 	}

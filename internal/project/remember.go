@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/skillpm/skillpm/internal/cache"
-	"github.com/skillpm/skillpm/pkg/catalog"
+	"github.com/skillpm/skillpm/internal/filestamp"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
@@ -28,7 +28,7 @@ func Remember[T any](p *Project, name string, derive func() (T, error)) (value T
 	if json.Unmarshal(memos.Get(key), &old) != nil {
 		old = memo{Files: p.ownFiles()}
 	}
-	now := catalog.Fingerprint(old.Files...)
+	now := filestamp.Fingerprint(old.Files...)
 	if now != "" && now == old.Fingerprint {
 		return old.Value, nil
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skillpm/skillpm/pkg/catalog"
+	"github.com/skillpm/skillpm/internal/filestamp"
 )
 
 func TestRememberReadsOnlyAfterAChange(t *testing.T) {
@@ -19,7 +19,7 @@ func TestRememberReadsOnlyAfterAChange(t *testing.T) {
 		if err := os.WriteFile(file, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		for catalog.Fingerprint(file) == "" {
+		for filestamp.Fingerprint(file) == "" {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}

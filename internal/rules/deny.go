@@ -33,7 +33,7 @@ func newDenial(from manifest.Denial, dir string) denial {
 	return d
 }
 
-// Denials are those that are about one skill, in some version.
+// Denials are the "deny" rules that name one skill. Each may cover only some of its versions.
 type Denials []layeredDenial
 
 type layeredDenial struct {
@@ -41,14 +41,15 @@ type layeredDenial struct {
 	layer *layer
 }
 
-// DenialsOf returns the denials of pin's skill. They know it by its installed
-// name, its upstream name and its folder, so a rename does not escape them.
+// DenialsOf returns the denials of pin's skill. A denial matches the installed
+// name, the upstream name or the folder, so a rename does not escape it.
 func (r Rules) DenialsOf(pin lockfile.Pin) (found Denials) {
 	if !slices.ContainsFunc(r.layers, func(l layer) bool { return len(l.denials) > 0 }) {
 		return nil
 	}
 	at, folder := r.placeOf(pin.Source), path.Base(pin.Path)
-	if at.address.Port = ""; folder == "." {
+	at.address.Port = ""
+	if folder == "." {
 		folder = pin.Source.Name()
 	} else if at.path != "" {
 		at.path = filepath.Join(at.path, pin.Path)
@@ -83,8 +84,8 @@ func (all Denials) HasRanges() bool {
 	return slices.ContainsFunc(all, func(d layeredDenial) bool { return d.versions != nil })
 }
 
-// Check refuses the commit or digest id, which is the given release or, if that
-// is nil, none.
+// Check refuses a denied version. id is its commit or digest, and release is nil
+// if it is not a release.
 func (all Denials) Check(release *semver.Version, id string) error {
 	for _, d := range all {
 		what := "it"

@@ -65,7 +65,8 @@ func (doc *Document) addLock(dir string, lock *lockfile.Lock) (direct []string) 
 				required = append(required, refOf(other))
 			}
 		}
-		if doc.add(componentOf(refOf(name), library, lockfile.Pin{Name: name, Entry: e}), required); e.Requested != nil {
+		doc.add(componentOf(refOf(name), library, lockfile.Pin{Name: name, Entry: e}), required)
+		if e.Requested != nil {
 			direct = append(direct, refOf(name))
 		}
 	}
@@ -179,7 +180,8 @@ func purl(pin lockfile.Pin) string {
 	if version != "" {
 		text += "@" + escape(version)
 	}
-	if text += qualifier; pin.Path != "" && pin.Path != "." {
+	text += qualifier
+	if pin.Path != "" && pin.Path != "." {
 		text += "#" + escapePath(pin.Path)
 	}
 	return text

@@ -36,13 +36,13 @@ type Results struct {
 	Sources   []Status
 }
 
-// leastShare is the part of the best score that a hit needs. Below it, skills
+// minShare is the part of the best score that a hit needs. Below it, skills
 // share only a passing word with the query.
-const leastShare = 0.3
+const minShare = 0.3
 
-// orderWeight is the most of its score that a skill loses by coming late in the
-// list. It puts the user's own sources first among near ties, and a skill ahead
-// of a collection's lightly edited copy.
+// orderWeight is the share of its score that a skill of the last source loses.
+// Among near ties, the user's own sources therefore come first, and an original
+// comes before a collection's lightly edited copy.
 const orderWeight = 0.2
 
 // Find ranks the skills of sources. Of identical copies, that of the earliest
@@ -51,7 +51,7 @@ func (s *Searcher) Find(ctx context.Context, sources []manifest.Source, query st
 	results, err := s.rank(ctx, sources, query, f)
 	if hits := results.Hits; len(hits) > 0 {
 		best := hits[0].Score
-		results.Hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.Score == 0 || h.Score < leastShare*best })
+		results.Hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.Score == 0 || h.Score < minShare*best })
 	}
 	return results, err
 }
@@ -112,7 +112,8 @@ func byScore(hits []Hit) []Hit {
 	return sorted
 }
 
-// addCopy passes over the hit itself, which two overlapping sources both have.
+// addCopy records s as a copy, unless it is the hit itself. That happens when two
+// sources overlap.
 func (h *Hit) addCopy(s Skill) {
 	if s.Path != h.Path || !s.Source.Location.Same(h.Source.Location) {
 		h.Copies = append(h.Copies, s)

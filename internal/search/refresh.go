@@ -134,7 +134,8 @@ func (s *Searcher) reach(ctx context.Context, r *record) (at state, err error) {
 			cancel()
 		}()
 	}
-	if at.spec = r.spec; r.Failure == nil {
+	at.spec = r.spec
+	if r.Failure == nil {
 		at.spec.Type = cmp.Or(at.spec.Type, r.Type)
 	}
 	if at.spec.Type == "" && at.spec.Version+at.spec.Ref+at.spec.Page+at.spec.Plugin.Name == "" {
@@ -147,15 +148,16 @@ func (s *Searcher) reach(ctx context.Context, r *record) (at state, err error) {
 		return at, err
 	}
 	rev, err := source.RevisionOf(ctx, at.src, at.spec)
-	if at.spec.Plugin.Name != "" { // an argument of add cannot name a marketplace
+	if at.spec.Plugin.Name != "" { // `add` cannot be given a marketplace, so it gets the commit
 		at.spec.Ref = string(rev.ID)
 	} else if err == nil && at.spec.Version != "" {
-		// For a skill with releases of its own, add would read the range as one of those.
+		// If a skill has its own releases, `add` would match the range against those. So it gets the tag.
 		if releases, _ := at.src.Releases(ctx); releases.HasFamilies() {
 			at.spec.Ref = rev.Label
 		}
 	}
-	if at.commit, at.version = rev.ID, rev.ID; err != nil || at.spec.Type != manifest.Site {
+	at.commit, at.version = rev.ID, rev.ID
+	if err != nil || at.spec.Type != manifest.Site {
 		return at, err
 	}
 	snapshot, err := at.src.Open(ctx, source.Current)
@@ -214,7 +216,7 @@ func (r *record) setSkills(ctx context.Context, snapshot source.Snapshot, skills
 	r.Entries, r.bodies = make([]Entry, len(skills)), make([]string, len(skills))
 	return parallel.Each(ctx, parallel.Indexes(len(skills)), func(i int) (err error) {
 		s := skills[i]
-		e := Entry{Name: s.Name(), Path: s.Path, Description: s.Doc.Description, Digest: DigestOf(s.Doc), Offer: offers[s.Path]}
+		e := Entry{Name: s.Name(), Path: s.Path, Description: s.Doc.Description, Digest: digestOf(s.Doc), Offer: offers[s.Path]}
 		if e.Offer != NotOffered {
 			if e.Tokens, r.bodies[i] = counted[e.Digest], s.Doc.Body; e.Tokens == (skill.Tokens{}) {
 				e.Tokens = s.Doc.Tokens()

@@ -57,8 +57,8 @@ const (
 // A Digest identifies a skill's name, description and body, whatever their line ends.
 type Digest string
 
-// DigestOf returns the digest of a SKILL.md.
-func DigestOf(doc *skill.Document) Digest {
+// digestOf returns the digest of a SKILL.md.
+func digestOf(doc *skill.Document) Digest {
 	return Digest(hashOf(doc.Name, doc.Description, doc.Body))
 }
 
@@ -113,7 +113,7 @@ func (s *Searcher) Cached(sources []manifest.Source) Cached {
 
 // WithDocument lists the skills that have doc's [Digest], in the order of their
 // sources. The rest of their frontmatter, and their other files, may differ.
-func (c Cached) WithDocument(doc *skill.Document) []Skill { return c.byDigest[DigestOf(doc)] }
+func (c Cached) WithDocument(doc *skill.Document) []Skill { return c.byDigest[digestOf(doc)] }
 
 // Named lists the skills of that name, in the order of their sources.
 func (c Cached) Named(name string) []Skill { return c.byName[strings.ToLower(name)] }

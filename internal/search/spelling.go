@@ -11,16 +11,17 @@ import (
 	"github.com/skillpm/skillpm/pkg/rank"
 )
 
-// shortestTypo is the length below which too many real words are one slip apart.
-const shortestTypo = 6
+// minTypoLength is the length of the shortest word that is corrected. Shorter
+// words too often differ from another real word by one letter.
+const minTypoLength = 6
 
-// respell returns the query with its typos corrected. A typo is a word that no
-// skill has, and that is one slip away from a word in a name or description.
+// respell returns the query with its typos corrected. A word is corrected only if
+// no skill has it, and it is a typo of a word in some name or description.
 func respell(query string, index *rank.Index, skills []Hit) string {
 	var b strings.Builder
 	for word := range strings.FieldsFuncSeq(query, isNotEnglish) {
 		before, after, _ := strings.Cut(query, word)
-		if len(word) >= shortestTypo && !index.Has(word) {
+		if len(word) >= minTypoLength && !index.Has(word) {
 			word = nearestWord(word, skills)
 		}
 		b.WriteString(before + word)
@@ -31,12 +32,12 @@ func respell(query string, index *rank.Index, skills []Hit) string {
 
 func isNotEnglish(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }
 
-// nearestWord returns the most used word that is one slip from typed, or else typed.
+// nearestWord returns the most used word that typed is a typo of, or else typed.
 func nearestWord(typed string, skills []Hit) string {
 	lower, uses := strings.ToLower(typed), map[string]int{}
 	for _, s := range skills {
 		for word := range strings.FieldsFuncSeq(strings.ToLower(s.Name+" "+s.Description), isNotEnglish) {
-			if isSlip(lower, word) {
+			if isTypoOf(lower, word) {
 				uses[word]++
 			}
 		}
@@ -47,10 +48,10 @@ func nearestWord(typed string, skills []Hit) string {
 	return slices.MaxFunc(slices.Sorted(maps.Keys(uses)), func(a, b string) int { return uses[a] - uses[b] })
 }
 
-// isSlip reports whether typed is word with a letter added or dropped, or with two
+// isTypoOf reports whether typed is word with a letter added or dropped, or with two
 // neighbours swapped. One replaced letter mostly gives another real word, as in
 // "wedding" and "welding", and people rarely get the first letter wrong.
-func isSlip(typed, word string) bool {
+func isTypoOf(typed, word string) bool {
 	switch extra := len(typed) - len(word); {
 	case typed[0] != word[0]:
 	case extra == 1 || extra == -1:

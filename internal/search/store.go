@@ -23,7 +23,7 @@ type record struct {
 	spec manifest.Source
 
 	Type    manifest.Type
-	Ref     string // that add needs, in place of the range or page of spec
+	Ref     string // replaces spec's range or page in the source that is offered to `add`
 	Commit  source.ID
 	Version source.ID // changes when the skills do; "" if the source cannot tell
 	Checked time.Time // when the source last answered; zero if it never has

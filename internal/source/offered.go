@@ -107,7 +107,8 @@ func (l Listing) Withheld() map[string]Withheld {
 	return withheld
 }
 
-// WithheldByPath says what the path of a skill alone says against it, if anything.
+// WithheldByPath returns the reason to withhold a skill that its path gives, or "".
+// For example, tests/pdf is a [Test].
 func (l Listing) WithheldByPath(skillDir string) Withheld {
 	dir := l.relative(skillDir)
 	// A real skill may be called skills/test or skills/templates.
@@ -118,7 +119,7 @@ func (l Listing) WithheldByPath(skillDir string) Withheld {
 }
 
 // relative returns dir as seen from the folder that l is narrowed to. The user
-// chose that folder, so its own name says nothing against a skill.
+// chose that folder, so its name is no reason to withhold a skill.
 func (l Listing) relative(dir string) string {
 	if dir == l.dir {
 		return "."

@@ -69,14 +69,14 @@ func languageOf(prose string) language {
 
 // pointer returns the line that stands in for s, which has moved to file.
 func (l language) pointer(s *section, file string) string {
-	const mostTitles = 6
+	const maxTitles = 6
 	line := fmt.Sprintf(l.byKind[s.kind], "["+file+"]("+file+")", asText(s.Title))
 	var titles []string
-	for _, child := range s.children[:min(len(s.children), mostTitles)] {
+	for _, child := range s.children[:min(len(s.children), maxTitles)] {
 		titles = append(titles, asText(child.Title))
 	}
 	list := strings.Join(titles, l.separator)
-	if len(s.children) > mostTitles {
+	if len(s.children) > maxTitles {
 		list += l.more
 	}
 	if list != "" {

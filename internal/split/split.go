@@ -68,7 +68,8 @@ func New(files skill.Files, opts Options) (*Plan, error) {
 		return nil, diag.New(diag.InvalidSkill, "%w", err).WithHint("see what is wrong with `skillpm lint`")
 	}
 	plan := &Plan{Before: doc.Tokens().Body}
-	if plan.After = plan.Before; plan.Before <= opts.Limit && len(opts.Sections) == 0 {
+	plan.After = plan.Before
+	if plan.Before <= opts.Limit && len(opts.Sections) == 0 {
 		return plan, nil
 	}
 	file, _ := files.Find(skill.FileName)
@@ -217,7 +218,7 @@ func (p *planner) whatStays(remain int) []string {
 func (l *layout) editsToOtherFiles() ([]Edit, error) {
 	var edits []Edit
 	for _, f := range l.files {
-		if f.Path == skill.FileName || !slices.Contains([]string{".md", ".mdx", ".markdown"}, strings.ToLower(path.Ext(f.Path))) {
+		if f.Path == skill.FileName || !f.IsMarkdown() {
 			continue
 		}
 		data, err := f.Bytes()

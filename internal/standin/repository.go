@@ -118,7 +118,8 @@ func (r repository) hide(project string, names []string) error {
 	}
 	var rec record
 	err := update(r.recordFile(), func([]byte) []byte {
-		if rec = r.record(); len(names) > 0 {
+		rec = r.record()
+		if len(names) > 0 {
 			rec[project] = slices.Sorted(slices.Values(names))
 		} else if delete(rec, project); len(rec) == 0 {
 			return nil
@@ -232,7 +233,8 @@ func update(file string, change func(old []byte) []byte) error {
 	old, errRead := readIfExists(file)
 	data := change(old)
 	_, errWrite := lock.Write(data)
-	switch err = cmp.Or(errRead, errWrite, lock.Sync(), lock.Close()); {
+	err = cmp.Or(errRead, errWrite, lock.Sync(), lock.Close())
+	switch {
 	case err == nil && len(data) == 0:
 		err = os.Remove(file)
 	case err == nil:

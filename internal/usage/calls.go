@@ -58,8 +58,9 @@ func (n names) within(text string) (found []string) {
 	return found
 }
 
-// mayLoad is a quick test that a call could load a skill.
-func mayLoad(call []byte) bool {
+// mentionsSkill is a quick test that a call could load a skill. It leaves out the
+// first letter, so that it finds both "skill" and "Skill".
+func mentionsSkill(call []byte) bool {
 	return bytes.Contains(call, []byte("kill")) || bytes.Contains(call, []byte("KILL"))
 }
 
@@ -68,7 +69,7 @@ var writers = []string{"Edit", "MultiEdit", "Write", "Glob", "TodoWrite", "Agent
 
 // loadedByCall lists the skills that a call of a tool loads. dir is the working folder.
 func (n names) loadedByCall(tool string, arguments []byte, dir string) []string {
-	if slices.Contains(writers, tool) || !mayLoad([]byte(tool)) && !mayLoad(arguments) {
+	if slices.Contains(writers, tool) || !mentionsSkill([]byte(tool)) && !mentionsSkill(arguments) {
 		return nil
 	}
 	var args struct {
@@ -115,20 +116,20 @@ func (c *commandLine) UnmarshalJSON(data []byte) error {
 // commandEnd separates the commands of a shell script, even within JavaScript.
 var commandEnd = lazy.Regexp(`[;&|\n]|\bcmd"?:`)
 
-// blind are the commands that may name a SKILL.md without printing it.
-var blind = []string{"ls", "find", "stat", "wc", "test", "rm", "mv", "cp", "touch", "chmod", "git add", "git rm", "git commit"}
+// nonPrinting are the commands that may name a SKILL.md without printing it.
+var nonPrinting = []string{"ls", "find", "stat", "wc", "test", "rm", "mv", "cp", "touch", "chmod", "git add", "git rm", "git commit"}
 
 // loadedByScript lists the skills that a script loads. It does not parse the
 // shell's grammar, and where it cannot tell it counts a load.
 func (n names) loadedByScript(script, dir string) (loaded []string) {
-	if !mayLoad([]byte(script)) {
+	if !mentionsSkill([]byte(script)) {
 		return nil
 	}
 	indirect := false
 	for _, command := range commandEnd().Split(script, -1) {
 		w := words(command)
 		nested := strings.Contains(command, "$(") || strings.Contains(command, "-exec") || strings.Contains(script, "xargs")
-		if len(w) == 0 || !nested && (slices.Contains(blind, w[0]) || slices.Contains(blind, strings.Join(w[:min(2, len(w))], " "))) {
+		if len(w) == 0 || !nested && (slices.Contains(nonPrinting, w[0]) || slices.Contains(nonPrinting, strings.Join(w[:min(2, len(w))], " "))) {
 			continue
 		}
 		if !isSkillpm(w[0]) {

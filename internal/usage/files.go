@@ -72,7 +72,7 @@ func (l *log) read(ctx context.Context) {
 		}
 		l.lose(err.Error())
 	}
-	if l.place == unplaced && l.strangers > 0 {
+	if l.place == unplaced && l.unknowns > 0 {
 		l.line = 0
 		l.lose("its format is unknown")
 	}
@@ -126,7 +126,8 @@ func (l *log) readLines(ctx context.Context, in *bufio.Reader) error {
 			line = append(start, line...)
 			start = line[:0]
 		}
-		if l.readLine(line); errors.Is(err, io.EOF) {
+		l.readLine(line)
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		l.line++

@@ -75,14 +75,14 @@ type log struct {
 	agent manifest.Agent
 	file  string
 
-	line      int
-	now       time.Time // of the current record
-	dir       string
-	place     place
-	relevant  bool // the current record belongs to the query
-	strangers int  // records of unknown types
-	session   string
-	codex     codexState
+	line     int
+	now      time.Time // of the current record
+	dir      string
+	place    place
+	relevant bool // the current record belongs to the query
+	unknowns int  // records of unknown types
+	session  string
+	codex    codexState
 
 	spans   []span
 	loads   map[string]load // by the id of the call or message
@@ -130,7 +130,8 @@ func (l *log) readLine(whole []byte) {
 	switch err := read(line); {
 	case err == nil:
 	case errors.Is(err, errUnknownRecord):
-		if l.strangers++; mayLoad(line) && len(l.within(string(line))) > 0 {
+		l.unknowns++
+		if mentionsSkill(line) && len(l.within(string(line))) > 0 {
 			l.doubt(line, "a record of an unknown type names a skill")
 		}
 	case json.Valid(line):
@@ -178,7 +179,8 @@ func (l *log) setDir(dir string) {
 	if dir == "" || dir == l.dir {
 		return
 	}
-	if l.dir = dir; l.place != inside {
+	l.dir = dir
+	if l.place != inside {
 		l.place = l.placeOf(filepath.Clean(dir))
 		l.relevant = l.relevant || l.place == inside
 	}

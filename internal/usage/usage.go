@@ -150,7 +150,8 @@ func (t *tally) add(l *log) {
 				continue
 			}
 			t.update(name, func(u *Use) {
-				if u.Loads++; load.time.After(u.LastUsed) {
+				u.Loads++
+				if load.time.After(u.LastUsed) {
 					u.LastUsed = load.time
 				}
 			})
@@ -170,7 +171,8 @@ func (t *tally) addSpan(l *log, s span) {
 		if !t.isNew(event{kind: requestEvent, id: r.id}) {
 			continue
 		}
-		if requests++; t.First.IsZero() || r.time.Before(t.First) {
+		requests++
+		if t.First.IsZero() || r.time.Before(t.First) {
 			t.First = r.time
 		}
 		if s.listing == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -94,6 +95,15 @@ func (c *Catalog) Skill(name string) (*Skill, error) {
 		names = append(names, it.Name)
 	}
 	return nil, notFound(KindSkill, name, names)
+}
+
+// Has reports whether a folder of that name is there to be loaded. Unlike a
+// failed [Catalog.Skill], it does not search for near names.
+func (c *Catalog) Has(name string) bool {
+	return slices.ContainsFunc(c.folders, func(f *folder) bool {
+		_, err := fs.Lstat(f.fsys, name)
+		return err == nil && !strings.Contains(name, "/") && f.has(name)
+	})
 }
 
 func (c *Catalog) find(name string) (*Skill, error) {

@@ -52,12 +52,12 @@ type NotFoundError struct {
 	Ambiguous bool     // each of Known has that name
 }
 
-// longestName is the most bytes in a name that is looked for. Finding the names
+// maxNameBytes is the most bytes in a name that is looked for. Finding the names
 // nearest to a longer one would be slow.
-const longestName = 1024
+const maxNameBytes = 1024
 
 func checkLength(kind Kind, name string) error {
-	if len(name) > longestName {
+	if len(name) > maxNameBytes {
 		return &NotFoundError{Kind: kind, Name: name}
 	}
 	return nil
@@ -67,17 +67,17 @@ func notFound(kind Kind, name string, known []string) *NotFoundError {
 	return &NotFoundError{Kind: kind, Name: name, Known: suggest.Nearest(name, known)}
 }
 
-// mostKnown bounds an error's text, which ends up in an agent's context too.
-const mostKnown = 30
+// maxKnown bounds an error's text, which ends up in an agent's context too.
+const maxKnown = 30
 
 func (e *NotFoundError) Error() string {
-	known := strings.Join(e.Known[:min(len(e.Known), mostKnown)], ", ")
-	if len(e.Known) > mostKnown {
-		known += fmt.Sprintf(", and %d more", len(e.Known)-mostKnown)
+	known := strings.Join(e.Known[:min(len(e.Known), maxKnown)], ", ")
+	if len(e.Known) > maxKnown {
+		known += fmt.Sprintf(", and %d more", len(e.Known)-maxKnown)
 	}
 	switch {
-	case len(e.Name) > longestName:
-		return fmt.Sprintf("the name of the %s has %d bytes, and the limit is %d", e.Kind, len(e.Name), longestName)
+	case len(e.Name) > maxNameBytes:
+		return fmt.Sprintf("the name of the %s has %d bytes, and the limit is %d", e.Kind, len(e.Name), maxNameBytes)
 	case e.Ambiguous:
 		return fmt.Sprintf("more than one %s is named %q; choose by number: %s", e.Kind, e.Name, known)
 	case len(e.Known) == 0:

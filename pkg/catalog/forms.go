@@ -8,9 +8,9 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// mostListed bounds the files listed after a skill's instructions. Some skills
+// maxListed bounds the files listed after a skill's instructions. Some skills
 // have over a thousand.
-const mostListed = 100
+const maxListed = 100
 
 // forms yields the renderings of what opts asks for, longest first. Each is
 // made only if the one before was over the budget.
@@ -28,7 +28,7 @@ func (s *Skill) forms(opts LoadOptions) (iter.Seq[page], error) {
 	whole := s.top()
 	whole.Body = s.Document.Body
 	return func(yield func(page) bool) {
-		for p := range listingForms(whole, resources(files, "."), mostListed) {
+		for p := range listingForms(whole, resources(files, "."), maxListed) {
 			if !yield(p) {
 				return
 			}
@@ -105,7 +105,8 @@ func contentsForms(p page, sections contents, note string) iter.Seq[page] {
 	return func(yield func(page) bool) {
 		p.Body, p.Note = "", note
 		for shown := sections.withTokens(); len(shown) > 0; {
-			if p.Sections = shown; !yield(p) {
+			p.Sections = shown
+			if !yield(p) {
 				return
 			}
 			deepest := slices.MaxFunc(shown, func(a, b heading) int { return a.Depth - b.Depth }).Depth

@@ -101,7 +101,8 @@ func newIndex(entries []Entry, opts IndexOptions) *index {
 			return found
 		})
 		// It gives no count, which would change in every branch that adds a skill.
-		if x.more = " More skills load on demand: if none here fits, " + x.search; opts.OnDemandList != "" {
+		x.more = " More skills load on demand: if none here fits, " + x.search
+		if opts.OnDemandList != "" {
 			x.more += " or search " + opts.OnDemandList
 		}
 		x.more += "."

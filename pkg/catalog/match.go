@@ -88,7 +88,7 @@ func (c *Catalog) Rank(task string, opts MatchOptions) ([]Match, error) {
 		m := Match{Entry: index.items[hit.Doc].Entry, Score: roundUp(hit.Score), Doubtful: !hit.Fits}
 		if opts.Explain {
 			m.Reasons = index.Explain(task, hit.Doc)
-			m.Reasons = m.Reasons[:min(len(m.Reasons), mostReasons)]
+			m.Reasons = m.Reasons[:min(len(m.Reasons), maxReasons)]
 			for i, r := range m.Reasons {
 				m.Reasons[i].Score = roundUp(r.Score)
 			}
@@ -98,7 +98,7 @@ func (c *Catalog) Rank(task string, opts MatchOptions) ([]Match, error) {
 	return matches, nil
 }
 
-const mostReasons = 10
+const maxReasons = 10
 
 func roundUp(score float64) float64 { return math.Ceil(score*1000) / 1000 }
 

@@ -80,7 +80,7 @@ func takeSurvey(folders []*folder, known func() []*item) *survey {
 	return s
 }
 
-// examine returns the item for a name. That is known, if it is still true.
+// examine returns the item for a name. It reuses known if the skill has not changed.
 func (f *folder) examine(name string, now stamp, known *item) *item {
 	if known != nil && known.err == nil && !f.disabled[name] && known.Stamp == now && now != unknown {
 		return known

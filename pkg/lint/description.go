@@ -121,7 +121,7 @@ func wordsOf(text string) iter.Seq[string] {
 // are indexed. Each term remembers its latest few members, which bounds the work
 // for each member.
 func CheckDescriptions(members []Member) {
-	const mostPerTerm = 16
+	const maxPerTerm = 16
 	if len(members) < 2 {
 		return
 	}
@@ -136,7 +136,7 @@ func CheckDescriptions(members []Member) {
 		rarest := slices.Clone(w.terms)
 		slices.SortStableFunc(rarest, func(a, b int) int { return cmp.Compare(uses[a], uses[b]) })
 		for _, term := range rarest[:min(len(rarest), len(rarest)*(100-alikePercent)/100+1)] {
-			candidates = append(candidates, byTerm[term][max(0, len(byTerm[term])-mostPerTerm):]...)
+			candidates = append(candidates, byTerm[term][max(0, len(byTerm[term])-maxPerTerm):]...)
 			byTerm[term] = append(byTerm[term], w)
 		}
 		for _, other := range candidates {

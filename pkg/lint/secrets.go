@@ -70,7 +70,8 @@ func findSecrets(text []byte) iter.Seq[secret] {
 				continue
 			}
 			if found, ok := secretAt(text, at); ok {
-				if at = found.end - 1; !isMadeUp(string(text[found.part:found.end])) && !yield(found) {
+				at = found.end - 1
+				if !isMadeUp(string(text[found.part:found.end])) && !yield(found) {
 					return
 				}
 			}

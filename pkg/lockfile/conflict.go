@@ -55,7 +55,8 @@ func scanLines(text []byte) (map[string][]entryLine, bool) {
 			}
 			continue
 		}
-		switch line = strings.Trim(line, " \t\r\n,"); {
+		line = strings.Trim(line, " \t\r\n,")
+		switch {
 		case line == "", in == base:
 		case line == `"version": 2`: // a merge may leave either side's version, or both
 			frame[versionLine]++

@@ -128,7 +128,8 @@ func (p Parent) override(name string, base Entry, keys *hujson.Value) (Entry, er
 		return Entry{}, err
 	}
 	e, err := j.entry(name)
-	if e.Patch = p.rebasePatch(e.Patch); !has("patch") {
+	e.Patch = p.rebasePatch(e.Patch)
+	if !has("patch") {
 		e.Patch = base.Patch
 	}
 	return e, err

@@ -41,7 +41,8 @@ func (l Location) Address() (a Address) {
 	if colon := strings.LastIndex(a.Host, ":"); colon > strings.LastIndex(a.Host, "]") {
 		a.Host, a.Port = a.Host[:colon], strings.TrimLeft(a.Host[colon+1:], "0")
 	}
-	if a.Host = strings.TrimSuffix(a.Host, "."); a.Port == defaultPorts[scheme] {
+	a.Host = strings.TrimSuffix(a.Host, ".")
+	if a.Port == defaultPorts[scheme] {
 		a.Port = ""
 	}
 	if host, ok := hostAliases[a.authority()]; ok {

@@ -105,7 +105,8 @@ func parseSource(text string) (Source, error) {
 // cutSuffixes takes #REF, @RANGE and @SKILL off the end of text.
 func (s *Source) cutSuffixes(text string) (string, error) {
 	text, ref, hasRef := strings.Cut(text, "#")
-	if s.Ref = ref; hasRef && ref == "" {
+	s.Ref = ref
+	if hasRef && ref == "" {
 		return "", errors.New(`no ref follows "#"`)
 	}
 	for {

@@ -37,9 +37,9 @@ const (
 	bareThreshold = 0.2
 	fullThreshold = 0.56
 	pairWords     = 1.5  // a pair counts as this many more words
-	mostPerWord   = 0.7  // of the threshold, so that a query of one word can reach it
+	maxPerWord    = 0.7  // of the threshold, so that a query of one word can reach it
 	fullBody      = 200  // terms
-	leastHead     = 0.25 // of the best head's score
+	minHead       = 0.25 // of the best head's score
 	commonCover   = 0.5  // of a word that every document has
 )
 
@@ -97,7 +97,8 @@ func (s *search) credit(c clause) {
 		all = s.unspacedDocs
 	}
 	for _, n := range s.lookUp(c.key) {
-		if holders++; n.name+n.description > 0 {
+		holders++
+		if n.name+n.description > 0 {
 			heads++
 		}
 	}
@@ -177,7 +178,7 @@ func (s *search) fits(doc int) bool {
 		help *= 1 - s.unspacedWords/s.words
 	}
 	threshold := bareThreshold + (fullThreshold-bareThreshold)*help
-	return t.head > leastHead*s.bestHead && t.cover >= threshold*min(math.Sqrt(s.words), mostPerWord*s.words)
+	return t.head > minHead*s.bestHead && t.cover >= threshold*min(math.Sqrt(s.words), maxPerWord*s.words)
 }
 
 func (n counts) fields() []Field {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/skillpm/skillpm/internal/text/lazy"
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/internal/text/textpos"
 )
 
@@ -183,7 +184,7 @@ func (s *encodedScan) scan(piece []byte, line int) {
 		if at > most/2 {
 			shown = append([]byte("…"), shown[at-most/2:]...)
 		}
-		r := runner{capability: EncodedCommand, text: excerpt(strings.Join(strings.Fields(strings.ToValidUTF8(string(shown), "")), " "), most)}
+		r := runner{capability: EncodedCommand, text: printable.Clip(strings.Join(strings.Fields(strings.ToValidUTF8(string(shown), "")), " "), most)}
 		r.line, r.column = cursor.At(start + at)
 		s.runners = append(s.runners, r)
 	}

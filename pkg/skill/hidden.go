@@ -89,7 +89,7 @@ func (h *hiddenScan) scanLine(text string, line int) {
 	var shown []string
 	identity := string(decoded)
 	if len(decoded) > 0 {
-		shown = append(shown, "invisible tag characters that spell "+strconv.Quote(excerpt(identity, 2000)))
+		shown = append(shown, "invisible tag characters that spell "+strconv.Quote(printable.Clip(identity, 2000)))
 	}
 	if len(controls) > 0 {
 		shown = append(shown, "characters that reorder the text on screen ("+strings.Join(controls, ", ")+")")

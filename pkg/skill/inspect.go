@@ -132,7 +132,8 @@ func (in *inspector) inspect(i int) error {
 		readers = append(readers, read)
 	}
 	more, needsApproval := in.plugins.classify(f, folded, len(readers) > 0)
-	if readers = append(readers, more...); needsApproval {
+	readers = append(readers, more...)
+	if needsApproval {
 		in.components = append(in.components, i)
 	}
 

@@ -43,7 +43,8 @@ func ReadMarkup(markdown string) Markup {
 		switch n := n.(type) {
 		case *ast.Heading:
 			h := Heading{Title: headingTitle(inline, n.Lines().Value(source)), Level: n.Level, Start: headingStart(n, source), Nested: n.Parent().Kind() != ast.KindDocument}
-			if h.End = textpos.NextLine(markdown, h.Start); n.Lines().Len() > 0 && !strings.Contains(markdown[h.Start:headingOffset(n)], "#") {
+			h.End = textpos.NextLine(markdown, h.Start)
+			if n.Lines().Len() > 0 && !strings.Contains(markdown[h.Start:headingOffset(n)], "#") {
 				underline := textpos.NextLine(markdown, n.Lines().At(n.Lines().Len()-1).Start)
 				h.End = textpos.NextLine(markdown, underline)
 			}

@@ -18,7 +18,8 @@ import (
 func ToolArtifactOf(path string) string {
 	end := 0
 	for elem := range strings.SplitSeq(path, "/") {
-		if end += len(elem) + 1; isCacheName(elem) || elem == "node_modules" || elem == ".venv" {
+		end += len(elem) + 1
+		if isCacheName(elem) || elem == "node_modules" || elem == ".venv" {
 			return path[:end-1]
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/text/printable"
 	"github.com/skillpm/skillpm/internal/text/yamlnode"
 )
 
@@ -78,7 +79,8 @@ func (fs Files) readPlugins() (plugins, error) {
 			continue
 		}
 		members, _ := jsonMembers(data)
-		if p.add(root, members); isPluginManifest(folded) {
+		p.add(root, members)
+		if isPluginManifest(folded) {
 			p.withManifest[root] = true
 			p.declareConfigs(root, members)
 		}
@@ -297,12 +299,12 @@ func (in *inspector) describeComponents(group []int) (string, error) {
 		for _, i := range group[1:] {
 			paths = append(paths, in.files[i].Path)
 		}
-		return excerpt(fmt.Sprintf("this file and %d more: %s", len(paths), strings.Join(paths, ", ")), most), nil
+		return printable.Clip(fmt.Sprintf("this file and %d more: %s", len(paths), strings.Join(paths, ", ")), most), nil
 	}
 	text := "(binary or empty)"
 	err := in.files[group[0]].decoded().ScanText(func(piece []byte, line int) {
 		if line == 1 && len(piece) > 0 {
-			text = excerpt(strings.Join(strings.Fields(string(piece)), " "), most)
+			text = printable.Clip(strings.Join(strings.Fields(string(piece)), " "), most)
 		}
 	})
 	return text, err

@@ -127,11 +127,3 @@ func pieceEnd(buf []byte) int {
 	}
 	return end
 }
-
-// excerpt shortens text to what fits in a message.
-func excerpt(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
-}

@@ -82,7 +82,8 @@ type unpacker struct {
 func (u *unpacker) read(in *os.File) error {
 	start := make([]byte, 512)
 	n, _ := in.ReadAt(start, 0)
-	switch start = start[:n]; {
+	start = start[:n]
+	switch {
 	case bytes.HasPrefix(start, []byte("PK")):
 		return u.readZip(in)
 	case bytes.HasPrefix(start, []byte("\x1f\x8b")):

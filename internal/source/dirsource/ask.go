@@ -16,7 +16,7 @@ type asker interface {
 	inheritedRules(ctx context.Context, dir worktree.Dir, root string) (worktree.IgnoreRules, error)
 }
 
-// askEachTime costs a run of git for each folder, whatever the size of its repository.
+// askEachTime runs git for each folder. It suits a few folders in a large repository.
 type askEachTime struct{}
 
 func (askEachTime) ignored(ctx context.Context, dir worktree.Dir, _ string, names []string) (map[string]bool, error) {
@@ -27,7 +27,7 @@ func (askEachTime) inheritedRules(ctx context.Context, dir worktree.Dir, _ strin
 	return dir.InheritedRules(ctx)
 }
 
-// askOnce costs a run of git for each repository, however many folders are read.
+// askOnce runs git once for each repository. It suits reading many folders.
 type askOnce struct {
 	byTop    memo[map[string]bool]
 	byParent memo[worktree.IgnoreRules]

@@ -80,7 +80,8 @@ func (s Source) Fetch(ctx context.Context, requests []source.Request) []source.C
 	contents := make([]source.Content, len(requests))
 	f, err := s.open()
 	for i, req := range requests {
-		if contents[i].Err = err; err == nil {
+		contents[i].Err = err
+		if err == nil {
 			contents[i] = Read(ctx, f.dir, req.Path, req.Exclude)
 		}
 	}

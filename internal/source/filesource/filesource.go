@@ -66,7 +66,8 @@ func (s *Source) Fetch(ctx context.Context, requests []source.Request) []source.
 	}
 	contents := make([]source.Content, len(requests))
 	for i, req := range requests {
-		if contents[i].Err = err; err == nil {
+		contents[i].Err = err
+		if err == nil {
 			contents[i] = contentOf(ctx, tree, req)
 		}
 	}

@@ -21,7 +21,8 @@ func (r *Repo) LastChange(ctx context.Context, tip source.ID, dir string) (sourc
 	folder, parents, err := r.folderAt(id, dir)
 	for err == nil && len(parents) > 0 && ctx.Err() == nil {
 		before, next, readErr := r.folderAt(parents[0], dir)
-		if err = readErr; before == folder {
+		err = readErr
+		if before == folder {
 			id, parents = parents[0], next
 		} else {
 			parents = parents[1:]
@@ -40,7 +41,8 @@ func (r *Repo) folderAt(id git.ID, dir string) (folder git.ID, parents []git.ID,
 	if err != nil {
 		return "", nil, err
 	}
-	if folder = commit.Tree; dir == "." {
+	folder = commit.Tree
+	if dir == "." {
 		return folder, commit.Parents, nil
 	}
 	for name := range strings.SplitSeq(dir, "/") {

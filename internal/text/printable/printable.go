@@ -21,6 +21,14 @@ func Line(s string) string { return escape(s, "") }
 // ends, with CRLF read as LF.
 func Text(s string) string { return escape(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t") }
 
+// Clip cuts s to at most size bytes of whole characters, and marks a cut with an ellipsis.
+func Clip(s string, size int) string {
+	if len(s) <= size {
+		return s
+	}
+	return strings.ToValidUTF8(s[:size], "") + "…"
+}
+
 // NeedsEscape reports whether Line escapes r.
 func NeedsEscape(r rune) bool {
 	return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' || IsBidiControl(r) || IsTag(r)

@@ -82,13 +82,13 @@ func classOf(r rune) class {
 	return spaced
 }
 
-// longestWord keeps hashes and encoded data, in bytes, from being read as words.
-const longestWord = 64
+// maxWordBytes keeps hashes and encoded data, in bytes, from being read as words.
+const maxWordBytes = 64
 
 // word returns the term of a word, and those of its parts if it has any.
 func (r *Reader) word(word string) []Term {
 	found, ok := r.words[word]
-	if ok || len(word) > longestWord {
+	if ok || len(word) > maxWordBytes {
 		return found
 	}
 	letters, start := []rune(word), 0
