@@ -33,7 +33,7 @@ entry does not match its commit.
 				for _, sk := range outdated {
 					names = append(names, sk.Name)
 					rows = append(rows, []string{
-						sk.Name, shortVersion(sk.Current), cmp.Or(shortVersion(sk.Wanted), "?"), cmp.Or(shortVersion(sk.Latest), "?"), string(sk.Status),
+						sk.Name, cmp.Or(shortVersion(sk.Current), "-"), cmp.Or(shortVersion(sk.Wanted), "?"), cmp.Or(shortVersion(sk.Latest), "?"), string(sk.Status),
 					})
 				}
 				if len(rows) > 0 {

@@ -160,7 +160,13 @@ func (s *session) printFound(skills []ops.Found) {
 		if f.Installed {
 			facts += ", installed"
 		}
-		s.out.Line(span{bold, f.Name}, span{cyan, "  " + diag.Quote(f.Add)}, span{dim, facts})
+		name, add := span{bold, f.Name}, span{cyan, "  " + diag.Quote(f.Add)}
+		if width := s.out.stdout.width; width > 0 && ansi.StringWidth(name.text+add.text+facts) > width {
+			s.out.Line(name, span{dim, facts})
+			s.out.Line(add)
+		} else {
+			s.out.Line(name, add, span{dim, facts})
+		}
 		lines := []string{ansi.Truncate(oneLine(f.Description), longestDescription, "…")}
 		if width := s.out.stdout.width - len("  …"); width > 0 {
 			if lines = wrapped(lines[0], width); len(lines) > 2 {

@@ -35,6 +35,9 @@ func Offered(ctx context.Context, w *Workspace, opts AddOptions) (Offering, erro
 	for _, b := range browsers {
 		listing, err := b.List(ctx)
 		offering := offeringOf(listing)
+		if b.Spec.Path != "" && b.Plugin == nil {
+			offering.dropOtherPlugins()
+		}
 		// A marketplace need not have any skills of its own.
 		if err != nil && len(offering.Plugins) == 0 {
 			return Offering{}, err
@@ -75,6 +78,17 @@ func offeringOf(listing source.Listing) Offering {
 	}
 	o.sort()
 	return o
+}
+
+// dropOtherPlugins leaves out the plugins that have none of o's skills.
+func (o *Offering) dropOtherPlugins() {
+	hasSkills := map[string]bool{}
+	for _, s := range o.Skills {
+		for _, name := range s.Plugins {
+			hasSkills[name] = true
+		}
+	}
+	o.Plugins = slices.DeleteFunc(o.Plugins, func(p plugin.Plugin) bool { return !hasSkills[p.Name] })
 }
 
 func (o Offering) sort() {

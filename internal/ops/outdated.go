@@ -27,6 +27,7 @@ const (
 	FolderChanged UpdateStatus = "folder-changed"
 	HeldBack      UpdateStatus = "held-back"
 	Unchecked     UpdateStatus = "unchecked"
+	Unlocked      UpdateStatus = "not-locked" // only the manifest has it, so there is nothing to compare
 	Deprecated    UpdateStatus = "deprecated" // it is current, but its publisher advises against it
 )
 
@@ -70,6 +71,7 @@ func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkil
 	for _, r := range u.stale {
 		if r.Cause == lockfile.NotLocked && len(names) == 0 {
 			w.ui.Warn(diag.New(diag.StaleLock, "%s, so it was not checked", r).WithHint("run `skillpm install`").For(r.Name))
+			outdated[r.Name] = OutdatedSkill{Name: r.Name, Status: Unlocked, IsPreset: isSource(r.Name)}
 		}
 		if r.Cause == lockfile.FolderChanged && u.req.resolver.Policy[r.Name] != resolve.SameContent {
 			outdated[r.Name] = OutdatedSkill{r.Name, LocalVersion, LocalVersion, LocalVersion, FolderChanged, false, nil}

@@ -146,15 +146,15 @@ const (
 	IsAlias   = "is a symlink, not a skill: add the folder that holds its target"
 )
 
-// Under narrows l to dir and what lies below it.
+// Under narrows l to dir, which may be a glob, and what lies below it.
 func (l Listing) Under(dir string) Listing {
 	if dir == "" || dir == "." {
 		return l
 	}
 	return Listing{
 		Where:      dir + " of " + l.Where,
-		Skills:     slices.DeleteFunc(slices.Clone(l.Skills), func(s Skill) bool { return !paths.Within(dir, s.Path) }),
-		NearMisses: slices.DeleteFunc(slices.Clone(l.NearMisses), func(m NearMiss) bool { return !paths.Within(dir, m.Path) && !paths.Within(m.Path, dir) }),
+		Skills:     slices.DeleteFunc(slices.Clone(l.Skills), func(s Skill) bool { return !paths.WithinGlob(dir, s.Path) }),
+		NearMisses: slices.DeleteFunc(slices.Clone(l.NearMisses), func(m NearMiss) bool { return !paths.WithinGlob(dir, m.Path) && !paths.Within(m.Path, dir) }),
 		Catalog:    l.Catalog,
 		dir:        dir,
 	}
