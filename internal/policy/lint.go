@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/project"
@@ -15,8 +16,8 @@ import (
 
 // checkLint warns of what the user of a skill must know: that an agent will drop
 // it, that it runs a download, or that it breaks a rule that the project set.
-// Each rule gets one line. The other rules are for the skill's author, and do not
-// run, except that Strict runs those that are errors.
+// Each of those rules gets one line. The other rules are for the skill's author:
+// their errors are summed up in one line, and their warnings are not looked for.
 func checkLint(p *Proposal, name string, built *resolve.Built) (warnings []error, _ error) {
 	if !p.hasNewFiles(name) {
 		return nil, nil
@@ -28,13 +29,13 @@ func checkLint(p *Proposal, name string, built *resolve.Built) (warnings []error
 		return rule.IsAboutLoading() || rule == lint.PipeToShell || isSet
 	}
 	report, err := lint.Check(name, built.Files, config.Only(func(rule lint.Rule, severity lint.Severity) bool {
-		return isForUser(rule) || p.Strict && severity == lint.Error
+		return isForUser(rule) || severity == lint.Error
 	}))
 	if err != nil {
 		return nil, err
 	}
 
-	var lintErrors []string
+	var lintErrors, forAuthor []string
 	var firsts []lint.Finding
 	places := map[lint.Rule][]string{}
 	for _, f := range report.Findings {
@@ -42,10 +43,14 @@ func checkLint(p *Proposal, name string, built *resolve.Built) (warnings []error
 		if f.Severity == lint.Error {
 			lintErrors = append(lintErrors, fmt.Sprintf("%s: %s [%s]", path.Join(name, place), f.Message, f.Rule))
 		}
-		if isForUser(f.Rule) && !isShownElsewhere(f, built) {
+		switch {
+		case isShownElsewhere(f, built):
+		case isForUser(f.Rule):
 			if places[f.Rule] = append(places[f.Rule], place); len(places[f.Rule]) == 1 {
 				firsts = append(firsts, f)
 			}
+		case !slices.Contains(forAuthor, string(f.Rule)):
+			forAuthor = append(forAuthor, string(f.Rule))
 		}
 	}
 	if p.Strict && len(lintErrors) > 0 {
@@ -57,6 +62,9 @@ func checkLint(p *Proposal, name string, built *resolve.Built) (warnings []error
 			text += ", also at " + diag.Abridge(others, 5)
 		}
 		warnings = append(warnings, diag.New(diag.Lint, "%s [%s]", text, f.Rule).For(name))
+	}
+	if len(forAuthor) > 0 {
+		warnings = append(warnings, diag.New(diag.Lint, "%s has lint errors: %s", name, strings.Join(forAuthor, ", ")).For(name))
 	}
 	return warnings, nil
 }
