@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"context"
 	"path"
 
@@ -34,6 +35,23 @@ func (r *Resolver) Forecast(ctx context.Context, m *manifest.Manifest, unproven,
 		}
 	}
 	return f
+}
+
+// forecastSearch adds what the solver will read first for req.
+func (r *Resolver) forecastSearch(ctx context.Context, f *source.Forecast, req requirement) {
+	f.Revisions = append(f.Revisions, r.likelyRevisions(ctx, req)...)
+	old, dir := r.followable(req), cmp.Or(req.spec.Path, r.knownPath(req.name))
+	for _, likely := range r.likelyRevision(ctx, req) {
+		switch {
+		case old != nil && likely == old.revision():
+		case old != nil:
+			f.Documents = append(f.Documents, source.Request{Revision: likely, Path: old.Path, ContentID: source.ID(old.Tree)})
+		case dir != "":
+			f.Documents = append(f.Documents, source.Request{Revision: likely, Path: dir})
+		default:
+			f.Listings = append(f.Listings, likely)
+		}
+	}
 }
 
 func (r *Resolver) forecastCheck(f *source.Forecast, m *manifest.Manifest, pin lockfile.Pin, depth Depth) {

@@ -246,18 +246,14 @@ func (r *Resolver) prefetch(ctx context.Context, roots []need) {
 		return !n.Req.src.Versioned() || r.Policy[n.Name] == Frozen || isKept
 	})
 	source.ForEach(roots, func(n need) source.Source { return n.Req.src }, func(src source.Source, group []need) {
-		var ids []source.ID
-		var skills []source.Request
+		var f source.Forecast
 		for _, n := range group {
-			ids = append(ids, r.likelyRevisions(ctx, n.Req)...)
-			if old, likely := r.followable(n.Req), r.likelyRevision(ctx, n.Req); old != nil && len(likely) > 0 && likely[0] != old.revision() {
-				skills = append(skills, source.Request{Revision: likely[0], Path: old.Path, ContentID: source.ID(old.Tree)})
-			}
+			r.forecastSearch(ctx, &f, n.Req)
 		}
-		_ = source.Expect(ctx, src, source.Forecast{Revisions: ids, Documents: skills})
+		_ = source.Expect(ctx, src, f)
 		// A revision brings all of its skills. Without one, each skill may be a download of its own.
 		limit := 1
-		if slices.Contains(ids, source.Current) {
+		if slices.Contains(f.Revisions, source.Current) {
 			limit = maxRequests
 		}
 		parallel.Wait(len(group), limit, func(i int) { _, _ = r.best(ctx, group[i].Req) })

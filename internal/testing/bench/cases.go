@@ -22,7 +22,7 @@ var commandCases = []row{
 	{line: "add REPO -s tides", in: nowhere, mode: fetchesAndWrites, want: creates("skills/tides/SKILL.md"), trips: 6},
 	{line: "add CHAIN -s needs-0", note: "six dependencies deep", in: nowhere, mode: fetchesAndWrites, want: creates("skills/needs-5/SKILL.md"), trips: 6},
 	{line: "add SITE -s tides", in: site, mode: fetchesAndWrites, want: creates("skills/tides/SKILL.md"), trips: 6},
-	{line: "install --accept", note: "no lock", in: unlocked, mode: fetchesAndWrites, want: hasNew},
+	{line: "install --accept", note: "no lock", in: unlocked, mode: fetchesAndWrites, want: hasNew, trips: 6},
 	{line: "install --accept", note: "from a preset", in: extends, mode: fetchesAndWrites, want: hasNew},
 	{line: "install --locked", note: "empty cache", in: clone, mode: fetchesAndWrites, want: hasOld},
 	{line: "install --locked", note: "warm cache", in: clone, mode: writes, want: hasOld},

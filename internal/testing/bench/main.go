@@ -121,7 +121,7 @@ func parseFlags() options {
 		return nil
 	})
 	flag.IntVar(&o.runs, "runs", 9, "the most timed runs of each command")
-	flag.DurationVar(&o.patience, "patience", 300*time.Millisecond, "stop repeating a command after this long, or 20 times as long if it is compared with a baseline")
+	flag.DurationVar(&o.patience, "patience", 200*time.Millisecond, "stop repeating a command after this long, or 20 times as long if it is compared with a baseline")
 	flag.DurationVar(&o.delay, "delay", 100*time.Millisecond, "the latency of a slow link")
 	flag.BoolVar(&o.everyLink, "every-link", false, "in network, run every row on every link at every size")
 	flag.BoolVar(&o.keep, "keep", false, "keep the scratch folder, with its projects, and print its path")

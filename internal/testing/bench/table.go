@@ -193,8 +193,8 @@ func (b *bench) checkGrowth(r row, m []figures) string {
 }
 
 // network prints, for each size, the rows that use the network on each link. To
-// save time, larger sizes get only the slow links, and only the rows that have a
-// limit. At the largest, those rows take the transports in turn.
+// save time, larger sizes get only the rows that have a limit, which take the
+// slow links in turn. From the third size on, a row's variants are left out too.
 func network(b *bench) error {
 	var links []link
 	for _, delay := range []time.Duration{0, b.delay} {
@@ -207,6 +207,9 @@ func network(b *bench) error {
 		if i == 1 && !b.everyLink {
 			links, rows = links[3:], slices.DeleteFunc(rows, func(r row) bool { return r.trips == 0 })
 		}
+		if i == 2 && !b.everyLink {
+			rows = slices.DeleteFunc(rows, func(r row) bool { return r.note != "" || r.in == monorepo || r.in == site })
+		}
 		headings := []string{fmt.Sprint(size, " skills")}
 		for _, l := range links {
 			headings = append(headings, l.String())
@@ -217,7 +220,7 @@ func network(b *bench) error {
 			for k, l := range links {
 				var cell string
 				var err error
-				if b.everyLink || i < 2 || j%len(links) == k {
+				if b.everyLink || i == 0 || (i+j)%len(links) == k {
 					cell, err = b.measureLink(r, size, l)
 				}
 				cells, errs = append(cells, cell), append(errs, err)
