@@ -60,7 +60,7 @@ var commandCases = []row{
 	{line: "dev tides ../authored/skills/tides", in: installed, mode: writes, before: needs(authored), want: prints(probe)},
 	{line: "lint --json", in: authored, mayFail: true, want: namesAll},
 	{line: "split skills/tides --dry-run", in: authored, want: prints("references/")},
-	{line: "pack --for well-known --out public", in: authored, mode: writes, want: creates("public/.well-known/agent-skills/index.json")},
+	{line: "pack --for well-known --out public", in: packable, mode: writes, want: creates("public/.well-known/agent-skills/index.json")},
 	{line: "hook install", in: installed, mode: writes, want: creates(".git/hooks/pre-commit")},
 	{line: "init", in: authored, mode: writes, want: creates(manifestFile)},
 	{line: "import --accept", in: foreign, mode: fetchesAndWrites, want: hasOld, trips: 6},

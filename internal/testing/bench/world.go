@@ -180,6 +180,7 @@ const (
 	extends   place = "extends"   // the manifest of inherits
 	foreign   place = "foreign"   // every skill, as `npx skills` installs it
 	authored  place = "authored"  // every skill, in skills/
+	packable  place = "packable"  // the same, with frontmatter that pack accepts
 	site      place = "site"      // an empty folder; a site offers every skill
 )
 
@@ -202,7 +203,7 @@ func (w *world) dir(p place) (string, error) {
 }
 
 func (w *world) fill(p place, dir string) error {
-	if p != authored {
+	if p != authored && p != packable {
 		if err := w.serve(); err != nil {
 			return err
 		}
@@ -221,6 +222,13 @@ func (w *world) fill(p place, dir string) error {
 	case authored:
 		for _, s := range w.skills {
 			files = append(files, s.below("skills")...)
+		}
+	case packable:
+		files = append(files, gittest.Text(manifestFile, `{"lint": {"rules": {"leaked-secret": "off"}}}`))
+		for _, s := range w.skills {
+			_, body, _ := strings.Cut(s.document(), "\n---")
+			head := fmt.Sprintf("---\nname: %s\ndescription: Does the work of %[1]s.\n---", s.name)
+			files = append(files, gittest.Text(path.Join("skills", s.name, skill.FileName), head+body))
 		}
 	case foreign:
 		files = w.npxFiles()
