@@ -35,7 +35,16 @@ func (m Memos) Get(key string) []byte {
 	if m.cache == "" {
 		return nil
 	}
-	data, err := os.ReadFile(filepath.Join(m.cache, memoDir, memoName(key)))
+	f, err := os.Open(filepath.Join(m.cache, memoDir, memoName(key)))
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil
+	}
+	data, err := atomicfile.ReadAt(f, 0, info.Size())
 	end := len(data) - crc32.Size
 	if err != nil || end < 0 || !bytes.Equal(data[end:], seal(data[:end])) {
 		return nil

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/policy"
+	"github.com/skillpm/skillpm/internal/sets"
 	"github.com/skillpm/skillpm/internal/worktree"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -247,7 +247,8 @@ func (w *Workspace) approve(ctx context.Context, opts Options, approvals []polic
 func (w *Workspace) describe(c *change, req *request, result *Result) {
 	result.Applied, result.Written, result.Displaced = true, c.written, c.plan.Backups()
 	result.Presets = w.presetChanges()
-	result.Fixed = slices.DeleteFunc(slices.Clone(c.plan.Drift), func(d install.Change) bool { return slices.Contains(c.plan.EditedCopies, d) })
+	isEditedCopy := sets.Of(c.plan.EditedCopies)
+	result.Fixed = slices.DeleteFunc(slices.Clone(c.plan.Drift), isEditedCopy.Has)
 	if c.plan.Receipts != "" {
 		result.Fixed = append(result.Fixed, install.Change{Kind: install.Stale, Path: c.plan.Receipts})
 	}
@@ -268,7 +269,7 @@ func (w *Workspace) describe(c *change, req *request, result *Result) {
 		if built := c.Built[s.Name]; built != nil {
 			r.Deprecated = built.Deprecated
 		}
-		if r.Outcome == install.Unchanged && (r.Old == nil || r.New == nil || !reflect.DeepEqual(r.Old, r.New) && !r.Old.Equal(*r.New)) {
+		if r.Outcome == install.Unchanged && (r.Old == nil || r.New == nil || !r.Old.Equal(*r.New)) {
 			r.Outcome = install.Relocked
 		}
 		_, isEdited := req.edits[s.Name]
