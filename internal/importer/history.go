@@ -71,7 +71,8 @@ func (t *tracer) findStarts(ctx context.Context) error {
 			s.LostRef, s.Source.Ref = s.Source.Ref, ""
 			s.tip, s.Err = t.repo.Stat(ctx, "")
 		}
-		if s.start = s.tip; git.ID(s.Commit).Valid() {
+		s.start = s.tip
+		if git.ID(s.Commit).Valid() {
 			s.start = source.Revision{ID: s.Commit}
 		}
 		if s.Err == nil {
@@ -139,7 +140,8 @@ func (t *tracer) lookInHistory(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if t.look(s, history); len(s.versions) == 0 {
+		t.look(s, history)
+		if len(s.versions) == 0 {
 			s.Err = cmp.Or[error](s.absent, diag.New(diag.SkillNotFound, "no branch or tag of %s has it", t.repo))
 		}
 	}
@@ -183,7 +185,8 @@ func (t *tracer) look(s *search, snapshots []*gitsource.Snapshot) {
 			place, k := gitsource.Place{Snapshot: snapshot, Path: dir}, key{snapshot.FolderID(dir), dir}
 			if known[k] == nil {
 				known[k] = &version{tree: k.tree}
-				if s.versions = append(s.versions, known[k]); s.Copy != nil {
+				s.versions = append(s.versions, known[k])
+				if s.Copy != nil {
 					known[k].distance = s.Copy.distance(place.Entries())
 				}
 			}
@@ -205,7 +208,7 @@ func (t *tracer) likelyPaths(s *search, snapshot *gitsource.Snapshot) []string {
 	}
 	if t.folders[snapshot] == nil {
 		t.folders[snapshot] = map[string][]string{}
-		all, _ := snapshot.SkillPaths() // a commit that is past a limit has none
+		all, _ := snapshot.Paths() // a commit that is past a limit has none
 		for _, dir := range all {
 			t.folders[snapshot][path.Base(dir)] = append(t.folders[snapshot][path.Base(dir)], dir)
 		}

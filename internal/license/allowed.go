@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/github/go-spdx/v2/spdxexp"
+
+	"github.com/skillpm/skillpm/internal/once"
 )
 
 // idOf returns the id for an item in a list of allowed licences. An item may
@@ -32,23 +33,20 @@ func CheckAllowed(items []string) error {
 
 // answers caches the results of IsAmong. Each takes a parse, and a project repeats
 // a few licences for all of its skills.
-var answers sync.Map
+var answers once.Map[string, bool]
 
 // IsAmong reports whether e's terms can be met with the allowed licences alone:
 // one side of an OR, and both sides of an AND.
 func (e Expression) IsAmong(allowed []string) bool {
-	key := string(e) + "\n" + strings.Join(allowed, "\n")
-	if known, ok := answers.Load(key); ok {
-		return known.(bool)
-	}
-	ids := make([]string, len(allowed))
-	for i, item := range allowed {
-		ids[i] = idOf(item)
-	}
-	ok := slices.Contains(ids, string(e))
-	if !ok && e != "" && len(e) <= maxDeclared {
-		ok, _ = spdxexp.Satisfies(string(e), slices.DeleteFunc(ids, func(id string) bool { return id == "" }))
-	}
-	answers.Store(key, ok)
+	ok, _ := answers.Do(string(e)+"\n"+strings.Join(allowed, "\n"), func() (bool, error) {
+		ids := make([]string, len(allowed))
+		for i, item := range allowed {
+			ids[i] = idOf(item)
+		}
+		if isListed := slices.Contains(ids, string(e)); isListed || e == "" || len(e) > maxDeclared {
+			return isListed, nil
+		}
+		return spdxexp.Satisfies(string(e), slices.DeleteFunc(ids, func(id string) bool { return id == "" }))
+	})
 	return ok
 }

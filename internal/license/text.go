@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/licensecheck"
 
+	"github.com/skillpm/skillpm/internal/once"
 	"github.com/skillpm/skillpm/internal/text/lazy"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -57,7 +58,7 @@ var families = []family{
 
 // identified holds the answer for each text by its hash, because the skills of
 // a repository mostly share one.
-var identified sync.Map
+var identified once.Map[[sha256.Size]byte, []Expression]
 
 func identifyFile(f skill.File) ([]Expression, error) {
 	if f.Size > maxFileSize {
@@ -67,8 +68,7 @@ func identifyFile(f skill.File) ([]Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer, _ := identified.LoadOrStore(sha256.Sum256(data), sync.OnceValue(func() []Expression { return identifyText(string(data)) }))
-	return answer.(func() []Expression)(), nil
+	return identified.Do(sha256.Sum256(data), func() ([]Expression, error) { return identifyText(string(data)), nil })
 }
 
 var (

@@ -60,7 +60,8 @@ func (t Target) Check(s Skill, settings lint.Config) ([]string, error) {
 	const mb = 1_000_000
 	var total int64
 	for _, f := range s.Files {
-		if total += f.Size; needs.fileMB > 0 && f.Size > needs.fileMB*mb {
+		total += f.Size
+		if needs.fileMB > 0 && f.Size > needs.fileMB*mb {
 			reasons = append(reasons, fmt.Sprintf("%s is over the limit of %d MB for one file", f.Path, needs.fileMB))
 		}
 		if t == Zip && f.Path != skill.FileName && strings.EqualFold(path.Base(f.Path), skill.FileName) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -121,6 +122,24 @@ func (r Releases) Of(names ...string) (releases []Revision, own bool) {
 // HasFamilies reports whether any skill has releases of its own.
 func (r Releases) HasFamilies() bool { return len(r) > 1 || len(r) == 1 && r[""] == nil }
 
+// RevisionOf returns the revision at spec's ref, or the highest release in its range.
+func RevisionOf(ctx context.Context, src Source, spec manifest.Source) (Revision, error) {
+	if spec.Version == "" {
+		return src.Stat(ctx, spec.Ref)
+	}
+	versions, _ := manifest.ParseRange(spec.Version) // ParseSource has checked it
+	all, err := src.Releases(ctx)
+	if err != nil {
+		return Revision{}, err
+	}
+	releases, _ := all.Of()
+	i := slices.IndexFunc(releases, func(rev Revision) bool { return versions.Check(rev.Version) })
+	if i < 0 {
+		return Revision{}, diag.New(diag.NoVersion, "no release of %s matches %s", spec.Location, spec.Version)
+	}
+	return releases[i], nil
+}
+
 // A Snapshot is a source at one revision. A path is the slash-separated path
 // of a skill's folder, and is "." for the root.
 type Snapshot interface {
@@ -169,85 +188,6 @@ type Content struct {
 	Excluded []string
 	Warnings []string // about anything else that Files lacks
 	Err      error
-}
-
-// The interfaces below are optional. Callers find them by type assertion.
-
-// An Index is a Snapshot that can find a skill by name without reading the others.
-type Index interface {
-	// Find returns the skill that the index lists under name, if that is its name.
-	Find(ctx context.Context, name string) (Skill, bool)
-}
-
-// Find calls snapshot's Find, if it has one. If it reports false, a listing may
-// still have the skill.
-func Find(ctx context.Context, snapshot Snapshot, name string) (Skill, bool) {
-	if index, ok := snapshot.(Index); ok {
-		return index.Find(ctx, name)
-	}
-	return Skill{}, false
-}
-
-// A PathLister is a Snapshot that can find its skills without downloading any file.
-type PathLister interface {
-	Paths() ([]string, error)
-}
-
-// A Historian is a Source whose revisions descend from one another.
-type Historian interface {
-	// IsAncestor reports whether id is tip or one of its ancestors.
-	IsAncestor(ctx context.Context, id, tip ID) (bool, error)
-	// History lists tip and its ancestors, newest first. An empty tip stands
-	// for every ref. If forOpening is set, Open is cheap for all of them.
-	History(ctx context.Context, tip ID, forOpening bool) ([]ID, error)
-	// HasCheapHistory reports whether History can do without the files.
-	HasCheapHistory() bool
-}
-
-// A Dater is a Historian that can tell when a skill last changed.
-type Dater interface {
-	Historian
-	// LastChange returns the newest of tip and its ancestors that changed the folder at path.
-	LastChange(ctx context.Context, tip ID, path string) (ID, error)
-}
-
-// A Rewinder is a Source that can tell where a branch once was.
-type Rewinder interface {
-	// Rewind goes back from tip to the first revision that was made by the given
-	// time, or that stop accepts. It returns "" if there is none.
-	Rewind(ctx context.Context, tip ID, until time.Time, stop func(ID) bool) (ID, error)
-}
-
-// A PageSplitter is a Source that has web pages whose addresses end in REF/PATH.
-type PageSplitter interface {
-	SplitPage(ctx context.Context, page string) (ref, path string, err error)
-}
-
-// SplitPage returns s with its Page divided into a Ref and a Path.
-func SplitPage(ctx context.Context, src Source, s manifest.Source) (_ manifest.Source, err error) {
-	if splitter, ok := src.(PageSplitter); ok && s.Page != "" {
-		s.Ref, s.Path, err = splitter.SplitPage(ctx, s.Page)
-		s.Page = ""
-	}
-	return s, err
-}
-
-// A Narrower is a Source in which each skill has a location of its own.
-type Narrower interface {
-	// Narrow returns the shortest way for a manifest to name the skill at path.
-	Narrow(ctx context.Context, path string) manifest.Source
-}
-
-// A FileReader is a Snapshot that can read files which belong to no skill.
-type FileReader interface {
-	// ReadFiles returns the regular files at the given paths, in one request.
-	ReadFiles(ctx context.Context, paths []string) ([]skill.File, error)
-}
-
-// A Matcher is a Snapshot that can check files without downloading its own.
-type Matcher interface {
-	// Matches reports whether files are exactly those of the skill at path.
-	Matches(ctx context.Context, path string, exclude manifest.Globs, files skill.Files) bool
 }
 
 // maxSources is how many sources are fetched from at once.

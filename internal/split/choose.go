@@ -54,8 +54,8 @@ func (b *body) classify() {
 const (
 	// pointerTokens is about what a heading and its pointer cost.
 	pointerTokens = 50
-	// leastTokens is the size of the smallest section that is worth a file.
-	leastTokens = 2 * pointerTokens
+	// minTokens is the size of the smallest section that is worth a file.
+	minTokens = 2 * pointerTokens
 )
 
 // A selection is a set of sections, none of which lies in another.
@@ -95,7 +95,7 @@ func (sel selection) cost() int {
 // that can move. It takes no section of a kind beyond worst.
 func (b *body) choose(need int, worst kind) selection {
 	candidates := slices.DeleteFunc(slices.Clone(b.sections), func(s *section) bool {
-		return s.obstacle != "" || s.tokens < leastTokens || s.kind > worst
+		return s.obstacle != "" || s.tokens < minTokens || s.kind > worst
 	})
 	weight := map[kind]int{reference: 300, topic: 100, rule: 40}
 	slices.SortStableFunc(candidates, func(a, b *section) int { return cmp.Compare(b.tokens*weight[b.kind], a.tokens*weight[a.kind]) })

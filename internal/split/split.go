@@ -195,7 +195,7 @@ func (p *planner) whatStays(remain int) []string {
 		}
 		if s.obstacle != "" {
 			parts = append(parts, part{fmt.Sprintf("%q", s.Title), s.obstacle, own})
-		} else if s.tokens < leastTokens && (s.parent == nil || s.parent.obstacle != "") {
+		} else if s.tokens < minTokens && (s.parent == nil || s.parent.obstacle != "") {
 			small.tokens += s.tokens
 		}
 	}

@@ -72,10 +72,10 @@ func (x *fileIndex) encode() ([]byte, error) {
 
 // ignored applies the repository's own rules. It does not read the user's global ones.
 func (x *fileIndex) ignored(_ context.Context, names []string) (ignored []string, _ error) {
-	excluded, _ := os.ReadFile(filepath.Join(x.common, "info", "exclude"))
+	excluded, _ := os.ReadFile(x.excludeFile())
 	for _, name := range names {
 		var rules worktree.IgnoreRules
-		rules.Add("exclude", withBlock(excluded, ""))
+		rules.Add("exclude", withoutBlock(excluded))
 		dir := "."
 		for elem := range strings.SplitSeq(name, "/") {
 			text, _ := os.ReadFile(filepath.Join(x.top, dir, ".gitignore"))

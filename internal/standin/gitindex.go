@@ -2,8 +2,6 @@ package standin
 
 import (
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -100,10 +98,4 @@ func (x gitIndex) storeTargets(ctx context.Context, links []Copy) ([]string, err
 		lines[i] = "120000 " + lines[i] + "\t" + c.Path
 	}
 	return lines, nil
-}
-
-// isBlobID reports whether id names a blob of that text, in either of git's object formats.
-func isBlobID(id, text string) bool {
-	object := fmt.Appendf(nil, "blob %d\x00%s", len(text), text)
-	return id == fmt.Sprintf("%x", sha1.Sum(object)) || id == fmt.Sprintf("%x", sha256.Sum256(object))
 }

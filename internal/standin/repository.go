@@ -158,7 +158,7 @@ func (r repository) hide(project string, names []string) error {
 // hasUsersPatterns reports whether the sparse-checkout file is not skillpm's to write.
 func (r repository) hasUsersPatterns() bool {
 	text, _ := os.ReadFile(r.patternsFile())
-	return len(withBlock(text, "")) > 0
+	return len(withoutBlock(text)) > 0
 }
 
 func (r repository) enableSparseCheckout() error {
@@ -190,10 +190,10 @@ func setBlock(file, lines string) error {
 	return cmp.Or(err, errMarkers)
 }
 
-// withBlock returns text with its block holding lines. Text with broken markers is all the user's.
-func withBlock(text []byte, lines string) []byte {
-	if spliced, err := blockStyle.Splice(string(text), lines); err == nil {
-		return []byte(spliced)
+// withoutBlock returns the user's part of text. If its markers are broken, that is all of it.
+func withoutBlock(text []byte) []byte {
+	if rest, err := blockStyle.Splice(string(text), ""); err == nil {
+		return []byte(rest)
 	}
 	return text
 }

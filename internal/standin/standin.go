@@ -175,7 +175,7 @@ func (r repository) plan(entries map[string]entry, copies []Copy, released []str
 	for _, c := range copies {
 		switch found := entries[c.Path]; {
 		case c.Target == "":
-		case !isBlobID(found.link, c.Target):
+		case !git.ID(found.link).IsBlob([]byte(c.Target)):
 			e.link, e.skip = append(e.link, c), append(e.skip, c.Path)
 		case !found.skipped:
 			e.skip = append(e.skip, c.Path)

@@ -3,6 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
+	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/paths"
 )
 
@@ -130,4 +132,77 @@ func (d Dir) AllIgnored(ctx context.Context, dir string) (map[string]bool, error
 		ignored[strings.TrimSuffix(name, "/")] = true
 	}
 	return ignored, nil
+}
+
+// Ignored returns those of files that git would not commit. No path may pass
+// through a symlink. A path inside a nested repository is ignored if that
+// repository's folder is.
+func (d Dir) Ignored(ctx context.Context, files []string) (map[string]bool, error) {
+	if d.top == "" || len(files) == 0 {
+		return nil, nil
+	}
+	asked, nested := make([]string, len(files)), map[string]string{".": ""}
+	for i, file := range files {
+		if asked[i] = d.nestedRepository(path.Dir(file), nested); asked[i] == "" {
+			asked[i] = file
+		}
+	}
+	matches, err := d.checkIgnore(ctx, asked)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(matches)
+	ignored := map[string]bool{}
+	for i, file := range files {
+		if _, ok := slices.BinarySearch(matches, "./"+asked[i]); ok {
+			ignored[file] = true
+		}
+	}
+	return ignored, nil
+}
+
+// manyPaths is how many paths it takes for two more git processes to save time.
+const manyPaths = 200
+
+// checkIgnore returns the names that git ignores, each after "./".
+//
+// `git check-ignore` goes through the whole index for each name, to see whether
+// it is tracked. For many names, the index is read here instead, once.
+func (d Dir) checkIgnore(ctx context.Context, names []string) ([]string, error) {
+	args := []string{"check-ignore", "-z", "--stdin"}
+	if len(names) >= manyPaths {
+		index, err := d.Tracked(ctx, d.top)
+		if err != nil {
+			return nil, err
+		}
+		tracked := map[string]bool{} // files, and the folders that hold them
+		for name := range index {
+			for ; !tracked[name]; name = path.Dir(name) {
+				tracked[name] = true
+			}
+		}
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return tracked[path.Clean(name)] })
+		// In a sparse checkout, a .gitignore may be only in the index. Its line then starts with S.
+		ruleFiles, err := d.list(ctx, nil, "ls-files", "-z", "-t", "--", ":(top,glob)**/.gitignore")
+		if err == nil && !slices.ContainsFunc(ruleFiles, func(line string) bool { return strings.HasPrefix(line, "S") }) {
+			args = append(args, "--no-index")
+		}
+	}
+	matches, err := d.list(ctx, names, args...)
+	if exit, ok := errors.AsType[*git.ExitError](err); err != nil && (!ok || exit.Status != 1) { // 1 means no match
+		return nil, d.failed("which files it ignores", err)
+	}
+	return matches, nil
+}
+
+// nestedRepository returns the outermost repository that is dir or holds it,
+// or "". Git refuses any question about a path inside a submodule.
+func (d Dir) nestedRepository(dir string, known map[string]string) string {
+	if _, ok := known[dir]; !ok {
+		known[dir] = d.nestedRepository(path.Dir(dir), known)
+		if known[dir] == "" && isRepository(filepath.Join(d.path, dir)) {
+			known[dir] = dir
+		}
+	}
+	return known[dir]
 }

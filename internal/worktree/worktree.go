@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -98,97 +97,6 @@ func (d Dir) failed(question string, err error) error {
 	return failure.WithHint("fix the repository so that `git status` works there, then run the command again")
 }
 
-// Ignored returns those of files that git would not commit. No path may pass
-// through a symlink. A path inside a nested repository is ignored if that
-// repository's folder is.
-func (d Dir) Ignored(ctx context.Context, files []string) (map[string]bool, error) {
-	if d.top == "" || len(files) == 0 {
-		return nil, nil
-	}
-	asked, nested := make([]string, len(files)), map[string]string{".": ""}
-	for i, file := range files {
-		if asked[i] = d.nestedRepository(path.Dir(file), nested); asked[i] == "" {
-			asked[i] = file
-		}
-	}
-	matches, err := d.checkIgnore(ctx, asked)
-	if err != nil {
-		return nil, err
-	}
-	slices.Sort(matches)
-	ignored := map[string]bool{}
-	for i, file := range files {
-		if _, ok := slices.BinarySearch(matches, "./"+asked[i]); ok {
-			ignored[file] = true
-		}
-	}
-	return ignored, nil
-}
-
-// manyPaths is how many paths it takes for two more git processes to save time.
-const manyPaths = 200
-
-// checkIgnore returns the names that git ignores, each after "./".
-//
-// `git check-ignore` goes through the whole index for each name, to see whether
-// it is tracked. For many names, the index is read here instead, once.
-func (d Dir) checkIgnore(ctx context.Context, names []string) ([]string, error) {
-	args := []string{"check-ignore", "-z", "--stdin"}
-	if len(names) >= manyPaths {
-		index, err := d.Tracked(ctx, d.top)
-		if err != nil {
-			return nil, err
-		}
-		tracked := map[string]bool{} // files, and the folders that hold them
-		for name := range index {
-			for ; !tracked[name]; name = path.Dir(name) {
-				tracked[name] = true
-			}
-		}
-		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return tracked[path.Clean(name)] })
-		// In a sparse checkout, a .gitignore may be only in the index. Its line then starts with S.
-		ruleFiles, err := d.list(ctx, nil, "ls-files", "-z", "-t", "--", ":(top,glob)**/.gitignore")
-		if err == nil && !slices.ContainsFunc(ruleFiles, func(line string) bool { return strings.HasPrefix(line, "S") }) {
-			args = append(args, "--no-index")
-		}
-	}
-	matches, err := d.list(ctx, names, args...)
-	if exit, ok := errors.AsType[*git.ExitError](err); err != nil && (!ok || exit.Status != 1) { // 1 means no match
-		return nil, d.failed("which files it ignores", err)
-	}
-	return matches, nil
-}
-
-// nestedRepository returns the outermost repository that is dir or holds it,
-// or "". Git refuses any question about a path inside a submodule.
-func (d Dir) nestedRepository(dir string, known map[string]string) string {
-	if _, ok := known[dir]; !ok {
-		known[dir] = d.nestedRepository(path.Dir(dir), known)
-		if known[dir] == "" && isRepository(filepath.Join(d.path, dir)) {
-			known[dir] = dir
-		}
-	}
-	return known[dir]
-}
-
-// An Index says which files git tracks.
-type Index map[string]string // git's mode, or unmerged, by path
-
-const unmerged = "unmerged"
-
-// IsUnmerged reports whether file has a merge conflict.
-func (x Index) IsUnmerged(file string) bool { return x[file] == unmerged }
-
-// Has reports whether git tracks file.
-func (x Index) Has(file string) bool { return x[file] != "" }
-
-// IsSymlink reports whether git tracks file as a symlink. Where symlinks are
-// turned off, git checks such a file out as text.
-func (x Index) IsSymlink(file string) bool { return x[file] == "120000" }
-
-// IsExecutable reports whether git has file with the executable bit.
-func (x Index) IsExecutable(file string) bool { return x[file] == "100755" }
-
 // TracksModes reports whether `git add` records the executable bits that files
 // have on disk. It is git's default unless core.fileMode says otherwise.
 func (d Dir) TracksModes(ctx context.Context) bool {
@@ -197,45 +105,6 @@ func (d Dir) TracksModes(ctx context.Context) bool {
 	}
 	out, _ := d.run(ctx, "", "config", "--type=bool", "core.fileMode")
 	return string(bytes.TrimSpace(out)) != "false"
-}
-
-// Tracked lists the files that git tracks below the folder dir.
-func (d Dir) Tracked(ctx context.Context, dir string) (Index, error) {
-	if d.top == "" {
-		return nil, nil
-	}
-	lines, err := d.list(ctx, nil, "--literal-pathspecs", "ls-files", "-z", "--stage", "--", dir)
-	if err != nil {
-		return nil, d.failed("which files it tracks", err)
-	}
-	index := Index{}
-	for _, line := range lines {
-		entry, file, _ := strings.Cut(line, "\t") // the entry is "MODE ID STAGE"
-		if index[file], _, _ = strings.Cut(entry, " "); !strings.HasSuffix(entry, " 0") {
-			index[file] = unmerged
-		}
-	}
-	return index, nil
-}
-
-// Staged returns the content that git's index has for files. A file that is
-// untracked, or has a merge conflict, is left out.
-func (d Dir) Staged(ctx context.Context, files []string) (map[string][]byte, error) {
-	names := make([]string, len(files))
-	for i, file := range files {
-		names[i] = ":./" + file
-	}
-	blobs, err := d.readBlobs(ctx, names)
-	if err != nil {
-		return nil, d.failed("for the files in its index", err)
-	}
-	contents := map[string][]byte{}
-	for i, blob := range blobs {
-		if blob != nil {
-			contents[files[i]] = blob
-		}
-	}
-	return contents, nil
 }
 
 // History returns up to limit committed versions of file, newest first.
@@ -299,24 +168,34 @@ func (d Dir) Filtered(ctx context.Context, files []string) ([]string, error) {
 	return slices.Compact(filtered), nil
 }
 
-// Refresh updates the size and time that git's index has for those of files
-// whose content git considers unchanged. Without that, `git status` lists a
-// file as modified once its size differs. Refresh stages nothing, and ignores
-// failure because the only cost is that listing.
-func (d Dir) Refresh(ctx context.Context, files []string) {
-	if d.top == "" || len(files) == 0 {
-		return
+// Origin returns the address of the remote named origin, or "".
+func (d Dir) Origin(ctx context.Context) string {
+	if d.top == "" {
+		return ""
 	}
-	listed, errListed := d.list(ctx, nil, "ls-files", "-z", "--modified")
-	changed, errChanged := d.list(ctx, nil, "-c", "diff.autoRefreshIndex=true", "diff", "-z", "--name-only", "--relative", "--no-renames")
-	slices.Sort(listed)
-	slices.Sort(changed)
-	unchanged := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		_, isListed := slices.BinarySearch(listed, file)
-		_, isChanged := slices.BinarySearch(changed, file)
-		return !isListed || isChanged
-	})
-	if len(unchanged) > 0 && errors.Join(errListed, errChanged) == nil {
-		_, _ = d.list(ctx, unchanged, "update-index", "-z", "--stdin")
+	out, _ := d.run(ctx, "", "config", "remote.origin.url")
+	return strings.TrimSpace(string(out))
+}
+
+// Counterparts returns the absolute path of d in each work tree of its
+// repository, its own included. Outside a repository it returns none.
+func (d Dir) Counterparts(ctx context.Context) ([]string, error) {
+	if d.top == "" {
+		return nil, nil
 	}
+	below, err := filepath.Rel(d.top, d.path)
+	if err != nil {
+		return nil, err
+	}
+	list, err := d.run(ctx, "", "worktree", "list", "--porcelain")
+	if err != nil {
+		return nil, d.failed("for the work trees", err)
+	}
+	var dirs []string
+	for line := range strings.SplitSeq(string(list), "\n") {
+		if top, ok := strings.CutPrefix(line, "worktree "); ok {
+			dirs = append(dirs, filepath.Join(top, below))
+		}
+	}
+	return dirs, nil
 }

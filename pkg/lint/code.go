@@ -82,7 +82,8 @@ func (c *checker) checkSpans(text string, line int, reported map[string]bool) {
 	isExample, offset := sync.OnceValue(func() bool { return aboutOtherFile().MatchString(aboutOwnFile().ReplaceAllString(text, "")) }), 0
 	for i, span := range strings.Split(text, "`") {
 		start := offset
-		if offset += len(span) + 1; i%2 == 0 || !strings.Contains(span, "s/") && !strings.Contains(span, "reference/") {
+		offset += len(span) + 1
+		if i%2 == 0 || !strings.Contains(span, "s/") && !strings.Contains(span, "reference/") {
 			continue
 		}
 		for word := range strings.FieldsSeq(span) {

@@ -163,7 +163,7 @@ var (
 func (l *Lock) Bytes() []byte {
 	var skills, presets [][]byte
 	for _, name := range l.allNames() {
-		line := fmt.Appendf(nil, "\n    %s: %s", encode(name), l.value(name))
+		line := fmt.Appendf(nil, "\n    %s: %s", strictjson.OneLine(name), l.value(name))
 		if _, ok := l.Presets[name]; ok {
 			presets = append(presets, line)
 		} else {
@@ -185,7 +185,7 @@ func (l *Lock) Equal(other *Lock) bool {
 }
 
 func encodesAlike[T Entry | Preset | json.RawMessage](a, b T) bool {
-	return reflect.DeepEqual(a, b) || bytes.Equal(encode(a), encode(b)) // the first test is much faster
+	return reflect.DeepEqual(a, b) || bytes.Equal(strictjson.OneLine(a), strictjson.OneLine(b)) // the first test is much faster
 }
 
 // allNames lists every entry, foreign or not, and every preset, in order. A
@@ -200,30 +200,13 @@ func (l *Lock) allNames() []string {
 // value returns the text of the named entry or preset, or nil.
 func (l *Lock) value(name string) []byte {
 	if e, ok := l.Skills[name]; ok {
-		return encode(e)
+		return strictjson.OneLine(e)
 	}
 	if raw, ok := l.Foreign[name]; ok {
-		return encode(raw)
+		return strictjson.OneLine(raw)
 	}
 	if p, ok := l.Presets[name]; ok {
-		return encode(p)
+		return strictjson.OneLine(p)
 	}
 	return nil
-}
-
-// encode returns v as one line of JSON, with a space after each colon and comma.
-func encode[T Entry | Preset | json.RawMessage | string](v T) []byte {
-	var compact, spread bytes.Buffer
-	enc := json.NewEncoder(&compact)
-	enc.SetEscapeHTML(false) // ranges hold < and >
-	err := enc.Encode(v)
-	if err == nil {
-		err = json.Indent(&spread, compact.Bytes(), "", "")
-	}
-	if err != nil {
-		panic(err) // only a Foreign value that is not JSON can fail
-	}
-	// A JSON string cannot hold a raw newline, so these are all between tokens.
-	line := bytes.ReplaceAll(spread.Bytes(), []byte(",\n"), []byte(", "))
-	return bytes.ReplaceAll(line, []byte("\n"), nil)
 }

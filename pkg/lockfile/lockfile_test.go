@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillpm/skillpm/pkg/internal/strictjson"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -134,7 +135,7 @@ func TestConflict(t *testing.T) {
 
 func TestRecoverLines(t *testing.T) {
 	line := func(name string, minor byte) string {
-		return fmt.Sprintf("    %q: %s", name, encode(release(fmt.Sprintf("1.%d.0", minor), minor)))
+		return fmt.Sprintf("    %q: %s", name, strictjson.OneLine(release(fmt.Sprintf("1.%d.0", minor), minor)))
 	}
 	const head, tail = "{\n\"version\": 2,\n\"skills\": {\n", "\n}\n}\n"
 	expand := strings.NewReplacer("a1", line("a", 1), "a2", line("a", 2), "a3", line("a", 3), "b1", line("b", 1), " ", "\n").Replace
@@ -191,7 +192,7 @@ func TestCheck(t *testing.T) {
 	m := Merge{of(old), of(forked), of(updated)}
 	for _, whole := range []Entry{forked, updated, later} {
 		if err := m.Check(of(whole)); err != nil {
-			t.Errorf("%s: %v", encode(whole), err)
+			t.Errorf("%s: %v", strictjson.OneLine(whole), err)
 		}
 	}
 	if c, ok := errors.AsType[*Conflict](m.Check(of(mixed))); !ok || !reflect.DeepEqual(c.Ours, m.Ours) || !reflect.DeepEqual(c.Theirs, m.Theirs) {

@@ -29,11 +29,7 @@ const maxSearchSources = 1000
 // ParseConfig reads a user's settings. Each error names its line.
 func ParseConfig(data []byte) (Config, error) {
 	config := Config{Search: DefaultSearch()}
-	text, err := strictjson.Text(data)
-	if err != nil {
-		return config, err
-	}
-	doc, err := strictjson.Parse(text)
+	doc, err := strictjson.Read(data)
 	if err != nil {
 		return config, err
 	}

@@ -161,22 +161,7 @@ func (m *Manifest) lineStart(depth int) hujson.Extra {
 
 // oneLine encodes v with a space after each colon and comma.
 func oneLine[T entryJSON | string | []Agent | map[string]json.RawMessage](v T) hujson.ValueTrimmed {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false) // ranges hold < and >
-	enc.SetIndent("", " ")
-	if err := enc.Encode(v); err != nil {
-		panic(err)
-	}
-	// Strings hold no raw line ends, so each line is one whole token or pair.
-	var line []byte
-	for part := range bytes.Lines(buf.Bytes()) {
-		line = append(line, bytes.TrimSpace(part)...)
-		if line[len(line)-1] == ',' {
-			line = append(line, ' ')
-		}
-	}
-	value, err := hujson.Parse(line)
+	value, err := hujson.Parse(strictjson.OneLine(v))
 	if err != nil {
 		panic(err)
 	}

@@ -165,7 +165,7 @@ func overrideFor(base, old, e Entry, typed []string) (keys map[string]json.RawMe
 }
 
 func (e Entry) keys() (keys map[string]json.RawMessage) {
-	_ = json.Unmarshal(hujson.Value{Value: oneLine(e.json())}.Pack(), &keys) // it is an object
+	_ = json.Unmarshal(strictjson.OneLine(e.json()), &keys) // it is an object
 	return keys
 }
 

@@ -135,11 +135,7 @@ func New() *Manifest {
 
 // Parse reads a manifest. Each error names its line.
 func Parse(data []byte) (*Manifest, error) {
-	text, err := strictjson.Text(data)
-	if err != nil {
-		return nil, err
-	}
-	doc, err := strictjson.Parse(text)
+	doc, err := strictjson.Read(data)
 	if err != nil {
 		return nil, err
 	}

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/adrg/frontmatter"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 const (
@@ -140,11 +141,11 @@ func decodeYAML(text string) (*yaml.Node, error) {
 	return doc.Content[0], nil
 }
 
-var yamlErrorPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var yamlErrorPrefix = lazy.Regexp(`^yaml: (?:line (\d+): )?`)
 
 func (d *Document) syntaxError(err error) error {
 	line, reason := 1, err.Error()
-	if m := yamlErrorPrefix.FindStringSubmatch(reason); m != nil {
+	if m := yamlErrorPrefix().FindStringSubmatch(reason); m != nil {
 		n, _ := strconv.Atoi(m[1]) // the library leaves out line 1
 		line, reason = max(n, 1), reason[len(m[0]):]
 	}

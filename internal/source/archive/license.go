@@ -3,7 +3,6 @@ package archive
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/skillpm/skillpm/internal/license"
 	"github.com/skillpm/skillpm/pkg/skill"
@@ -14,15 +13,14 @@ import (
 func (t *Tree) LicenseFiles(_ context.Context, dir string) (skill.Files, error) {
 	for _, at := range slices.Backward(t.pathTo(dir)) {
 		// Many skills share a parent, which is searched only once.
-		found, _ := t.licenses.LoadOrStore(at, sync.OnceValue(at.findLicenses))
-		if files := found.(func() skill.Files)(); len(files) > 0 {
-			return files, nil
+		if files, err := t.licenses.Do(at, at.findLicenses); len(files) > 0 {
+			return files, err
 		}
 	}
 	return nil, nil
 }
 
-func (n *node) findLicenses() (files skill.Files) {
+func (n *node) findLicenses() (files skill.Files, _ error) {
 	for name, child := range n.children {
 		if child.kind == folder || !license.IsFile(name) {
 			continue
@@ -34,5 +32,5 @@ func (n *node) findLicenses() (files skill.Files) {
 		files = append(files, file)
 	}
 	files.Sort()
-	return files
+	return files, nil
 }

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/once"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
@@ -21,7 +21,7 @@ type Tree struct {
 	entries         int
 
 	listing  source.ListingMemo
-	licenses sync.Map // for each *node, a function that returns its licence files
+	licenses once.Map[*node, skill.Files]
 }
 
 // A node is a file, a folder or a symlink.

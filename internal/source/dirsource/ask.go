@@ -4,8 +4,8 @@ import (
 	"context"
 	"path"
 	"path/filepath"
-	"sync"
 
+	"github.com/skillpm/skillpm/internal/once"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/worktree"
 )
@@ -29,8 +29,8 @@ func (askEachTime) inheritedRules(ctx context.Context, dir worktree.Dir, _ strin
 
 // askOnce runs git once for each repository. It suits reading many folders.
 type askOnce struct {
-	byTop    memo[map[string]bool]
-	byParent memo[worktree.IgnoreRules]
+	byTop    once.Map[string, map[string]bool]
+	byParent once.Map[string, worktree.IgnoreRules]
 }
 
 func (a *askOnce) ignored(ctx context.Context, dir worktree.Dir, root string, names []string) (map[string]bool, error) {
@@ -38,7 +38,7 @@ func (a *askOnce) ignored(ctx context.Context, dir worktree.Dir, root string, na
 	if !ok {
 		return nil, nil
 	}
-	listed, err := a.byTop.get(top, func() (map[string]bool, error) { return worktree.Open(top).AllIgnored(ctx, ".") })
+	listed, err := a.byTop.Do(top, func() (map[string]bool, error) { return worktree.Open(top).AllIgnored(ctx, ".") })
 	rel, _ := paths.Below(top, root)
 	ignored := map[string]bool{}
 	for _, name := range names {
@@ -55,27 +55,5 @@ func (a *askOnce) inheritedRules(ctx context.Context, dir worktree.Dir, root str
 	if top, _ := dir.Top(); top == root {
 		return dir.InheritedRules(ctx)
 	}
-	return a.byParent.get(filepath.Dir(root), func() (worktree.IgnoreRules, error) { return dir.InheritedRules(ctx) })
-}
-
-// A memo remembers a value for each key, once it has been made without an error.
-type memo[V any] struct {
-	mu     sync.Mutex
-	values map[string]V
-}
-
-func (m *memo[V]) get(key string, produce func() (V, error)) (V, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if v, ok := m.values[key]; ok {
-		return v, nil
-	}
-	v, err := produce()
-	if m.values == nil {
-		m.values = map[string]V{}
-	}
-	if err == nil {
-		m.values[key] = v
-	}
-	return v, err
+	return a.byParent.Do(filepath.Dir(root), func() (worktree.IgnoreRules, error) { return dir.InheritedRules(ctx) })
 }

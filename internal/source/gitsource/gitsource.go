@@ -34,7 +34,9 @@ type Repo struct {
 var _ interface {
 	source.Source
 	source.Prefetcher
-	source.Historian
+	source.Dater
+	source.Rewinder
+	source.Logger
 	source.PageSplitter
 } = (*Repo)(nil)
 
@@ -171,31 +173,6 @@ func (r *Repo) SplitPage(ctx context.Context, page string) (ref, path string, er
 	}
 	return ref, path, err
 }
-
-// History implements [source.Historian].
-func (r *Repo) History(ctx context.Context, tip source.ID, forOpening bool) ([]source.ID, error) {
-	refs, err := r.git.Refs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.git.FetchHistory(ctx, forOpening); err != nil {
-		return nil, err
-	}
-	tips := []git.ID{git.ID(tip)}
-	if tip == "" {
-		tips = refs.Tips()
-	}
-	commits, err := r.git.Ancestors(ctx, tips...)
-	return convert[source.ID](commits), err
-}
-
-// IsAncestor implements [source.Historian].
-func (r *Repo) IsAncestor(ctx context.Context, id, tip source.ID) (bool, error) {
-	return r.git.IsAncestor(ctx, git.ID(id), git.ID(tip))
-}
-
-// HasCheapHistory reports whether the server has left files out when asked to.
-func (r *Repo) HasCheapHistory() bool { return r.git.Filters() }
 
 func convert[To, From ~string](ids []From) []To {
 	converted := make([]To, len(ids))

@@ -9,11 +9,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/skillpm/skillpm/internal/git"
-	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/skill"
 )
-
-var _ source.Licensor = (*Snapshot)(nil)
 
 // licenses returns the licence files nearest to dir, and the folder that has them.
 func (s *Snapshot) licenses(dir string) (entries []git.Entry, folder string) {
@@ -65,16 +62,14 @@ func (s *Snapshot) LicenseFiles(ctx context.Context, dir string) (files skill.Fi
 // none it returns the link, whose text is no licence.
 func (s *Snapshot) followLicense(ctx context.Context, folder string, link skill.File) (skill.File, error) {
 	text, err := link.Bytes()
-	target := path.Join(folder, string(text))
-	if t := s.root.descend(path.Dir(target)); t != nil && err == nil {
-		if e, _ := t.entry(path.Base(target)); e.IsFile() {
-			if err := s.repo.git.FetchBlobs(ctx, []git.ID{e.ID}, s.commit); err != nil {
-				return link, err
-			}
-			return s.repo.file(link.Path, e)
-		}
+	e, _ := s.root.find(path.Join(folder, string(text)))
+	if err != nil || !e.IsFile() {
+		return link, err
 	}
-	return link, err
+	if err := s.repo.git.FetchBlobs(ctx, []git.ID{e.ID}, s.commit); err != nil {
+		return link, err
+	}
+	return s.repo.file(link.Path, e)
 }
 
 // fetchLicenses gets the wanted files, and in the same request the licence

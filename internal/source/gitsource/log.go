@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/source"
 )
-
-var _ source.Logger = (*Repo)(nil)
 
 // maxLog is how many of a span's commits are looked at.
 const maxLog = 1_000
@@ -87,8 +84,7 @@ func (r *Repo) idsAt(id git.ID, paths []string) (git.Commit, []git.ID, error) {
 	for i := 0; i < len(paths) && err == nil; i++ {
 		if paths[i] == "." {
 			ids[i] = root.id
-		} else if folder := root.descend(path.Dir(paths[i])); folder != nil {
-			e, _ := folder.entry(path.Base(paths[i]))
+		} else if e, ok := root.find(paths[i]); ok {
 			ids[i] = e.ID
 		}
 	}

@@ -83,13 +83,3 @@ func entriesBelow(t *tree, dir string) []git.Entry {
 	}
 	return all
 }
-
-// SkillPaths lists the folders that hold a SKILL.md, without reading any file.
-func (s *Snapshot) SkillPaths() ([]string, error) {
-	found, err := s.search()
-	var paths []string
-	for _, doc := range found.documents {
-		paths = append(paths, doc.Name)
-	}
-	return paths, err
-}

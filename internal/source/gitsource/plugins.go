@@ -41,23 +41,12 @@ func (f *findings) searchPlugin(t *tree, dir string) {
 	}
 }
 
-// find returns the entry at a path below t. It does not follow symlinks.
-func (t *tree) find(name string) (git.Entry, bool) {
-	if parent := t.descend(path.Dir(name)); parent != nil {
-		return parent.entry(path.Base(name))
-	}
-	return git.Entry{}, false
-}
-
 // readPlugins parses the fetched manifests.
 func (s *Snapshot) readPlugins(found findings) (plugin.Catalog, error) {
-	t := plugin.Tree{Links: map[string]string{}, IsRemote: !s.repo.location.OnThisMachine()}
+	t := plugin.Tree{Skills: found.paths(), Links: map[string]string{}, IsRemote: !s.repo.location.OnThisMachine()}
 	t.Exists = func(name string) bool {
 		_, ok := s.root.find(name)
 		return ok
-	}
-	for _, doc := range found.documents {
-		t.Skills = append(t.Skills, doc.Name)
 	}
 	for _, e := range found.manifests {
 		file, err := s.repo.file(e.Name, e)

@@ -12,8 +12,6 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-var _ source.PathLister = (*Snapshot)(nil)
-
 // Expect gets the commits of f in one request, and its files in one more. A
 // symlink in a skill takes a third.
 func (r *Repo) Expect(ctx context.Context, f source.Forecast) error {
@@ -31,7 +29,7 @@ func (r *Repo) Expect(ctx context.Context, f source.Forecast) error {
 		}
 	}
 	addFile := func(s *Snapshot, name string) {
-		if e, ok := s.file(name); ok {
+		if e, _ := s.root.find(name); e.IsFile() {
 			blobs = append(blobs, e.ID)
 		}
 	}
@@ -80,13 +78,4 @@ func (r *Repo) fetchSymlinks(ctx context.Context, t *tree, commit git.ID) error 
 
 func (r *Repo) hasAll(ids []git.ID) bool {
 	return !slices.ContainsFunc(ids, func(id git.ID) bool { return !r.git.Has(id) })
-}
-
-// Paths implements [source.PathLister].
-func (s *Snapshot) Paths() (paths []string, _ error) {
-	found, err := s.search()
-	for _, doc := range found.documents {
-		paths = append(paths, doc.Name)
-	}
-	return paths, err
 }

@@ -32,6 +32,15 @@ type findings struct {
 	gitmodules       git.ID
 }
 
+// paths lists the folders of the skills.
+func (f findings) paths() []string {
+	dirs := make([]string, len(f.documents))
+	for i, doc := range f.documents {
+		dirs[i] = doc.Name
+	}
+	return dirs
+}
+
 func (f findings) blobs() []git.ID {
 	ids := slices.Clone(f.licenses)
 	for _, doc := range slices.Concat(f.documents, f.manifests, f.links) {
@@ -51,11 +60,7 @@ func (s *Snapshot) search() (findings, error) {
 	if e, _ := s.root.entry(".gitmodules"); e.IsFile() && len(f.submodules) > 0 {
 		f.gitmodules = e.ID
 	}
-	dirs := make([]string, len(f.documents))
-	for i, doc := range f.documents {
-		dirs[i] = doc.Name
-	}
-	f.licenses = s.licenseBlobs(dirs...)
+	f.licenses = s.licenseBlobs(f.paths()...)
 	return f, nil
 }
 
@@ -89,6 +94,12 @@ func (f *findings) search(t *tree, dir string) (limit string) {
 		}
 	}
 	return ""
+}
+
+// Paths implements [source.PathLister].
+func (s *Snapshot) Paths() ([]string, error) {
+	found, err := s.search()
+	return found.paths(), err
 }
 
 // submoduleURLs reads .gitmodules. It ignores errors, because the URLs only add

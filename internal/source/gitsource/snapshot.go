@@ -2,19 +2,15 @@ package gitsource
 
 import (
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"path"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
-
 	"golang.org/x/mod/module"
 
+	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -33,6 +29,14 @@ type Snapshot struct {
 	mu     sync.Mutex
 	skills map[string]source.Skill // by path
 }
+
+var _ interface {
+	source.Snapshot
+	source.PathLister
+	source.FileReader
+	source.Licensor
+	source.Matcher
+} = (*Snapshot)(nil)
 
 // Open implements [source.Source].
 func (r *Repo) Open(ctx context.Context, id source.ID) (source.Snapshot, error) {
@@ -248,12 +252,24 @@ func (s *Snapshot) Matches(ctx context.Context, dir string, exclude manifest.Glo
 
 // hasID reports whether id is the id of a git blob with f's content.
 func hasID(f skill.File, id git.ID) bool {
-	h := sha1.New()
-	if len(id) == hex.EncodedLen(sha256.Size) {
-		h = sha256.New()
-	}
 	data, err := f.Bytes()
-	fmt.Fprintf(h, "blob %d\x00", len(data))
-	h.Write(data)
-	return err == nil && hex.EncodeToString(h.Sum(nil)) == string(id)
+	return err == nil && id.IsBlob(data)
+}
+
+// ReadFiles implements [source.FileReader].
+func (s *Snapshot) ReadFiles(ctx context.Context, names []string) (_ []skill.File, err error) {
+	entries, ids := make([]git.Entry, len(names)), make([]git.ID, len(names))
+	for i, name := range names {
+		e, _ := s.root.find(name)
+		if !e.IsFile() {
+			return nil, diag.New(diag.NotFound, "%s has no regular file at %s", s.repo, name)
+		}
+		entries[i], ids[i] = e, e.ID
+	}
+	err = s.repo.git.FetchBlobs(ctx, ids, s.commit)
+	files := make([]skill.File, len(names))
+	for i := 0; err == nil && i < len(names); i++ {
+		files[i], err = s.repo.file(names[i], entries[i])
+	}
+	return files, err
 }

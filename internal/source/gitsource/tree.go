@@ -1,6 +1,7 @@
 package gitsource
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -67,6 +68,14 @@ func (t *tree) descend(dir string) *tree {
 		return at.last()
 	}
 	return nil
+}
+
+// find returns the entry at a path below t. It does not follow symlinks.
+func (t *tree) find(name string) (git.Entry, bool) {
+	if parent := t.descend(path.Dir(name)); parent != nil {
+		return parent.entry(path.Base(name))
+	}
+	return git.Entry{}, false
 }
 
 func (r *Repo) tree(id git.ID) (*tree, error) {

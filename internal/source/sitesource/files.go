@@ -47,7 +47,7 @@ func (x *index) tree(ctx context.Context, e entry) (*archive.Tree, error) {
 
 // artifact downloads a skill of version 0.2, checks its digest, and only then unpacks it.
 func (s *Site) artifact(ctx context.Context, address *url.URL, digest source.ID) (*archive.Tree, error) {
-	return s.artifacts.get(address.String()+" "+string(digest), func() (*archive.Tree, error) {
+	return s.artifacts.Do(address.String()+" "+string(digest), func() (*archive.Tree, error) {
 		where := download.Show(address)
 		file, err := s.saveListed(ctx, address, archive.MaxSize)
 		if err != nil {

@@ -3,11 +3,14 @@ package sitesource
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -26,8 +29,8 @@ const (
 // version of the index may be in either folder.
 var indexFolders = []string{"/.well-known/agent-skills", "/.well-known/skills"}
 
-// ErrNoIndex is in the error for a site that has no index.
-var ErrNoIndex = errors.New("has no index of skills")
+// errNoIndex is in the error for a site that has no index.
+var errNoIndex = errors.New("has no index of skills")
 
 // indexAddresses lists where the index of location may be. A location with a
 // path never falls back to the index at the root of its host.
@@ -76,7 +79,7 @@ const (
 
 // findIndex returns the index at the first address that has one.
 func (s *Site) findIndex(ctx context.Context) (*index, error) {
-	none := diag.New(diag.RepoNotFound, "%s %w", s.Address, ErrNoIndex).WithHint("check the address of the site")
+	none := diag.New(diag.RepoNotFound, "%s %w", s.Address, errNoIndex).WithHint("check the address of the site")
 	for _, address := range indexAddresses(s.Address) {
 		found, err := s.indexAt(ctx, address)
 		switch diag.CodeOf(err) {
@@ -92,7 +95,7 @@ func (s *Site) findIndex(ctx context.Context) (*index, error) {
 }
 
 func (s *Site) indexAt(ctx context.Context, address string) (*index, error) {
-	return s.indexes.get(address, func() (*index, error) {
+	return s.indexes.Do(address, func() (*index, error) {
 		u, err := url.Parse(address)
 		if err != nil {
 			return nil, diag.New(diag.InvalidSource, "%w", err)
@@ -150,4 +153,17 @@ func (x *index) parse(data []byte) error {
 		}
 	}
 	return nil
+}
+
+// Fingerprint implements [source.Fingerprinter]. Only an index of version 0.2
+// has the digests for it.
+func (x *index) Fingerprint() source.ID {
+	if !x.hasDigests {
+		return ""
+	}
+	h := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(x.entries)) {
+		fmt.Fprintf(h, "%q %q\n", name, x.entries[name].Digest)
+	}
+	return source.ID(fmt.Sprintf("sha256:%x", h.Sum(nil)))
 }

@@ -15,9 +15,9 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"sync"
 
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/once"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/source"
 	"github.com/skillpm/skillpm/internal/source/archive"
@@ -35,9 +35,9 @@ type Site struct {
 	client download.Client
 	slots  chan struct{}
 
-	indexes   memo[*index]        // by URL
-	files     memo[download.File] // by URL
-	artifacts memo[*archive.Tree] // by URL and digest
+	indexes   once.Map[string, *index]        // by URL
+	files     once.Map[string, download.File] // by URL
+	artifacts once.Map[string, *archive.Tree] // by URL and digest
 }
 
 // New returns the site at location.
@@ -78,7 +78,7 @@ func (s *Site) fetch(ctx context.Context, req source.Request) source.Content {
 	}
 	if x == nil {
 		var err error
-		if x, err = s.findIndex(ctx); errors.Is(err, ErrNoIndex) && diag.CodeOf(err) == diag.RepoNotFound {
+		if x, err = s.findIndex(ctx); errors.Is(err, errNoIndex) && diag.CodeOf(err) == diag.RepoNotFound {
 			return source.Content{Err: diag.New(diag.ContentGone, "%w", err)}
 		} else if err != nil {
 			return source.Content{Err: err}
@@ -89,7 +89,7 @@ func (s *Site) fetch(ctx context.Context, req source.Request) source.Content {
 
 // save downloads an address, once in a command.
 func (s *Site) save(ctx context.Context, address *url.URL, limit int64) (download.File, error) {
-	return s.files.get(address.String(), func() (download.File, error) {
+	return s.files.Do(address.String(), func() (download.File, error) {
 		s.slots <- struct{}{}
 		defer func() { <-s.slots }()
 		return s.client.Save(ctx, address, limit)
@@ -177,23 +177,4 @@ func (x *index) content(ctx context.Context, name string, exclude manifest.Globs
 	}
 	content.ContentID = e.Digest
 	return content
-}
-
-// A memo does the work for each key once. It is safe for concurrent use.
-type memo[T any] struct {
-	mu      sync.Mutex
-	results map[string]func() (T, error)
-}
-
-func (m *memo[T]) get(key string, work func() (T, error)) (T, error) {
-	m.mu.Lock()
-	if m.results == nil {
-		m.results = map[string]func() (T, error){}
-	}
-	if m.results[key] == nil {
-		m.results[key] = sync.OnceValues(work)
-	}
-	result := m.results[key]
-	m.mu.Unlock()
-	return result()
 }

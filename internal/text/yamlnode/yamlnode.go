@@ -3,12 +3,12 @@
 package yamlnode
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/skillpm/skillpm/internal/text/lazy"
 )
 
 // A Tree is a YAML mapping whose nodes have the line numbers of their file.
@@ -65,13 +65,13 @@ func (t Tree) Lookup(keys ...string) *yaml.Node {
 }
 
 var (
-	plainWord     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\pL[\pL\pN_.-]*$`) })
-	yaml11Keyword = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
+	plainWord     = lazy.Regexp(`^\pL[\pL\pN_.-]*$`)
+	yaml11Keyword = lazy.Regexp(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
 )
 
 // Quote returns text as a value that every YAML parser reads as that text.
 func Quote(text string) string {
-	if IsPlainWord(text) && !yaml11Keyword.MatchString(text) {
+	if IsPlainWord(text) && !yaml11Keyword().MatchString(text) {
 		return text
 	}
 	return strconv.Quote(text)

@@ -65,6 +65,15 @@ func Parse(text []byte) (*Document, error) {
 	return d, nil
 }
 
+// Read is [Parse] for the [Text] of a file.
+func Read(data []byte) (*Document, error) {
+	text, err := Text(data)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(text)
+}
+
 func explain(text []byte, syntax *json.SyntaxError) error {
 	at := max(int(syntax.Offset)-1, 0)
 	cause := error(syntax)
@@ -238,4 +247,21 @@ func nearestKey(t reflect.Type, typed string) string {
 		}
 	}
 	return suggest.Nearest(typed, keysOf(t))[0]
+}
+
+// OneLine returns v as one line of JSON, with a space after each colon and comma.
+func OneLine[T any](v T) []byte {
+	var compact, spread bytes.Buffer
+	enc := json.NewEncoder(&compact)
+	enc.SetEscapeHTML(false) // ranges hold < and >
+	err := enc.Encode(v)
+	if err == nil {
+		err = json.Indent(&spread, compact.Bytes(), "", "")
+	}
+	if err != nil {
+		panic(err) // only a RawMessage that is not JSON can fail
+	}
+	// A JSON string cannot hold a raw newline, so these are all between tokens.
+	line := bytes.ReplaceAll(spread.Bytes(), []byte(",\n"), []byte(", "))
+	return bytes.ReplaceAll(line, []byte("\n"), nil)
 }
