@@ -129,7 +129,7 @@ func (w *Workspace) findWorkingCopy(ctx context.Context, name, dir string) (stri
 	if locked := filepath.Join(dir, e.Path); hasDocument(locked) {
 		dir = locked
 	} else if !hasDocument(dir) {
-		snapshot, err := dirsource.New(manifest.Location(filepath.ToSlash(dir)), w.Root, w.SkillsDir()).Open(ctx, "")
+		snapshot, err := new(dirsource.Reader).Source(manifest.Location(filepath.ToSlash(dir)), w.Root, w.SkillsDir()).Open(ctx, "")
 		if err != nil {
 			return "", err
 		}

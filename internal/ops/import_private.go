@@ -135,7 +135,7 @@ func (a *arrival) ownPaths() []string {
 // sharedFiles returns the files of an own skill that its copies in agents' folders get.
 func (im *importation) sharedFiles(ctx context.Context, a *arrival) skill.Files {
 	if len(a.from.Links) > 0 && a.match == nil {
-		if got := dirsource.Read(ctx, filepath.Dir(a.from.Dir), a.from.Name, nil); got.Err == nil {
+		if got := new(dirsource.Reader).Read(ctx, filepath.Dir(a.from.Dir), a.from.Name, nil); got.Err == nil {
 			return got.Files
 		}
 	}

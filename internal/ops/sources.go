@@ -27,6 +27,7 @@ type opener struct {
 	client          *git.Client
 	root, skillsDir string
 	shared, own     *sourceSet
+	folders         dirsource.Reader
 }
 
 // A sourceSet holds each source once, so that what it has learned is kept.
@@ -65,7 +66,7 @@ func (o *opener) open(spec manifest.Source) source.Source {
 	location := spec.Location.Full()
 	// A path with a range or a ref means the repository there, not its files.
 	if location.IsLocal() && spec.Type == "" && spec.Version+spec.Ref == "" && !gitsource.IsRepository(location.Abs(o.root)) {
-		return dirsource.New(location, o.root, o.skillsDir)
+		return o.folders.Source(location, o.root, o.skillsDir)
 	}
 	set := o.shared
 	if location.IsLocal() { // the same path leads elsewhere from another project
@@ -156,6 +157,6 @@ func errNoType(location manifest.Location, gitErr error, tried []string) error {
 type content struct{ *fetch.Fetcher }
 
 func (c content) Own(ctx context.Context, name string) (skill.Files, error) {
-	got := dirsource.Read(ctx, c.SkillsDir, name, nil)
+	got := new(dirsource.Reader).Read(ctx, c.SkillsDir, name, nil)
 	return got.Files, got.Err
 }

@@ -3,6 +3,7 @@ package search
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"hash/crc32"
@@ -61,19 +62,20 @@ func (s *Searcher) loadWithBodies(spec manifest.Source) *record { return s.loadS
 func (s *Searcher) loadSections(spec manifest.Source, n int) *record {
 	r := &record{spec: spec}
 	sections, ok := s.read(recordName(spec), n)
-	if !ok || json.Unmarshal(sections[0], r) != nil || n > 1 && (json.Unmarshal(sections[1], &r.bodies) != nil || len(r.bodies) != len(r.Entries)) {
+	if !ok || gob.NewDecoder(bytes.NewReader(sections[0])).Decode(r) != nil || n > 1 && (json.Unmarshal(sections[1], &r.bodies) != nil || len(r.bodies) != len(r.Entries)) {
 		return &record{spec: spec}
 	}
 	return r
 }
 
 func (s *Searcher) save(r *record) error {
-	head, headErr := json.Marshal(r)
+	var head bytes.Buffer
+	headErr := gob.NewEncoder(&head).Encode(r) // every search reads it, and JSON is several times slower
 	bodies, bodiesErr := json.Marshal(r.bodies)
 	if err := errors.Join(headErr, bodiesErr); err != nil {
 		return err
 	}
-	return s.write(recordName(r.spec), head, bodies)
+	return s.write(recordName(r.spec), head.Bytes(), bodies)
 }
 
 // A sectionHeader comes before each section of a file.
@@ -90,16 +92,18 @@ func (s *Searcher) read(name string, n int) (sections [][]byte, ok bool) {
 	}
 	defer f.Close()
 	info, err := f.Stat()
+	var offset int64
 	for range n {
 		var h sectionHeader
-		if err != nil || binary.Read(f, binary.LittleEndian, &h) != nil || int64(h.Size) > info.Size() {
+		headerSize := int64(binary.Size(h))
+		if err != nil || binary.Read(io.NewSectionReader(f, offset, headerSize), binary.LittleEndian, &h) != nil || int64(h.Size) > info.Size() {
 			return nil, false
 		}
-		data := make([]byte, h.Size)
-		if _, err := io.ReadFull(f, data); err != nil || crc32.ChecksumIEEE(data) != h.Checksum {
+		data, err := atomicfile.ReadAt(f, offset+headerSize, int64(h.Size))
+		if err != nil || crc32.ChecksumIEEE(data) != h.Checksum {
 			return nil, false
 		}
-		sections = append(sections, data)
+		sections, offset = append(sections, data), offset+headerSize+int64(h.Size)
 	}
 	return sections, true
 }

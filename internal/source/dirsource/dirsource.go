@@ -22,6 +22,7 @@ type Source struct {
 	location  manifest.Location
 	root      string // the folder that location is relative to
 	skillsDir string
+	reader    *Reader
 }
 
 var _ interface {
@@ -29,10 +30,10 @@ var _ interface {
 	source.Narrower
 } = Source{}
 
-// New returns the folder at location, which is relative to root. Using it
+// Source returns the folder at location, which is relative to root. Using it
 // fails if it overlaps skillsDir, where skills are installed.
-func New(location manifest.Location, root, skillsDir string) Source {
-	return Source{location, root, skillsDir}
+func (r *Reader) Source(location manifest.Location, root, skillsDir string) Source {
+	return Source{location, root, skillsDir, r}
 }
 
 // Location implements [source.Source].
@@ -72,7 +73,7 @@ func (s Source) open() (folder, error) {
 		return folder{}, diag.New(diag.InvalidSource, "%s is, holds or lies inside the folder that skills are installed to", s.location).
 			WithHint("a skill in that folder is your own, and needs no entry; for any other, name its own folder")
 	}
-	return folder{location: s.location, dir: dir}, nil
+	return folder{location: s.location, dir: dir, reader: s.reader}, nil
 }
 
 // Fetch implements [source.Source].
@@ -82,7 +83,7 @@ func (s Source) Fetch(ctx context.Context, requests []source.Request) []source.C
 	for i, req := range requests {
 		contents[i].Err = err
 		if err == nil {
-			contents[i] = Read(ctx, f.dir, req.Path, req.Exclude)
+			contents[i] = s.reader.Read(ctx, f.dir, req.Path, req.Exclude)
 		}
 	}
 	return contents
@@ -91,7 +92,7 @@ func (s Source) Fetch(ctx context.Context, requests []source.Request) []source.C
 // Narrow makes a skill's own folder its source, unless the skill has symlinks
 // into the rest of this folder.
 func (s Source) Narrow(ctx context.Context, dir string) manifest.Source {
-	own := New(s.location.Join(dir), s.root, s.skillsDir)
+	own := s.reader.Source(s.location.Join(dir), s.root, s.skillsDir)
 	if dir != "." && filepath.IsLocal(dir) && diag.CodeOf(own.Fetch(ctx, []source.Request{{}})[0].Err) == diag.UnsafePath {
 		return manifest.Source{Location: s.location, Path: dir}
 	}
@@ -103,6 +104,7 @@ type folder struct {
 	source.AtCurrent
 	location manifest.Location
 	dir      string // absolute, with no symlink in it
+	reader   *Reader
 }
 
 func (folder) ContentID(context.Context, string) (source.ID, error) { return "", nil }

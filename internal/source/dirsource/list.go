@@ -16,7 +16,7 @@ import (
 // List finds the skills below the absolute path dir, which has no symlink in
 // it. Unlike a [Source], dir may hold a project's skills folder.
 func List(ctx context.Context, dir string) (source.Listing, error) {
-	return folder{location: ".", dir: dir}.List(ctx)
+	return folder{location: ".", dir: dir, reader: new(Reader)}.List(ctx)
 }
 
 func (f folder) List(ctx context.Context) (source.Listing, error) {
@@ -64,7 +64,7 @@ func (f folder) addPluginFile(tree *plugin.Tree, name string) {
 
 // identify returns the hash of the skill at dir, or "" if it cannot be read.
 func (f folder) identify(ctx context.Context, dir string) source.ID {
-	content := Read(ctx, f.dir, dir, nil)
+	content := f.reader.Read(ctx, f.dir, dir, nil)
 	if content.Err != nil {
 		return ""
 	}

@@ -58,8 +58,8 @@ func (e LinkError) Error() string { return "the symlink " + e.Path + " " + strin
 
 // Read returns the files of the skill at dir below the absolute path top.
 // Symlinks are followed, and may not lead out of top.
-func Read(ctx context.Context, top, dir string, exclude manifest.Globs) source.Content {
-	disk := newDisk(ctx, top, askEachTime{})
+func (r *Reader) Read(ctx context.Context, top, dir string, exclude manifest.Globs) source.Content {
+	disk := newDisk(ctx, top, r.asker())
 	resolved, err := disk.Resolve(dir)
 	if err != nil {
 		return source.Content{Err: diag.New(diag.UnsafePath, "the path %s %w", dir, err).WithHint("name the skill's own folder as the source")}

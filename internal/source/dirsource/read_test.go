@@ -35,7 +35,7 @@ func TestFolderLimits(t *testing.T) {
 	}
 	check(t, os.Truncate(filepath.Join(dir, "14/leaf"), 100<<20+1))
 	for limit, exclude := range map[string][]string{"10,000 files": nil, "100 MiB a file": {"a", "b"}} {
-		if err := Read(t.Context(), dir, ".", exclude).Err; diag.CodeOf(err) != diag.Limit || !strings.Contains(err.Error(), limit) {
+		if err := new(Reader).Read(t.Context(), dir, ".", exclude).Err; diag.CodeOf(err) != diag.Limit || !strings.Contains(err.Error(), limit) {
 			t.Errorf("got %v, want the limit of %s", err, limit)
 		}
 	}
