@@ -16,11 +16,11 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// This file finds out what a checkout brings. CI may add to that, but must
-// neither repair it nor take its word for a proof.
+// This file tells the committed files of a checkout from those that CI installs.
+// CI never repairs a committed file, and never trusts a committed proof.
 
-// A checkout is an inspection, with the differences from the lock sorted into
-// those that the commit is to blame for, and those that an install is meant to fix.
+// A checkout is an inspection that sorts the differences from the lock. One in a
+// committed file is a mismatch. Any other is for an install to fix.
 type checkout struct {
 	*inspection
 	mismatches   []mismatch
@@ -47,7 +47,7 @@ func (w *Workspace) inspectCheckout(ctx context.Context) (*checkout, error) {
 	for _, s := range found.Skills {
 		_, isLocked := w.lock.Skills[s.Name]
 		// A vendored skill belongs in the commit, even if git has been told to ignore it.
-		if len(s.Found) > 0 && (w.Manifest.Vendor || len(s.Left) > 0 || slices.ContainsFunc(s.Found, isCommitted)) {
+		if len(s.Found) > 0 && (w.Manifest.Vendors(s.Name) || len(s.Left) > 0 || slices.ContainsFunc(s.Found, isCommitted)) {
 			for _, change := range s.Found {
 				err := diag.New(diag.CheckFailed, "%s does not match the lock: %s %s", s.Name, change.Kind, change.Path)
 				c.mismatches = append(c.mismatches, mismatch{change.Path, err.WithHint("%s", cmp.Or(s.Hint, commitHint)).For(s.Name)})

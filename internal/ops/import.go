@@ -259,7 +259,7 @@ func (im *importation) report(result *Result, ready []*arrival, warnings []error
 		if a.match == nil && len(a.places) > 0 && im.lock.Entries(a.name) == nil {
 			result.Skills = append(result.Skills, SkillResult{Name: a.name, Outcome: install.Adopted})
 		}
-		if a.match != nil && im.isIgnored(a) && im.Manifest.Vendor && !im.Personal {
+		if a.match != nil && im.isIgnored(a) && im.Manifest.Vendors(a.name) && !im.Personal {
 			nowVendored = append(nowVendored, a.name)
 		}
 		if a.isPrivate {

@@ -17,8 +17,10 @@ import (
 // Lock makes the lock match the manifest, and installs nothing.
 func Lock(ctx context.Context, w *Workspace, opts Options) (*Result, error) {
 	result, err := w.sync(ctx, newRequest(opts, modeLockOnly))
-	isBehind := func(s SkillResult) bool { return s.Old != nil && (s.New == nil || s.New.Hash != s.Old.Hash) }
-	if err == nil && !opts.DryRun && w.Manifest.Vendor && slices.ContainsFunc(result.Skills, isBehind) {
+	isBehind := func(s SkillResult) bool {
+		return w.Manifest.Vendors(s.Name) && s.Old != nil && (s.New == nil || s.New.Hash != s.Old.Hash)
+	}
+	if err == nil && !opts.DryRun && slices.ContainsFunc(result.Skills, isBehind) {
 		w.ui.Hintf("run `skillpm install` before you commit, so that the skills' files move with the lock")
 	}
 	return result, err

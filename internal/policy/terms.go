@@ -30,7 +30,7 @@ func DeprecationWarning(name string, notice skill.Deprecation) error {
 // the next commit would take it.
 func checkProprietary(p *Proposal, name string, built *resolve.Built) ([]error, error) {
 	isProprietary := func(e lockfile.Entry) bool { return license.Expression(e.License) == license.Proprietary }
-	isVendored := p.Manifest.Vendor && !p.Manifest.Skills[name].Unvendored && !p.Project.Personal
+	isVendored := p.Manifest.Vendors(name) && !p.Project.Personal
 	if !isVendored || !isProprietary(built.Entry) || slices.ContainsFunc(p.Previous.Entries(name), isProprietary) {
 		return nil, nil
 	}

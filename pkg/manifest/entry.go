@@ -131,3 +131,6 @@ func (g Globs) clean() error {
 	}
 	return nil
 }
+
+// Vendors reports whether the project commits the named skill's files.
+func (m *Manifest) Vendors(name string) bool { return m.Vendor && !m.Skills[name].Unvendored }
