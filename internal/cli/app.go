@@ -17,10 +17,12 @@ import (
 
 // A session is one run of the program.
 type session struct {
-	out     *printer
-	dir     string // where to start: -C, or the current folder
-	global  bool
-	purpose ops.Purpose // of the command, under -r
+	out    *printer
+	dir    string // where to start: -C, or the current folder
+	global bool
+
+	isRecursive bool        // the command runs once for each project
+	purpose     ops.Purpose // what to fetch for all of them first
 }
 
 func (s *session) commands() []*cli.Command {

@@ -20,7 +20,7 @@ import (
 func (s *session) recursive(cmd *cli.Command, purpose ops.Purpose) *cli.Command {
 	action := cmd.Action
 	cmd.Action = func(c *cli.Context) error {
-		s.purpose = purpose
+		s.isRecursive, s.purpose = c.Bool("recursive"), purpose
 		return action(c)
 	}
 	cmd.Flags = append(cmd.Flags, switchFlag("recursive", "run on every project in or below this folder", "r"))
@@ -57,14 +57,14 @@ func (s *session) withEachWorkspace(c *cli.Context, access ops.Access, work func
 	repo.Prefetch(c.Context, s.purpose, args)
 	for _, root := range repo.Roots {
 		w, err := repo.Open(c.Context, root, access)
-		var matching []string
 		if err == nil && len(args) > 0 {
-			if matching = w.Matching(c.Context, args); len(matching) == 0 {
+			matching := s.skillNames(c, w)
+			if len(matching) == 0 {
 				w.Close()
 				continue
 			}
+			unmatched = slices.DeleteFunc(unmatched, func(arg string) bool { return slices.Contains(matching, s.skillName(w, arg)) })
 		}
-		unmatched = slices.DeleteFunc(unmatched, func(arg string) bool { return slices.Contains(matching, arg) })
 		if all.begin(s.relative(root), !isOneDocument); err == nil {
 			err = work(w)
 			w.Close()

@@ -21,7 +21,7 @@ func (s *session) withWorkspace(c *cli.Context, access ops.Access, work func(*op
 	if access == ops.Write {
 		s.muteIfQuiet(c)
 	}
-	if c.Bool("recursive") {
+	if s.isRecursive {
 		return s.withEachWorkspace(c, access, work)
 	}
 	config := s.config(c, s.dir)
@@ -65,18 +65,22 @@ func changeOptions(c *cli.Context) ops.Options {
 	return ops.Options{DryRun: c.Bool("dry-run"), Force: c.Bool("force"), Accept: c.Bool("accept")}
 }
 
-// skillNames returns the arguments, each a skill's name or the path of its
-// folder as a shell completes it. Under -r it leaves out those that w lacks.
+// skillName returns the name of the skill if arg is the path of its folder or of
+// an agent's link, as a shell completes it. It returns any other arg as it is.
+func (s *session) skillName(w *ops.Workspace, arg string) string {
+	if dir, name := filepath.Split(strings.TrimRight(arg, "/")); dir == "" || paths.Real(s.path(arg)) == paths.Real(filepath.Join(w.SkillsDir(), name)) {
+		return name
+	}
+	return arg
+}
+
+// skillNames returns the skillName of each argument. Under -r it leaves out those that w lacks.
 func (s *session) skillNames(c *cli.Context, w *ops.Workspace) []string {
 	var names []string
 	for _, arg := range c.Args().Slice() {
-		// An agent's link names the skill too.
-		if dir, name := filepath.Split(strings.TrimRight(arg, "/")); dir == "" || paths.Real(s.path(arg)) == paths.Real(filepath.Join(w.SkillsDir(), name)) {
-			arg = name
-		}
-		names = append(names, arg)
+		names = append(names, s.skillName(w, arg))
 	}
-	if c.Bool("recursive") {
+	if s.isRecursive {
 		return w.Matching(c.Context, names)
 	}
 	return names
