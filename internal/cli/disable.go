@@ -46,7 +46,7 @@ With --on-demand, a skill costs no context until an agent searches for it.
 			var load manifest.Load
 			switch {
 			case c.Bool("on-demand") && c.Bool("always"):
-				return usagef(c, "pass --on-demand or --always, not both")
+				return exclusive(c, "on-demand", "always")
 			case c.Bool("on-demand"):
 				load = manifest.OnDemand
 			case c.Bool("always"):

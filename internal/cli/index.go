@@ -54,7 +54,7 @@ func (s *session) index(c *cli.Context) error {
 		return s.refreshIndex(c)
 	}
 
-	d, err := s.findSkillsDir(c.Context)
+	d, err := s.findSkillsDir()
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (s *session) refreshIndex(c *cli.Context) error {
 		access, verb = ops.Read, "Would write"
 	}
 	return s.withWorkspace(c, access, func(w *ops.Workspace) error {
-		if s.rootIsSkillsDir(w) {
+		if isBareFolder(w.Project) {
 			return diag.New(diag.NoProject, "this is a folder of skills, and only a project has index files").
 				WithHint("run it in the folder that holds skills/, or print the index with `skillpm index`")
 		}

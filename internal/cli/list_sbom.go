@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/ops"
@@ -12,11 +14,7 @@ import (
 func (s *session) printSBOM(c *cli.Context) error {
 	locks := map[string]*lockfile.Lock{}
 	if err := s.withWorkspace(c, ops.Read, func(w *ops.Workspace) (err error) {
-		dir := "."
-		if s.out.project != "" {
-			dir = s.out.project
-		}
-		locks[dir], err = ops.Inventory(c.Context, w)
+		locks[cmp.Or(s.out.project, ".")], err = ops.Inventory(c.Context, w)
 		return err
 	}); err != nil {
 		return err

@@ -40,7 +40,7 @@ func (s *session) match(c *cli.Context) error {
 	if err := exclusive(c, "load", "explain"); err != nil {
 		return err
 	}
-	skills, err := s.readSkills(c.Context, catalog.Options{})
+	skills, err := s.readSkills(catalog.Options{})
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (l *locator) locate(ctx context.Context) (*mcpserver.Library, error) {
 	if now != "" && now == l.fingerprint && !slices.ContainsFunc(l.awaited, holdsSkills) {
 		return l.library, nil
 	}
-	d, err := l.findSkillsDir(ctx)
+	d, err := l.findSkillsDir()
 	if err != nil {
 		return nil, err
 	}

@@ -202,15 +202,16 @@ func (p *printer) Hintf(format string, args ...any) {
 }
 
 // scoped adds this run's scope flag to the commands in a hint, so that they act
-// on the same skills.
+// on the same skills. A command that has -g already stays as it is.
 func (p *printer) scoped(hint string) string {
-	switch {
-	case p.global:
-		return strings.ReplaceAll(hint, "`skillpm ", "`skillpm -g ")
-	case p.project != "" && p.project != ".":
-		return strings.ReplaceAll(hint, "`skillpm ", "`skillpm -C "+diag.Quote(p.project)+" ")
+	const command, personal = "`skillpm ", "`skillpm -g "
+	scoped := command
+	if p.global {
+		scoped = personal
+	} else if p.project != "" && p.project != "." {
+		scoped += "-C " + diag.Quote(p.project) + " "
 	}
-	return hint
+	return strings.NewReplacer(personal, personal, command, scoped).Replace(hint)
 }
 
 // problem prints err behind label, with its details and hint if it has any.

@@ -67,7 +67,7 @@ func (s *session) show(c *cli.Context) error {
 			return printSkill(catalog.Remote(read.Name, placeOf(read.Source, read.Path, cmp.Or(read.Tag, read.Commit)), read.Files))
 		})
 	}
-	skills, err := s.readSkills(c.Context, catalog.Options{ForUser: true})
+	skills, err := s.readSkills(catalog.Options{ForUser: true})
 	if err != nil {
 		return err
 	}

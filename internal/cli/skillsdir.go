@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,7 +25,7 @@ type skillsDir struct {
 }
 
 // findSkillsDir takes no lock, so that an agent never waits for an install.
-func (s *session) findSkillsDir(context.Context) (skillsDir, error) {
+func (s *session) findSkillsDir() (skillsDir, error) {
 	if s.global {
 		return readSkillsDir(project.FindPersonal())
 	}
@@ -71,8 +70,6 @@ func readSettings(p *project.Project) (servingSettings, error) {
 		return servingSettings{p.SkillsDir(), p.Disabled(), p.Manifest.Index.Budget, p.HasManifest()}, nil
 	})
 }
-
-func (*session) rootIsSkillsDir(w *ops.Workspace) bool { return isBareFolder(w.Project) }
 
 // isBareFolder reports whether p is no project, but itself a folder of skills.
 func isBareFolder(p *project.Project) bool {
@@ -137,8 +134,8 @@ func (d skillsDir) servedFolders(warn func(error)) []catalog.Folder {
 }
 
 // readSkills returns the project's skills and the personal ones.
-func (s *session) readSkills(ctx context.Context, opts catalog.Options) (*catalog.Catalog, error) {
-	d, err := s.findSkillsDir(ctx)
+func (s *session) readSkills(opts catalog.Options) (*catalog.Catalog, error) {
+	d, err := s.findSkillsDir()
 	if err != nil {
 		return nil, err
 	}

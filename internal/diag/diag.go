@@ -97,16 +97,16 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 	return e
 }
 
+// Wrap returns err with prefix before its message. It keeps err's code, details and hint.
+func Wrap(prefix string, err error) *Error {
+	wrapped := From(err)
+	wrapped.err, wrapped.Skills = fmt.Errorf("%s: %w", prefix, err), nil
+	return wrapped
+}
+
 // About returns err as the failure of the named skill. The message starts with
 // that name.
-func About(name string, err error) *Error {
-	about := New(CodeOf(err), "%s: %w", name, err)
-	if inner, ok := errors.AsType[*Error](err); ok {
-		about.Details, about.Hint = inner.Details, inner.Hint
-	}
-	about.Skills = []string{name}
-	return about
-}
+func About(name string, err error) *Error { return Wrap(name, err).For(name) }
 
 // For notes the skill that e is about, when the message already names it.
 func (e *Error) For(name string) *Error {
@@ -145,12 +145,19 @@ func Split(err error) Errors {
 	return nil
 }
 
-// AsWarning returns err as an Error. If it has no code, it gets Warning.
-func AsWarning(err error) *Error {
-	warning := New(CodeOf(err), "%w", err)
+// From returns a new Error with err's message. The rest comes from the
+// outermost Error in err's chain, if there is one.
+func From(err error) *Error {
+	e := &Error{Code: CodeOf(err), err: err}
 	if inner, ok := errors.AsType[*Error](err); ok {
-		warning.Details, warning.Hint, warning.Skills = inner.Details, inner.Hint, inner.Skills
+		e.Details, e.Hint, e.Skills = inner.Details, inner.Hint, inner.Skills
 	}
+	return e
+}
+
+// AsWarning is [From], but an error that has no code gets Warning.
+func AsWarning(err error) *Error {
+	warning := From(err)
 	if warning.Code == Failed {
 		warning.Code = Warning
 	}

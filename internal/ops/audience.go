@@ -3,15 +3,11 @@ package ops
 import (
 	"context"
 	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/guide"
 
-	"github.com/skillpm/skillpm/internal/diag"
-	"github.com/skillpm/skillpm/internal/install"
-	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )
@@ -94,51 +90,4 @@ func (w *Workspace) guide(m *manifest.Manifest) guide.Guide {
 
 func hasLimits(m *manifest.Manifest) bool {
 	return slices.ContainsFunc(m.Names(), func(name string) bool { return m.Skills[name].Agents != nil })
-}
-
-// checkLimits finds the entries whose "agents" cannot be kept to. It is a
-// failure if an agent that the manifest names would load a skill that leaves it
-// out. It is only a warning that unnamed agents read the shared folder too.
-func (w *Workspace) checkLimits(m *manifest.Manifest, lock *lockfile.Lock, plan *install.Plan) (failures, warnings diag.Errors) {
-	if !hasLimits(m) {
-		return nil, nil
-	}
-	all := audiences(m, lock)
-	removed, named, shared := plan.Removals(), m.AllAgents(), w.AgentFolder(manifest.SharedAgent)
-	for _, name := range m.Names() {
-		limit := m.Skills[name].Agents
-		if limit == nil || all[name].reach != resident {
-			continue
-		}
-		linked := map[string]bool{paths.Real(w.SkillsDir()): true}
-		for _, folder := range w.agentFolders(all[name].agents) {
-			linked[paths.Real(filepath.Join(w.Root, folder))] = true
-		}
-		holdsSkill := func(folder string) bool {
-			dir := paths.Real(filepath.Join(w.Root, folder))
-			return linked[dir] || leadsTo(filepath.Join(dir, name), filepath.Join(paths.Real(w.SkillsDir()), name), removed)
-		}
-		allowsShared := slices.Contains(limit, manifest.SharedAgent)
-		for _, agent := range named {
-			if slices.Contains(limit, agent) || agent == manifest.SharedAgent || allowsShared && w.AgentFolder(agent) == shared {
-				continue
-			}
-			folders := w.FoldersReadBy(agent)
-			if i := slices.IndexFunc(folders, holdsSkill); i >= 0 {
-				why := "give the two agents separate folders"
-				if slices.Contains(all[name].agents, agent) {
-					why = "limit the skills that require it too"
-				} else if paths.Real(filepath.Join(w.Root, folders[i])) == paths.Real(w.SkillsDir()) {
-					why = w.howToHide(m, folders[i], name)
-				}
-				failures = append(failures, diag.New(diag.Conflict, "%s is limited to %s, but %s would load it too, through %s", name, joinAgents(limit), agent, w.FS.Show(path.Join(folders[i], name))).
-					WithHint(`add %q to the skill's "agents" in %s, or %s`, agent, manifest.FileName, why).For(name))
-			}
-		}
-		if !allowsShared && holdsSkill(shared) {
-			warnings = append(warnings, diag.New(diag.Conflict, "%s is limited to %s, but every agent that reads %s will load it", name, joinAgents(limit), w.FS.Show(shared)).
-				WithHint(`to accept that, add %q to the skill's "agents" in %s`, manifest.SharedAgent, manifest.FileName).For(name))
-		}
-	}
-	return failures, warnings
 }

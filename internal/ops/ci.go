@@ -10,7 +10,6 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
-	"github.com/skillpm/skillpm/internal/linter"
 	"github.com/skillpm/skillpm/internal/resolve"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -50,7 +49,7 @@ type Failure struct {
 }
 
 // NewFailure returns a failure that no file is at fault for.
-func NewFailure(step Step, err error) Failure { return Failure{Step: step, Err: asError(err)} }
+func NewFailure(step Step, err error) Failure { return Failure{Step: step, Err: diag.From(err)} }
 
 // An Omission is a step that CI left undone for some skills, and why.
 type Omission struct {
@@ -103,18 +102,6 @@ func (m *Monorepo) CI(ctx context.Context, root string, dryRun bool) *Report {
 	return g.Report
 }
 
-// Lint lints every project, and the skills outside them.
-func (m *Monorepo) Lint(ctx context.Context, opts linter.Options) ([]linter.Skill, []linter.Failure, error) {
-	return linter.RunAll(ctx, m.Top, func(root string, use func(linter.Project) error) error {
-		w, err := m.Open(ctx, root, Peek)
-		if err != nil {
-			return err
-		}
-		defer w.Close()
-		return w.Lint(ctx, use)
-	}, opts)
-}
-
 // A gate is the run of CI on one project.
 type gate struct {
 	*Report
@@ -129,7 +116,7 @@ func (g *gate) checkLock(ctx context.Context) (stale []lockfile.Reason, isReadab
 	if err == nil {
 		return nil, true
 	}
-	failure := asError(err)
+	failure := diag.From(err)
 	if failure.Code != diag.StaleLock {
 		g.failAt(StepLock, lockfile.FileName, lineOf(err), err)
 		return nil, false
@@ -172,7 +159,7 @@ func (g *gate) checkPolicy(ctx context.Context) {
 // prove checks each entry that is not stale against its source, unless the cache has a proof.
 func (g *gate) prove(ctx context.Context, stale []lockfile.Reason) {
 	w, proofs := g.w, map[string]Proof{}
-	all, _ := w.pins(nil) // only a name that the lock lacks is an error
+	all := w.allPins()
 	// The policy step has failed for a source that may not be asked.
 	pins := slices.DeleteFunc(withoutStale(all, stale), func(pin lockfile.Pin) bool {
 		return len(g.Failures) > 0 && cmp.Or(w.checkPolicyKnown(), w.rules.CheckSource(pin.Source)) != nil
@@ -197,9 +184,8 @@ func (g *gate) prove(ctx context.Context, stale []lockfile.Reason) {
 			first := unchecked[fault.Err.Error()]
 			first.Skills = append(first.Skills, pin.Name)
 		default:
-			err := fault.About(pin.Name)
-			if g.fail(StepProof, err); fault.Kind == resolve.Unchecked {
-				unchecked[fault.Err.Error()] = err
+			if g.fail(StepProof, fault.About(pin.Name)); fault.Kind == resolve.Unchecked {
+				unchecked[fault.Err.Error()] = g.Failures[len(g.Failures)-1].Err
 			}
 		}
 	}
@@ -283,7 +269,7 @@ func (g *gate) omit(step Step, reason string, skills []string) {
 
 // fail records each failure in err, at the lock entry of its skill.
 func (g *gate) fail(step Step, err error) {
-	failures := diag.Errors{asError(err)}
+	failures := diag.Errors{diag.From(err)}
 	if all, ok := errors.AsType[diag.Errors](err); ok {
 		failures = all
 	}
@@ -322,14 +308,4 @@ func lineOf(err error) int {
 		return conflict.Line
 	}
 	return manifest.ErrorLine(err)
-}
-
-// asError returns err with a code, details and a hint, whether or not it has them.
-func asError(err error) *diag.Error {
-	if e, ok := err.(*diag.Error); ok { //nolint:errorlint // a wrapper's message must be kept
-		return e
-	}
-	e := diag.AsWarning(err)
-	e.Code = diag.CodeOf(err)
-	return e
 }

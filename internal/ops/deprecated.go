@@ -9,9 +9,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/skill"
 )
 
-// deprecations returns the notice of each pin that has one. The newest version
-// that the search read speaks for a skill. If the search read
-// none, the installed version does.
+// deprecations returns the notice of each pin that has one. It comes from the
+// newest version that the resolver read, or else from the installed version.
 func (u *upgrade) deprecations(ctx context.Context) map[string]*skill.Deprecation {
 	upstream, found := u.req.resolver.Deprecations(), make([]*skill.Deprecation, len(u.pins))
 	parallel.For(ctx, len(u.pins), func(i int) {

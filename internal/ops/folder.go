@@ -2,12 +2,10 @@ package ops
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/paths"
 )
@@ -29,18 +27,15 @@ func (w *Workspace) changeFolder(ctx context.Context, dir string, dryRun bool, p
 	if !inProject {
 		defer removeIdleState(filepath.Join(top, fstxn.StateDir))
 	}
-	unlock, err := root.Lock(ctx, !dryRun, w.ui.Waiting)
+	access := Write
+	if dryRun {
+		access = Read
+	}
+	unlock, err := w.acquire(ctx, root, access)
 	if err != nil {
-		return fmt.Errorf("cannot lock %s: %w", top, err)
+		return err
 	}
 	defer unlock()
-	if !dryRun {
-		if outcome, err := root.Recover(); err != nil {
-			return err
-		} else if outcome != "" {
-			w.ui.Warn(diag.New(diag.Interrupted, "%s", outcome))
-		}
-	}
 	name, _ := paths.Below(top, dir)
 	folder, err := root.Resolve(name)
 	if err != nil {

@@ -12,17 +12,29 @@ import (
 	"github.com/skillpm/skillpm/pkg/lint"
 )
 
-// LintProject returns what the linter needs to know of the project.
-func LintProject(ctx context.Context, w *Workspace) (linter.Project, error) {
+// Lint is a [linter.Opener] for this project.
+func (w *Workspace) Lint(ctx context.Context, use func(linter.Project) error) error {
 	lock, err := w.Lock(ctx)
 	if err != nil {
-		return linter.Project{}, err
+		return err
 	}
-	return linter.Project{
+	return use(linter.Project{
 		Root: w.Root, SkillsDir: w.SkillsDir(), HasManifest: w.HasManifest(), Manifest: w.Manifest, Lock: lock,
 		Config:    func(name string) lint.Config { return project.LintConfig(w.Manifest, name) },
 		Installed: func(names []string) (*install.Tree, error) { return w.skillsStatus(ctx, names) },
-	}, nil
+	})
+}
+
+// Lint lints every project, and the skills outside them.
+func (m *Monorepo) Lint(ctx context.Context, opts linter.Options) ([]linter.Skill, []linter.Failure, error) {
+	return linter.RunAll(ctx, m.Top, func(root string, use func(linter.Project) error) error {
+		w, err := m.Open(ctx, root, Peek)
+		if err != nil {
+			return err
+		}
+		defer w.Close()
+		return w.Lint(ctx, use)
+	}, opts)
 }
 
 // LintRemote checks skills at their sources, under the project's settings.
@@ -35,10 +47,19 @@ func LintRemote(ctx context.Context, w *Workspace, sources []string, spec bool) 
 	config.Spec = spec
 	skills, errs := make([]linter.Skill, len(sources)), make([]error, len(sources))
 	parallel.Wait(len(sources), len(sources), func(i int) {
-		var read resolve.Reading
-		if read, errs[i] = w.readOne(ctx, browsers[i]); errs[i] == nil {
-			skills[i], errs[i] = linter.Remote(read.Folder, read.Files, config)
-		}
+		skills[i], errs[i] = w.lintOne(ctx, browsers[i], config)
 	})
 	return skills, cmp.Or(errs...)
+}
+
+func (w *Workspace) lintOne(ctx context.Context, b *resolve.Browser, config lint.Config) (linter.Skill, error) {
+	s, err := w.chooseOne(ctx, b)
+	if err != nil {
+		return linter.Skill{}, err
+	}
+	read, err := b.Read(ctx, s)
+	if err != nil {
+		return linter.Skill{}, err
+	}
+	return linter.Remote(read.Folder, read.Files, config)
 }

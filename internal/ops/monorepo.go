@@ -9,7 +9,6 @@ import (
 	"github.com/skillpm/skillpm/internal/cache"
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/git"
-	"github.com/skillpm/skillpm/internal/linter"
 	"github.com/skillpm/skillpm/internal/paths"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/manifest"
@@ -72,8 +71,8 @@ func (m *Monorepo) Open(ctx context.Context, root string, access Access) (*Works
 func (m *Monorepo) Close() { m.pool.close() }
 
 // Matching returns those of a command's arguments that select a skill or a
-// preset of this project. If the lock is unreadable it returns them all, so that the command
-// reports that.
+// preset of this project. If the lock is unreadable it returns them all, so that
+// the command reports that.
 func (w *Workspace) Matching(ctx context.Context, args []string) []string {
 	if _, err := w.Lock(ctx); err != nil {
 		return args
@@ -90,13 +89,4 @@ func (w *Workspace) Matching(ctx context.Context, args []string) []string {
 		_, isWanted := w.Manifest.Skills[names[0]]
 		return !isWanted && len(w.lock.Entries(names[0])) == 0
 	})
-}
-
-// Lint is a [linter.Opener] for this project.
-func (w *Workspace) Lint(ctx context.Context, use func(linter.Project) error) error {
-	p, err := LintProject(ctx, w)
-	if err != nil {
-		return err
-	}
-	return use(p)
 }

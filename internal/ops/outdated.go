@@ -46,6 +46,10 @@ type OutdatedSkill struct {
 	Deprecated *skill.Deprecation `json:"deprecated,omitempty"`
 }
 
+func stayingAt(name, version string, status UpdateStatus) OutdatedSkill {
+	return OutdatedSkill{Name: name, Current: version, Wanted: version, Latest: version, Status: status}
+}
+
 // Outdated compares the named skills, or all, with upstream, and lists the skills
 // that are new in their sources. If some could not be checked, or have a false
 // lock entry, an error comes with the rest.
@@ -64,9 +68,8 @@ func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkil
 
 	outdated, heldByPolicy := map[string]OutdatedSkill{}, map[string]bool{}
 	for _, s := range u.explainNotUpdated(ctx, chosen) {
-		current := w.lock.Skills[s.Name].Version
 		heldByPolicy[s.Name] = diag.CodeOf(s.Err) == diag.Policy
-		outdated[s.Name] = OutdatedSkill{s.Name, current, current, current, HeldBack, false, nil}
+		outdated[s.Name] = stayingAt(s.Name, w.lock.Skills[s.Name].Version, HeldBack)
 	}
 	for _, r := range u.stale {
 		if r.Cause == lockfile.NotLocked && len(names) == 0 {
@@ -74,7 +77,7 @@ func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkil
 			outdated[r.Name] = OutdatedSkill{Name: r.Name, Status: Unlocked, IsPreset: isSource(r.Name)}
 		}
 		if r.Cause == lockfile.FolderChanged && u.req.resolver.Policy[r.Name] != resolve.SameContent {
-			outdated[r.Name] = OutdatedSkill{r.Name, LocalVersion, LocalVersion, LocalVersion, FolderChanged, false, nil}
+			outdated[r.Name] = stayingAt(r.Name, LocalVersion, FolderChanged)
 		}
 	}
 	for _, pin := range u.pins {
@@ -95,8 +98,7 @@ func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkil
 	}
 	notices := u.deprecations(ctx)
 	for _, name := range slices.Sorted(maps.Keys(notices)) {
-		current := cmp.Or(w.lock.Skills[name].Version, LocalVersion)
-		s := cmp.Or(outdated[name], OutdatedSkill{name, current, current, current, Deprecated, false, nil})
+		s := cmp.Or(outdated[name], stayingAt(name, cmp.Or(w.lock.Skills[name].Version, LocalVersion), Deprecated))
 		s.Deprecated = notices[name]
 		outdated[name] = s
 		w.ui.Warn(policy.DeprecationWarning(name, *s.Deprecated))
@@ -104,7 +106,7 @@ func Outdated(ctx context.Context, w *Workspace, names []string) ([]OutdatedSkil
 	checked := slices.DeleteFunc(slices.Clone(u.pins), func(pin lockfile.Pin) bool { return outdated[pin.Name].Status == Unchecked })
 	news, err := u.req.resolver.NewSkills(ctx, w.Manifest, w.lock.Lock, checked)
 	if err != nil {
-		w.ui.Warn(withoutSkill("cannot look for new skills", err))
+		w.ui.Warn(diag.Wrap("cannot look for new skills", err))
 	}
 	return slices.SortedFunc(maps.Values(outdated), func(a, b OutdatedSkill) int { return strings.Compare(a.Name, b.Name) }), news, u.failure()
 }

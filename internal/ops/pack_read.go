@@ -131,11 +131,7 @@ func (a *author) named(all, own source.Listing, names []string) (chosen []source
 			s, err = all.Pick(name)
 		}
 		if err != nil {
-			dir := name
-			if !filepath.IsAbs(dir) {
-				dir = filepath.Join(a.dir, name)
-			}
-			rel, _ := paths.Below(a.Root, paths.Real(dir))
+			rel, _ := paths.Below(a.Root, paths.Real(a.abs(name)))
 			at := slices.IndexFunc(all.Skills, func(s source.Skill) bool { return s.Path == rel })
 			if at < 0 {
 				return nil, nil, diag.Split(err)[0].WithHint("name a skill of this project, or the path of its folder; one that git ignores is never packed")

@@ -101,11 +101,8 @@ func (w *Workspace) withNamed(edits LocalEdits, named []string) (skill.Files, er
 	files := edits.Edited
 	for _, typed := range named {
 		// A path may be relative to the skill's folder, or to where the user is.
-		name, abs := path.Clean(filepath.ToSlash(typed)), typed
-		if !filepath.IsAbs(abs) {
-			abs = filepath.Join(w.dir, typed)
-		}
-		if rel, ok := paths.Below(filepath.Join(w.SkillsDir(), edits.Name), abs); ok {
+		name := path.Clean(filepath.ToSlash(typed))
+		if rel, ok := paths.Below(filepath.Join(w.SkillsDir(), edits.Name), w.abs(typed)); ok {
 			name = rel
 		}
 		isNamed := func(f skill.File) bool { return name != "." && paths.Within(name, f.Path) }

@@ -116,8 +116,7 @@ func (w *Workspace) isLocked(pin lockfile.Pin) bool {
 
 // hiddenViolations returns the violations that only the sources can show.
 func (w *Workspace) hiddenViolations(ctx context.Context) (all diag.Errors) {
-	pins, _ := w.pins(nil) // only a name that the lock lacks is an error
-	pins = slices.DeleteFunc(pins, func(pin lockfile.Pin) bool {
+	pins := slices.DeleteFunc(w.allPins(), func(pin lockfile.Pin) bool {
 		return w.rules.CheckSource(pin.Source) != nil || w.rules.CheckDenied(pin) != nil
 	})
 	r := resolve.New(w.fetcher)
@@ -161,9 +160,6 @@ func (w *Workspace) checkUnrecordedLicense(ctx context.Context, src source.Sourc
 	pin.License = string(found)
 	return cmp.Or(err, w.rules.CheckLicense(pin))
 }
-
-// coversAll reports whether a request answers for every skill, and not only for those that it changes.
-func (m mode) coversAll() bool { return m == modeInstall || m == modeLocked || m == modeLockOnly }
 
 // prepareRepairs has the resolver repair what it can of the lock's violations.
 // It leaves a denied version, and records a licence that an older lock lacks.

@@ -95,7 +95,7 @@ func (w *Workspace) addNewestDenials(ctx context.Context) (failures diag.Errors)
 	}
 	w.prefetchPresets(ctx, w.Manifest.Inheritance.Remote, w.Presets)
 	fail := func(err error) {
-		failures = append(failures, withoutSkill("cannot read the newest denials", err))
+		failures = append(failures, diag.Wrap("cannot read the newest denials", err))
 	}
 	newest, err := preset.Policies(w.Root, w.Own, w.presetGetter(func(remote preset.Remote, locked *lockfile.Preset) (*lockfile.Preset, error) {
 		found, err := w.newestPreset(ctx, remote, locked)
@@ -124,13 +124,6 @@ func (w *Workspace) heedNewestDenials(ctx context.Context) {
 	for _, err := range w.addNewestDenials(ctx) {
 		w.ui.Warn(err)
 	}
-}
-
-// withoutSkill is [diag.About] for a failure that is about no skill.
-func withoutSkill(subject string, err error) *diag.Error {
-	about := diag.About(subject, err)
-	about.Skills = nil
-	return about
 }
 
 // verifyPresets returns those of the locked presets that their sources do not

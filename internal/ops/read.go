@@ -27,11 +27,11 @@ func IsSource(dir, arg string) bool {
 // ReadRemote downloads the one skill that `add` would take for arg. It changes
 // nothing in the project, and needs none.
 func ReadRemote(ctx context.Context, w *Workspace, arg string) (resolve.Reading, error) {
-	browsers, err := w.browse(ctx, resolve.New(w.fetcher), []string{arg})
+	b, s, err := w.findRemote(ctx, arg)
 	if err != nil {
 		return resolve.Reading{}, err
 	}
-	return w.readOne(ctx, browsers[0])
+	return b.Read(ctx, s)
 }
 
 // findRemote returns the one skill that `add` would take for arg, and its source.
@@ -42,14 +42,6 @@ func (w *Workspace) findRemote(ctx context.Context, arg string) (*resolve.Browse
 	}
 	s, err := w.chooseOne(ctx, browsers[0])
 	return browsers[0], s, err
-}
-
-func (w *Workspace) readOne(ctx context.Context, b *resolve.Browser) (resolve.Reading, error) {
-	s, err := w.chooseOne(ctx, b)
-	if err != nil {
-		return resolve.Reading{}, err
-	}
-	return b.Read(ctx, s)
 }
 
 // chooseOne returns the skill that b's source names, or else its only one.

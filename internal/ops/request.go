@@ -26,12 +26,19 @@ type mode int
 
 const (
 	modeEdit     mode = iota // only the skills whose entries change
-	modeAdd                  // the same, and new skills may not adopt existing folders
+	modeEnable               // the same, and skills become resident or on demand
+	modeAdd                  // like modeEdit, and new skills may not adopt existing folders
 	modeInstall              // every skill
 	modeLocked               // every skill; the lock is not written, and edits are a failure
 	modeLockOnly             // only the lock; nothing is installed
 	modeDev                  // only working copies; neither the manifest nor the lock is written
 )
+
+// installsAll reports whether every skill on disk is made to match the lock.
+func (m mode) installsAll() bool { return m == modeInstall || m == modeLocked }
+
+// coversAll reports whether a request is about every skill, and not only those that it changes.
+func (m mode) coversAll() bool { return m.installsAll() || m == modeLockOnly }
 
 // A request describes a change. It never modifies the workspace, so dropping a
 // skill from it needs nothing to be undone.
@@ -51,7 +58,6 @@ type request struct {
 	// shrinks is set if the request only takes skills out of the index. It then
 	// goes ahead even if the index is still over its budget.
 	shrinks bool
-	enables bool // skills become resident or on demand
 
 	// resolver is nil until something needs one. A current lock does not.
 	resolver *resolve.Resolver
@@ -69,12 +75,6 @@ type resolution struct {
 	*resolve.Result
 	manifest  *manifest.Manifest
 	tolerated []error // violations of the policy that the request leaves as they were
-}
-
-// Skipped is a skill that a command went on without.
-type Skipped struct {
-	Name string
-	Err  error
 }
 
 func newRequest(opts Options, mode mode) *request {

@@ -33,10 +33,7 @@ type SplitResult struct {
 // SkillFolder returns the absolute folder of an installed or own skill, or of
 // the skill at a path.
 func SkillFolder(ctx context.Context, w *Workspace, typed string) (string, error) {
-	dir := typed
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(w.dir, typed)
-	}
+	dir := w.abs(typed)
 	if filepath.Base(dir) == skill.FileName {
 		dir = filepath.Dir(dir)
 	}

@@ -38,7 +38,7 @@ func (w *Workspace) target(req *request, next *resolution) install.Target {
 	if req.DryRun {
 		t.Mode = install.DryRun
 	}
-	if req.mode == modeInstall || req.mode == modeLocked {
+	if req.mode.installsAll() {
 		t.Default = install.Sync
 	}
 	audiences := audiences(next.manifest, next.Lock())
@@ -46,8 +46,7 @@ func (w *Workspace) target(req *request, next *resolution) install.Target {
 	for _, name := range w.skillNames(req, next) {
 		want := next.manifest.Skills[name]
 		s := install.Wanted{Previous: w.lock.Entries(name), Intent: cmp.Or(req.intents[name], t.Default), Keep: want.Keep, Hidden: audiences[name].reach != resident, Saved: req.saved[name]}
-		s.Unvendored = want.Unvendored
-		s.Folders = w.agentFolders(audiences[name].agents)
+		s.Unvendored, s.Folders = want.Unvendored, w.agentFolders(audiences[name].agents)
 		e, isLocked := next.Skills[name]
 		switch {
 		case isLocked:

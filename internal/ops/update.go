@@ -302,16 +302,16 @@ func notUpdatedWarning(name string, locked lockfile.Entry, cause error) error {
 		return diag.New(diag.SkillNotFound, "%s is gone upstream, and stays at %s: %w", name, locked.Version, cause).
 			WithHint("if you no longer want it, run `skillpm remove %s`", diag.Quote(name)).For(name)
 	}
-	return diag.About(name+" keeps its pin at "+locked.Version, cause).
+	return diag.Wrap(name+" keeps its pin at "+locked.Version, cause).
 		WithHint("to get updates again, change its source, version or ref in %s and run `skillpm install`", manifest.FileName).For(name)
 }
 
 // heldBackWarning names the skills to update along with one that requirements hold back.
 func (u *upgrade) heldBackWarning(name string, cause error) error {
 	if diag.CodeOf(cause) == diag.Policy {
-		return diag.About(name+" is held back", cause).WithHint("").For(name)
+		return diag.Wrap(name+" is held back", cause).WithHint("").For(name)
 	}
-	err := diag.About(name+" has a newer version, but other skills require the locked one", cause).For(name)
+	err := diag.Wrap(name+" has a newer version, but other skills require the locked one", cause).For(name)
 	needed := u.lock.Closure(name)
 	tied := slices.DeleteFunc(u.Manifest.Names(), func(other string) bool {
 		sharesDependency := slices.ContainsFunc(slices.Collect(maps.Keys(u.lock.Closure(other))), func(dep string) bool { return needed[dep] })

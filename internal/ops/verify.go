@@ -46,12 +46,10 @@ func Verify(ctx context.Context, w *Workspace, remote bool) ([]Verified, error) 
 	for _, s := range plan.Skills {
 		p.add(s.Name, cmp.Or(s.Hint, restore), install.Lines(s.Found)...)
 	}
-	failures := plan.failures
-	failures = append(failures, w.violations(w.lock.Lock)...)
+	failures := slices.Concat(plan.failures, w.violations(w.lock.Lock))
 	if remote {
 		failures = append(failures, w.verifyPresets(ctx, w.Manifest.Inheritance.Remote)...)
-		pins, _ := w.pins(nil) // only a name that the lock lacks is an error
-		faults := resolve.New(w.fetcher, w.lock.Lock).VerifyRemote(ctx, w.Manifest, w.lock.Lock, withoutStale(pins, reasons), resolve.Full)
+		faults := resolve.New(w.fetcher, w.lock.Lock).VerifyRemote(ctx, w.Manifest, w.lock.Lock, withoutStale(w.allPins(), reasons), resolve.Full)
 		for _, name := range slices.Sorted(maps.Keys(faults)) {
 			failures = append(failures, faults[name].About(name))
 		}

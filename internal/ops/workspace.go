@@ -15,6 +15,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/fetch"
+	"github.com/skillpm/skillpm/internal/fstxn"
 	"github.com/skillpm/skillpm/internal/git"
 	"github.com/skillpm/skillpm/internal/policy"
 	"github.com/skillpm/skillpm/internal/project"
@@ -123,24 +124,34 @@ func open(ctx context.Context, config Config, access Access, shared *pool) (_ *W
 
 func (w *Workspace) start(ctx context.Context, access Access) error {
 	if access != Peek {
-		unlock, err := w.FS.Lock(ctx, access >= Write, w.ui.Waiting)
+		unlock, err := w.acquire(ctx, w.FS, access)
 		if err != nil {
-			return fmt.Errorf("cannot lock the project: %w", err)
+			return err
 		}
 		w.unlock = unlock
-	}
-	if access == Write {
-		if outcome, err := w.FS.Recover(); err != nil {
-			return err
-		} else if outcome != "" {
-			w.ui.Warn(diag.New(diag.Interrupted, "%s", outcome))
-		}
 	}
 	if err := w.ReadManifest(); err != nil {
 		return err
 	}
 	w.usePolicy()
 	return nil
+}
+
+// acquire locks root. With Write access, it also recovers from an interrupted command.
+func (w *Workspace) acquire(ctx context.Context, root *fstxn.Root, access Access) (unlock func(), err error) {
+	if unlock, err = root.Lock(ctx, access >= Write, w.ui.Waiting); err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", root.Dir(), err)
+	}
+	if access != Write {
+		return unlock, nil
+	}
+	if outcome, err := root.Recover(); err != nil {
+		unlock()
+		return nil, err
+	} else if outcome != "" {
+		w.ui.Warn(diag.New(diag.Interrupted, "%s", outcome))
+	}
+	return unlock, nil
 }
 
 // Close releases the project. Files that a command returned can no longer be read.
@@ -210,6 +221,20 @@ func (w *Workspace) pins(names []string) ([]lockfile.Pin, error) {
 		pins = append(pins, lockfile.Pin{Name: name, Entry: e})
 	}
 	return pins, nil
+}
+
+// allPins returns every entry of the lock, in order.
+func (w *Workspace) allPins() []lockfile.Pin {
+	pins, _ := w.pins(nil) // only a name that the lock lacks is an error
+	return pins
+}
+
+// abs resolves a path that the user typed.
+func (w *Workspace) abs(typed string) string {
+	if filepath.IsAbs(typed) {
+		return typed
+	}
+	return filepath.Join(w.dir, typed)
 }
 
 // isOwn reports whether the skills folder has a skill of that name that the lock lacks.

@@ -50,7 +50,7 @@ func (w *Workspace) listedFor(agent manifest.Agent, m *manifest.Manifest, all ma
 	})
 }
 
-// contextWarnings says where an agent that reads the skills would not see the skills as they are.
+// contextWarnings names the skills that an agent would drop, cut, hide or be unable to reach.
 func (w *Workspace) contextWarnings(m *manifest.Manifest, all map[string]audience, entries []catalog.Entry) (warnings []error) {
 	for _, limit := range listingLimits {
 		if err := w.checkListing(limit, m, w.listedFor(limit.agent, m, all, entries), entries); err != nil {
@@ -66,7 +66,7 @@ func (w *Workspace) contextWarnings(m *manifest.Manifest, all map[string]audienc
 	if len(stranded) > 0 {
 		warning := diag.New(diag.Conflict, "no agent can reach %s: a skill that only you may invoke needs its slash command, and an on-demand skill has none", diag.Abridge(stranded, 5))
 		warning.Skills = stranded
-		warnings = append(warnings, warning.WithHint("run `skillpm enable%s --always NAME`", w.scopeFlag()))
+		warnings = append(warnings, warning.WithHint("run `skillpm enable --always NAME`"))
 	}
 	return append(warnings, w.shadowWarnings(w.listedFor("claude", m, all, entries))...)
 }
@@ -89,8 +89,8 @@ func personalSkills(agent manifest.Agent, known []catalog.Entry) []catalog.Entry
 	return c.Entries()
 }
 
-// checkListing returns a warning if the entries, with the personal skills that
-// share their room, are over the agent's limit. installed is all of the workspace's.
+// checkListing returns a warning if entries and the user's personal skills are
+// together over the agent's limit. installed holds every enabled skill of the workspace.
 func (w *Workspace) checkListing(limit listingLimit, m *manifest.Manifest, entries, installed []catalog.Entry) error {
 	if len(entries) == 0 {
 		return nil
@@ -127,10 +127,10 @@ func (w *Workspace) checkListing(limit listingLimit, m *manifest.Manifest, entri
 	warning := diag.New(diag.DroppedDescriptions, "%s would drop or cut descriptions: %s take %d characters, and it has room for about %d", limit.title, skills, total, limit.room)
 	const guideSize = 700
 	if personal > own && personal+own+guideSize > limit.room {
-		return warning.WithHint("run `skillpm enable -g --on-demand '*'`, and move away any that skillpm does not manage in %s", strings.Join(project.PersonalFolders(limit.agent), " and "))
+		return warning.WithHint("run `skillpm -g enable --on-demand '*'`, and move away any that skillpm does not manage in %s", strings.Join(project.PersonalFolders(limit.agent), " and "))
 	}
 	if personal+own+guideSize > limit.room {
-		return warning.WithHint("shorten the descriptions of your own skills, or move some out of %s and run `skillpm add%s --on-demand FOLDER`", w.FS.Show(m.Dir), w.scopeFlag())
+		return warning.WithHint("shorten the descriptions of your own skills, or move some out of %s and run `skillpm add --on-demand FOLDER`", w.FS.Show(m.Dir))
 	}
 	// Suggest the smallest source that is enough, or else every skill.
 	selector := "*"
@@ -139,14 +139,7 @@ func (w *Workspace) checkListing(limit listingLimit, m *manifest.Manifest, entri
 			selector = string(source)
 		}
 	}
-	return warning.WithHint("run `skillpm enable%s --on-demand %s`, then `skillpm enable%[1]s NAME` for the skills that you use most", w.scopeFlag(), diag.Quote(selector))
-}
-
-func (w *Workspace) scopeFlag() string {
-	if w.Personal {
-		return " -g"
-	}
-	return ""
+	return warning.WithHint("run `skillpm enable --on-demand %s`, then `skillpm enable NAME` for the skills that you use most", diag.Quote(selector))
 }
 
 // shadowWarnings names the project's skills that Claude Code would replace with
@@ -180,7 +173,7 @@ func (w *Workspace) shadowWarnings(entries []catalog.Entry) (warnings []error) {
 		}
 		warning := diag.New(diag.Shadowed, "your personal skill %s hides the project's skill of that name in Claude Code", e.Name).For(e.Name)
 		if w.Personal || isPersonalEntry(e.Name) {
-			warning.WithHint("to use the project's, run `skillpm disable -g %s`", diag.Quote(e.Name))
+			warning.WithHint("to use the project's, run `skillpm -g disable %s`", diag.Quote(e.Name))
 		} else {
 			warning.WithHint("to use the project's, move %s away", filepath.Dir(personal))
 		}
