@@ -19,6 +19,8 @@ import (
 	"github.com/skillpm/skillpm/pkg/lint"
 )
 
+var ciFormats = []lintFormat{lintText, lintGitHub, lintJSON}
+
 func (s *session) ciCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "ci",
@@ -73,7 +75,7 @@ type failureItem struct {
 }
 
 func (s *session) ci(c *cli.Context) error {
-	formats := []lintFormat{lintText, lintGitHub, lintJSON}
+	formats := slices.Clone(ciFormats)
 	if os.Getenv("GITHUB_ACTIONS") == "true" {
 		formats[0], formats[1] = lintGitHub, lintText
 	}

@@ -91,7 +91,9 @@ func flagValues(cmd *cli.Command, flag cli.Flag) []string {
 	case "for":
 		values = plainly(pack.Targets())
 	case "format":
-		values = map[string][]string{"index": plainly(indexFormats), "lint": plainly(lintFormats), "list": plainly(listFormats), "update": plainly(updateFormats)}[cmd.Name]
+		values = map[string][]string{
+			"ci": plainly(ciFormats), "index": plainly(indexFormats), "lint": plainly(lintFormats), "list": plainly(listFormats), "update": plainly(updateFormats),
+		}[cmd.Name]
 	}
 	return values
 }

@@ -10,10 +10,9 @@ import (
 
 // This file applies [Client.Allow].
 
-// SetAllow sets c.Allow, while no request is under way. If allow judges an earlier
-// download or redirect differently, what came of that no longer holds. The client
-// then forgets its repositories and returns true, and the caller must forget
-// what it has kept of their answers and of downloads.
+// SetAllow sets c.Allow. No request may be under way. If allow gives another answer
+// for an earlier download or redirect, the client forgets its repositories and
+// returns true. The caller must then drop whatever it has kept from the client.
 func (c *Client) SetAllow(allow func(address string) error) (forgot bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

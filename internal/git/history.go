@@ -9,8 +9,9 @@ import (
 )
 
 // IsAncestor reports whether commit is the commit of, or one of its ancestors.
-// Over protocol v2 a question takes one small request. Otherwise every commit is
-// fetched. So it is for a second question, if that also takes only one request.
+// Over protocol v2, the first question takes one small request. A second one
+// fetches every commit if the server can filter, so that later ones need no
+// request. Without v2, the first question fetches every commit.
 func (r *Repo) IsAncestor(ctx context.Context, commit, of ID) (bool, error) {
 	if commit == of {
 		return true, nil

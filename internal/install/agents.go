@@ -24,7 +24,7 @@ const (
 	nothing   occupant = iota
 	ourLink            // a link as skillpm writes it, to the skills folder, the former one or a working copy
 	ourCopy            // a folder with a receipt
-	usersLink          // the user's own symlink to this skill, which serves as well as ours; or what is spared
+	usersLink          // the user's own symlink to this skill, which serves as well as ours, or a path in Takeover.Spared
 	stranger           // anything else
 )
 

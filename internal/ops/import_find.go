@@ -60,7 +60,7 @@ func (im *importation) find(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	// There the personal skills would pass for those of a new project.
+	// In the home folder, personal skills would be taken for those of a new project.
 	if home, _ := os.UserHomeDir(); !im.Personal && paths.Real(home) == im.Root && !im.HasManifest() && len(im.lock.Foreign) == 0 {
 		return diag.New(diag.NoProject, "this is your home folder, and not a project").WithHint("import your personal skills with `skillpm import -g`")
 	}
@@ -187,7 +187,7 @@ func (im *importation) placesIn(dir *agentDir, recorded map[string]*arrival) (pl
 		_, isUnmanaged := slices.BinarySearch(names, name)
 		_, isOurs := slices.BinarySearch(ours, name)
 		isOurs = isOurs || p.isLink && p.target == paths.Real(im.FS.Abs(im.FS.DevPath().Join(name)))
-		// A tool's folder may be in the skills folder if that is an agent's, and otherwise only a link to it.
+		// A folder in the skills folder can be another tool's only if that is also an agent's folder.
 		isToolsToo := filepath.Dir(p.target) != im.realSkillsDir || project.IsAgentsOnly(im.Manifest.Dir) && im.lock.Entries(name) == nil
 		if isUnmanaged || !isOurs && isToolsToo && recorded[name] != nil && len(recorded[name].records) > 0 {
 			places = append(places, p)

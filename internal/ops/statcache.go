@@ -14,7 +14,7 @@ import (
 
 // A statCache lists the folders of one checkout that were read and found intact,
 // with what their files say. It is a memo in the user's cache, so no clone can
-// bring one along, and losing it only costs time. Nothing in it is a verdict:
+// bring one along, and losing it only costs time. It holds no result of a check:
 // the lock's claims are checked against it on every run.
 type statCache map[install.Fingerprint]summary
 

@@ -93,7 +93,7 @@ func (u *upgrade) selectPins(ctx context.Context, args []string, moveRanges bool
 	if len(args) > 0 {
 		u.heedNewestDenials(ctx)
 	}
-	// The new version of a preset takes along the skills that it denies.
+	// If the new version of a preset denies a locked skill, that skill is updated too.
 	if len(args) > 0 && len(u.presets) > 0 {
 		names = distinct(append(names, slices.DeleteFunc(u.lock.Names(), func(name string) bool {
 			return u.rules.CheckDenied(lockfile.Pin{Name: name, Entry: u.lock.Skills[name]}) == nil

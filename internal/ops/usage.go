@@ -56,7 +56,7 @@ type UsageReport struct {
 	Others []manifest.Agent // that get skills, and whose logs cannot be read
 
 	// Movable lists the unused skills that `enable --on-demand` can move. Perhaps
-	// lists those that would be, if the other agents do not use them.
+	// lists those that no log shows in use, but that Others may load.
 	Movable, Perhaps []string
 }
 

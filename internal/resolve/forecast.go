@@ -11,7 +11,7 @@ import (
 )
 
 // Forecast returns what will be read from one source to check the unproven pins,
-// and to upgrade those of all that have that policy. It asks only for the refs.
+// and to move each pin in all whose policy is Upgrade. It asks only for the refs.
 func (r *Resolver) Forecast(ctx context.Context, m *manifest.Manifest, unproven, all []lockfile.Pin, depth Depth) (f source.Forecast) {
 	for _, pin := range unproven {
 		r.forecastCheck(&f, m, pin, depth)

@@ -76,9 +76,9 @@ func (r *Resolver) NewSkills(ctx context.Context, m *manifest.Manifest, lock *lo
 	return slices.CompactFunc(all, func(a, b NewSkill) bool { return order(a, b) == 0 }), failure
 }
 
-// offersSince returns the offers at tip whose folders have a name that no skill has
-// at the known revisions, so a skill that has only moved is not new. The resolver has
-// fetched tip and one known revision, which often shows that nothing more is needed.
+// offersSince returns the offers at tip that none of the known revisions has. It
+// compares the names of folders, so a skill that has only moved is not new. It looks
+// at fetched first, because that needs no request and often settles the question.
 func offersSince(ctx context.Context, src source.Source, tip, fetched source.ID, known []source.ID) ([]source.Offer, error) {
 	now, paths, err := pathsAt(ctx, src, tip)
 	if err != nil {

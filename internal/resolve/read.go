@@ -74,8 +74,9 @@ func (r *Resolver) lacksLicense(name string, e lockfile.Entry) bool {
 	})
 }
 
-// Deprecations returns, for each skill of which the resolver has read a version
-// that is not locked, the notice of the highest such version. That may be nil.
+// Deprecations returns the notice in the highest new version that the resolver has
+// read of each skill. The notice is nil if that version has none. A skill is left
+// out if only its locked version was read.
 func (r *Resolver) Deprecations() map[string]*skill.Deprecation {
 	r.mu.Lock()
 	defer r.mu.Unlock()
