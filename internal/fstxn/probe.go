@@ -10,7 +10,7 @@ import (
 	"github.com/skillpm/skillpm/internal/filestamp"
 )
 
-// Each probe finds out what the filesystem can do by creating a file and
+// Most probes find out what the filesystem can do by creating a file and
 // removing it again, so call one only when the answer matters.
 
 // HasModes reports whether the filesystem keeps executable bits.
@@ -34,20 +34,20 @@ func (r *Root) probeModes() bool {
 
 // HasChangeTimes reports whether a file's metadata shows a write, even if the
 // writer sets the modification time back. FAT and sshfs have no time for that.
+// It creates no file: it only sets the access time of the project's folder.
 func (r *Root) HasChangeTimes() bool {
-	probe := r.probePath()
-	if r.fs.WriteFile(probe, nil, 0o644) != nil {
+	stamp := func() (s filestamp.Stamp) {
+		if info, err := os.Stat(r.dir); err == nil {
+			s, _ = filestamp.Of(info)
+		}
+		return s
+	}
+	before := stamp()
+	if os.Chtimes(r.dir, time.Now(), time.Time{}) != nil {
 		return false
 	}
-	past := time.Unix(1e9, 0)
-	setErr := r.fs.Chtimes(probe, past, past)
-	info, err := r.fs.Lstat(probe)
-	if errors.Join(setErr, err, r.fs.Remove(probe)) != nil {
-		return false
-	}
-	s, ok := filestamp.Of(info)
-	// FAT, which has no modes, may give the time of creation as that of the last change.
-	return ok && s.Changed > s.Modified && r.HasModes()
+	after := stamp()
+	return after.Changed > before.Changed && after.Modified == before.Modified
 }
 
 // IsWritable reports whether files can be created in the project.

@@ -36,6 +36,7 @@ func (p *project) settle() []install.Fingerprint {
 
 func TestFingerprints(t *testing.T) {
 	p := newProject(t)
+	time.Sleep(20 * time.Millisecond) // the folder's times must be older than the probe's
 	if !p.root.HasChangeTimes() {
 		t.Skip("files have no change times here")
 	}
