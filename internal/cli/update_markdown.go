@@ -69,6 +69,10 @@ func (pr *pullRequest) addUpdates(ctx context.Context, project string, w *ops.Wo
 		if err != nil {
 			return diag.About(item.Name, err)
 		}
+		// Whoever can read the repository can read its pull requests.
+		if w.Manifest.Skills[item.Name].Unvendored && len(s.diff) > 0 {
+			s.diff, s.alerts = nil, append(s.alerts, "**The diff of "+skill.FileName+" is left out, because this skill is kept out of git**")
+		}
 		pr.add(project, s)
 	}
 	return nil

@@ -72,6 +72,7 @@ func Import(ctx context.Context, w *Workspace, names []string, opts Options) (*R
 	if err := im.find(ctx, names); err != nil {
 		return nil, err
 	}
+	w.heedNewestDenials(ctx)
 	if err := im.decide(ctx); err != nil {
 		return nil, err
 	}
