@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/skillpm/skillpm/internal/text/terms"
 )
@@ -49,13 +50,19 @@ func pairs(text []terms.Term) iter.Seq2[terms.Term, terms.Term] {
 }
 
 // analyzeAll returns the lengths and the sorted postings of docs, which it
-// numbers from first.
-func analyzeAll(docs []Document, first int) ([]length, []posting) {
+// numbers from first. It divides the work among that many goroutines.
+func analyzeAll(docs []Document, first, workers int) (lengths []length, postings []posting) {
+	if half := len(docs) / 2; workers > 1 && half > 0 {
+		var before []posting
+		var group sync.WaitGroup
+		group.Go(func() { lengths, before = analyzeAll(docs[:half], first, workers/2) })
+		rest, after := analyzeAll(docs[half:], first+half, workers-workers/2)
+		group.Wait()
+		return append(lengths, rest...), merge(before, after)
+	}
 	a := analyzer{counts: map[key]counts{}, phrases: map[key]bool{}}
-	lengths := make([]length, len(docs))
-	var postings []posting
 	for i, doc := range docs {
-		lengths[i] = a.analyze(doc)
+		lengths = append(lengths, a.analyze(doc))
 		for k, c := range a.counts {
 			if p := newPosting(k, first+i, c); p.counts() != (counts{}) {
 				postings = append(postings, p)
@@ -64,6 +71,18 @@ func analyzeAll(docs []Document, first int) ([]length, []posting) {
 	}
 	slices.Sort(postings)
 	return lengths, postings
+}
+
+// merge joins two sorted lists into one.
+func merge(a, b []posting) []posting {
+	all := make([]posting, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		if b[0] < a[0] {
+			a, b = b, a
+		}
+		all, a = append(all, a[0]), a[1:]
+	}
+	return append(append(all, a...), b...)
 }
 
 // An analyzer counts the keys of one document after another.

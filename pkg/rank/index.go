@@ -21,6 +21,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"iter"
+	"runtime"
 	"slices"
 	"sort"
 	"sync"
@@ -96,7 +97,7 @@ func (x *Index) Update(keep []int, added []Document) (*Index, error) {
 	if docs > MaxDocuments {
 		return nil, fmt.Errorf("cannot index %d documents: the limit is %d", docs, MaxDocuments)
 	}
-	sizes, fresh := analyzeAll(added, len(keep))
+	sizes, fresh := analyzeAll(added, len(keep), runtime.GOMAXPROCS(0))
 	data := make([]byte, headerSize, headerSize+(docs+len(fresh))*recordSize+len(x.postings))
 
 	numbers := slices.Repeat([]int{-1}, x.Len())
