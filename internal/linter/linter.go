@@ -108,10 +108,11 @@ func (r *run) all(ctx context.Context) ([]Skill, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Of several copies the first is kept, so the order must not vary.
+	slices.SortFunc(folders, func(a, b *folder) int { return strings.Compare(a.dir, b.dir) })
 	all := r.withoutCopies(slices.Concat(folders, untouched))
 	folders = slices.DeleteFunc(folders, func(f *folder) bool { return !all[f] })
 	untouched = slices.DeleteFunc(untouched, func(f *folder) bool { return !all[f] })
-	slices.SortFunc(folders, func(a, b *folder) int { return strings.Compare(a.dir, b.dir) })
 
 	if err := inParallel(ctx, folders, r.check); err != nil {
 		return nil, err
