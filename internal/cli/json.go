@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -50,15 +51,18 @@ func setJSON[T any](p *printer, key string, value T) {
 	if !p.json {
 		return
 	}
-	data, err := printable.JSON(value)
-	if err != nil {
+	// printJSON indents and escapes the whole document.
+	var data bytes.Buffer
+	enc := json.NewEncoder(&data)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(value); err != nil {
 		panic(err) // only a type that has no JSON form can fail
 	}
 	if p.object == nil {
 		p.object = jsonObject{}
 	}
-	if string(data) != "null\n" {
-		p.object[key] = data
+	if !bytes.Equal(data.Bytes(), []byte("null\n")) {
+		p.object[key] = data.Bytes()
 	}
 }
 

@@ -96,14 +96,19 @@ func JSON[T any](value T) ([]byte, error) {
 	if err := enc.Encode(value); err != nil {
 		return nil, err
 	}
-	for _, r := range raw.String() {
-		if r == '\n' || !NeedsEscape(r) {
-			safe.WriteRune(r)
+	text, copied := strings.ToValidUTF8(raw.String(), "\uFFFD"), 0
+	safe.Grow(len(text))
+	for at, r := range text {
+		if ' ' <= r && r <= '~' || r == '\n' || !NeedsEscape(r) {
 			continue
 		}
+		safe.WriteString(text[copied:at])
+		_, size := utf8.DecodeRuneInString(text[at:])
+		copied = at + size
 		for _, unit := range utf16.AppendRune(nil, r) {
 			fmt.Fprintf(&safe, `\u%04x`, unit)
 		}
 	}
+	safe.WriteString(text[copied:])
 	return safe.Bytes(), nil
 }
