@@ -34,15 +34,32 @@ type Dir struct {
 // Open finds the repository around the absolute path dir. It does not run git,
 // because a git that fails cannot say whether there is one.
 func Open(dir string) Dir {
-	ceilings := filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES"))
 	for top := paths.Real(dir); ; top = filepath.Dir(top) {
 		if isRepository(top) {
 			return Dir{dir, top}
 		}
-		if parent := filepath.Dir(top); parent == top || slices.Contains(ceilings, parent) {
+		if parent := filepath.Dir(top); parent == top || isCeiling(parent) {
 			return Dir{path: dir}
 		}
 	}
+}
+
+// Child is [Open] for a subfolder of d, without searching above it again. The
+// path of the subfolder must have no symlink in it.
+func (d Dir) Child(name string) Dir {
+	dir := filepath.Join(d.path, name)
+	switch {
+	case isRepository(dir):
+		return Dir{dir, dir}
+	case isCeiling(d.path):
+		return Dir{path: dir}
+	}
+	return Dir{dir, d.top}
+}
+
+// isCeiling reports whether git's search for a repository stops below dir.
+func isCeiling(dir string) bool {
+	return slices.Contains(filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES")), dir)
 }
 
 // isRepository reports whether dir has a .git, even a damaged one. A .git

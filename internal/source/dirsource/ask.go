@@ -12,12 +12,15 @@ import (
 
 // An asker asks git about the folder root, as the methods of [worktree.Dir] do.
 type asker interface {
+	open(root string) worktree.Dir
 	ignored(ctx context.Context, dir worktree.Dir, root string, names []string) (map[string]bool, error)
 	inheritedRules(ctx context.Context, dir worktree.Dir, root string) (worktree.IgnoreRules, error)
 }
 
 // askEachTime runs git for each folder. It suits a few folders in a large repository.
 type askEachTime struct{}
+
+func (askEachTime) open(root string) worktree.Dir { return worktree.Open(root) }
 
 func (askEachTime) ignored(ctx context.Context, dir worktree.Dir, _ string, names []string) (map[string]bool, error) {
 	return dir.Ignored(ctx, names)
@@ -31,6 +34,12 @@ func (askEachTime) inheritedRules(ctx context.Context, dir worktree.Dir, _ strin
 type askOnce struct {
 	byTop    once.Map[string, map[string]bool]
 	byParent once.Map[string, worktree.IgnoreRules]
+	parents  once.Map[string, worktree.Dir]
+}
+
+func (a *askOnce) open(root string) worktree.Dir {
+	parent, _ := a.parents.Do(filepath.Dir(root), func() (worktree.Dir, error) { return worktree.Open(filepath.Dir(root)), nil })
+	return parent.Child(filepath.Base(root))
 }
 
 func (a *askOnce) ignored(ctx context.Context, dir worktree.Dir, root string, names []string) (map[string]bool, error) {

@@ -87,7 +87,7 @@ func (w *walk) ignoreTest(ctx context.Context, git asker) (func(name string, isD
 	if git == nil {
 		return func(string, bool) bool { return false }, nil
 	}
-	dir, asked := worktree.Open(w.root), slices.Concat(w.files, w.repositories)
+	dir, asked := git.open(w.root), slices.Concat(w.files, w.repositories)
 	root := filepath.ToSlash(w.root)
 	document := path.Join(root, skill.FileName)
 	ignored, err := git.ignored(ctx, dir, w.root, asked)
