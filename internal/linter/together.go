@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/catalog"
 	"github.com/skillpm/skillpm/pkg/lint"
@@ -28,6 +30,27 @@ func (r *run) checkTogether(ctx context.Context, folders, untouched []*folder) e
 	member := func(f *folder) lint.Member {
 		return lint.Member{Path: r.display(f.dir), Report: &f.report, Config: f.config, Trigger: f.trigger}
 	}
+	// An agent lists the skills of one folder, so each has an index of its own.
+	members, entries := map[string][]lint.Member{}, map[string][]catalog.Entry{}
+	for _, f := range folders {
+		if parent := filepath.Dir(f.dir); f.entry != nil && !f.entry.DisableModelInvocation {
+			members[parent], entries[parent] = append(members[parent], member(f)), append(entries[parent], *f.entry)
+		}
+	}
+	budget := cmp.Or(r.Manifest.Index.Budget, lint.DefaultIndexBudget)
+	parents := slices.Collect(maps.Keys(entries))
+	sizes := make([]int, len(parents))
+	var measuring errgroup.Group // while the skills are compared
+	measuring.Go(func() error {
+		return parallel.Each(ctx, parallel.Indexes(len(parents)), func(i int) error {
+			index, err := catalog.FormatIndex(entries[parents[i]], catalog.IndexOptions{})
+			if len(index) > budget { // no token is shorter than a byte
+				sizes[i] = tokens.Count(index)
+			}
+			return err
+		})
+	})
+
 	for _, group := range r.loadedTogether(slices.Concat(folders, untouched)) {
 		members := make([]lint.Member, len(group))
 		for i, f := range group {
@@ -37,21 +60,11 @@ func (r *run) checkTogether(ctx context.Context, folders, untouched []*folder) e
 		lint.CheckDescriptions(members)
 	}
 
-	// An agent lists the skills of one folder, so each has an index of its own.
-	members, entries := map[string][]lint.Member{}, map[string][]catalog.Entry{}
-	for _, f := range folders {
-		if parent := filepath.Dir(f.dir); f.entry != nil && !f.entry.DisableModelInvocation {
-			members[parent], entries[parent] = append(members[parent], member(f)), append(entries[parent], *f.entry)
-		}
+	err := measuring.Wait()
+	for i, parent := range parents {
+		lint.CheckIndex(members[parent], sizes[i], budget)
 	}
-	budget := cmp.Or(r.Manifest.Index.Budget, lint.DefaultIndexBudget)
-	return parallel.Each(ctx, slices.Collect(maps.Keys(entries)), func(parent string) error {
-		index, err := catalog.FormatIndex(entries[parent], catalog.IndexOptions{})
-		if len(index) > budget { // no token is shorter than a byte
-			lint.CheckIndex(members[parent], tokens.Count(index), budget)
-		}
-		return err
-	})
+	return err
 }
 
 // withoutCopies drops each agent's copy of a skill whose original is also in

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/skillpm/skillpm/internal/text/textpos"
@@ -28,14 +29,19 @@ func guessBody(text string) (string, int) {
 	return strings.TrimSpace(body), 1 + strings.Count(text[:len(text)-len(body)], "\n")
 }
 
-func (c *checker) checkBody(body string, line int) {
+// lazyTally counts body at most once, and only if a count is needed.
+func lazyTally(body string) func() tokens.Tally {
+	return sync.OnceValue(func() tokens.Tally { return tokens.NewTally(body) })
+}
+
+func (c *checker) checkBody(body string, line int, tally func() tokens.Tally) {
 	c.checkLinks(skill.FileName, c.text[textpos.Offset(c.text, line, 1):], line)
 	c.checkCode(body, line)
 	at := position{skill.FileName, line, 1}
 	limit := cmp.Or(c.cfg.MaxBodyTokens, DefaultMaxBodyTokens)
 	if count := c.report.Tokens.Body; count > limit && c.cfg.severity(BodyTokens) != Off {
 		c.add(BodyTokens, at, "the body has %d tokens (o200k_base), over the limit of %d: `skillpm split` moves detail into files under references/%s",
-			count, limit, heaviestSections(body))
+			count, limit, heaviestSections(body, tally()))
 	}
 	if lines := 1 + strings.Count(body, "\n"); lines > maxBodyLines {
 		c.add(BodyLines, at, "the body has %d lines, over the advised %d: move detail into files under references/", lines, maxBodyLines)
@@ -44,7 +50,7 @@ func (c *checker) checkBody(body string, line int) {
 
 // heaviestSections names the largest sections at the first level of heading
 // that divides the body, as the end of a message.
-func heaviestSections(body string) string {
+func heaviestSections(body string, tally tokens.Tally) string {
 	sections := skill.Sections(body)
 	var parts []skill.Section
 	for level := 1; level <= 6 && len(parts) < 2; level++ {
@@ -53,8 +59,10 @@ func heaviestSections(body string) string {
 		}
 	}
 	var weights []weight
+	start, line := 0, 1
 	for _, s := range parts {
-		weights = append(weights, weight{quote(s.Title), tokens.Count(s.Text)})
+		start, line = start+textpos.Offset(body[start:], s.Line-line+1, 1), s.Line
+		weights = append(weights, weight{quote(s.Title), tally.Count(start, start+len(s.Text))})
 	}
 	if len(weights) == 0 {
 		return ""

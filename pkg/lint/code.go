@@ -41,6 +41,9 @@ func (c *checker) checkCode(body string, line int) {
 // cutFence splits a line that is a code fence. For any other, fence is "".
 // Only an opening fence may follow a list marker.
 func cutFence(line string, mayOpen bool) (fence, info string, indent int) {
+	if !strings.Contains(line, "```") && !strings.Contains(line, "~~~") {
+		return "", "", 0
+	}
 	text := strings.TrimLeft(line, " \t")
 	if rest := strings.TrimLeft(text, "0123456789.)-*+"); mayOpen && strings.HasPrefix(rest, " ") {
 		text = strings.TrimLeft(rest, " ")
@@ -72,6 +75,15 @@ var (
 	aboutOwnFile = lazy.Regexp(`(?i)\bthis skill|\b(?:creat|generat|sav|writ)(?:e|es|ing)\b[^.\x60]*\b(?:read|see|follow|consult)\b`)
 )
 
+// One of these is in every match of aboutOtherFile and of aboutOwnFile.
+var otherFileWords = strings.Split("e.g,example,such as,creat,generat,sav,writ,exist,present,skill,例如,比如,创建,生成,保存", ",")
+
+func isAboutOtherFile(line string) bool {
+	folded := strings.ToLower(strings.ToUpper(line))
+	return slices.ContainsFunc(otherFileWords, func(word string) bool { return strings.Contains(folded, word) }) &&
+		aboutOtherFile().MatchString(aboutOwnFile().ReplaceAllString(line, ""))
+}
+
 // checkSpans reports the missing files that the code spans of a line name. A
 // path such as scripts/build.sh may be in the user's project, so outside
 // references/ it counts only if the skill has that folder.
@@ -79,7 +91,7 @@ func (c *checker) checkSpans(text string, line int, reported map[string]bool) {
 	if !strings.Contains(text, "`") || !strings.Contains(text, "/") {
 		return
 	}
-	isExample, offset := sync.OnceValue(func() bool { return aboutOtherFile().MatchString(aboutOwnFile().ReplaceAllString(text, "")) }), 0
+	isExample, offset := sync.OnceValue(func() bool { return isAboutOtherFile(text) }), 0
 	for i, span := range strings.Split(text, "`") {
 		start := offset
 		offset += len(span) + 1

@@ -42,9 +42,8 @@ func (c *checker) checkLayout() {
 // checkFile applies the rules about any text file.
 func (c *checker) checkFile(f skill.File) error {
 	if f.Path == skill.FileName {
-		text := []byte(c.text)
-		c.checkPipes(f.Path, text, 1)
-		c.checkSecrets(f.Path, text, 1)
+		c.checkPipes(f.Path, c.data, 1)
+		c.checkSecrets(f.Path, c.data, 1)
 		return nil
 	}
 	var markdown strings.Builder

@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/pkg/skill"
-	"github.com/skillpm/skillpm/pkg/tokens"
 )
 
 // A Finding is one violation of a rule. Its File and Message may hold text from
@@ -83,6 +82,7 @@ type checker struct {
 	folder string
 	files  skill.Files
 	text   string          // SKILL.md, with CRLF read as LF
+	data   []byte          // the same, as bytes
 	doc    *skill.Document // nil if SKILL.md cannot be parsed
 	paths  *pathSet        // built for the first path
 }
@@ -129,10 +129,11 @@ func (c *checker) check() error {
 			return err
 		}
 		c.report.Name, c.report.Document = cmp.Or(c.doc.Name, c.folder), c.doc
+		tally := lazyTally(c.doc.Body)
 		if c.cfg.Tokens != nil {
 			c.report.Tokens = *c.cfg.Tokens
 		} else {
-			c.report.Tokens = c.doc.Tokens()
+			c.report.Tokens = skill.Tokens{Metadata: c.doc.MetadataTokens(), Body: tally().Total()}
 		}
 		c.checkName()
 		c.checkDescription()
@@ -140,10 +141,11 @@ func (c *checker) check() error {
 		c.checkUpload()
 		c.checkWording()
 		c.checkArguments()
-		c.checkBody(c.doc.Body, c.doc.BodyLine)
+		c.checkBody(c.doc.Body, c.doc.BodyLine, tally)
 	} else if body, line := guessBody(c.text); body != "" {
-		c.report.Tokens.Body = tokens.Count(body)
-		c.checkBody(body, line)
+		tally := lazyTally(body)
+		c.report.Tokens.Body = tally().Total()
+		c.checkBody(body, line, tally)
 	}
 	for _, f := range c.files {
 		if err := c.checkFile(f); err != nil {

@@ -50,23 +50,20 @@ var pipePattern = sync.OnceValue(func() *regexp.Regexp {
 // One of these is in every match of pipePattern.
 var pipeKeywords = []string{"curl ", "wget ", "iwr ", "irm ", "Invoke-"}
 
+var pipeStarts = sync.OnceValue(func() *wordStarts {
+	starts := new(wordStarts)
+	for _, keyword := range pipeKeywords {
+		starts.add(keyword)
+	}
+	return starts
+})
+
 // checkPipes searches whole lines of a file, the first of which is line.
 func (c *checker) checkPipes(file string, piece []byte, line int) {
-	var hits []int
-	for _, keyword := range pipeKeywords {
-		for at := 0; ; at++ {
-			i := bytes.Index(piece[at:], []byte(keyword))
-			if i < 0 {
-				break
-			}
-			at += i
-			hits = append(hits, at)
-		}
-	}
-	slices.Sort(hits)
+	starts := pipeStarts()
 	counted, done := 0, 0
-	for _, hit := range hits {
-		if hit < done {
+	for hit := starts.next(piece, 0); hit < len(piece); hit = starts.next(piece, max(hit+1, done)) {
+		if !slices.ContainsFunc(pipeKeywords, func(keyword string) bool { return bytes.HasPrefix(piece[hit:], []byte(keyword)) }) {
 			continue
 		}
 		start := bytes.LastIndexByte(piece[:hit], '\n') + 1

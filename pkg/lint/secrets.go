@@ -52,21 +52,19 @@ type secret struct {
 	start, part, end int // the secret part is text[part:end]
 }
 
-// secretStarts marks the first two bytes of each prefix, so that one quick pass
-// over a text finds every format.
-var secretStarts = sync.OnceValue(func() *[256][256]bool {
-	var starts [256][256]bool
+var secretStarts = sync.OnceValue(func() *wordStarts {
+	starts := new(wordStarts)
 	for _, format := range secretFormats {
-		starts[format.prefix[0]][format.prefix[1]] = true
+		starts.add(format.prefix)
 	}
-	return &starts
+	return starts
 })
 
 func findSecrets(text []byte) iter.Seq[secret] {
 	return func(yield func(secret) bool) {
 		starts := secretStarts()
-		for at := 0; at+1 < len(text); at++ {
-			if !starts[text[at]][text[at+1]] || continuesWord(text[:at]) {
+		for at := starts.next(text, 0); at < len(text); at = starts.next(text, at+1) {
+			if continuesWord(text[:at]) {
 				continue
 			}
 			if found, ok := secretAt(text, at); ok {

@@ -17,7 +17,11 @@ func positionOf(n *yaml.Node) position { return position{skill.FileName, n.Line,
 
 // checkSyntax parses SKILL.md, and reports whatever a strict reader would refuse.
 func (c *checker) checkSyntax(data []byte) {
-	c.text = strings.ReplaceAll(string(data), "\r\n", "\n")
+	written := string(data)
+	c.text, c.data = strings.ReplaceAll(written, "\r\n", "\n"), data
+	if len(c.text) < len(data) {
+		c.data = []byte(c.text)
+	}
 	top := startOf(skill.FileName)
 	valid := utf8.ValidString(c.text)
 	if !valid {
@@ -26,7 +30,7 @@ func (c *checker) checkSyntax(data []byte) {
 		c.add(InvalidUTF8, position{skill.FileName, line, column}, "the byte 0x%02X is not UTF-8: save the file as UTF-8", c.text[at])
 	}
 
-	doc, err := skill.Parse(data)
+	doc, err := skill.ParseString(written)
 	syntax, isSyntax := errors.AsType[*skill.SyntaxError](err)
 	switch {
 	case err == nil:

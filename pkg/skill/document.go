@@ -104,10 +104,12 @@ type Tokens struct {
 
 // Tokens counts the document. The first count loads the vocabulary.
 func (d *Document) Tokens() Tokens {
-	return Tokens{
-		Metadata: tokens.Count(d.Name) + tokens.Count(d.Description) + tokens.Count(d.WhenToUse),
-		Body:     tokens.Count(d.Body),
-	}
+	return Tokens{Metadata: d.MetadataTokens(), Body: tokens.Count(d.Body)}
+}
+
+// MetadataTokens is the Metadata of [Document.Tokens], without counting the body.
+func (d *Document) MetadataTokens() int {
+	return tokens.Count(d.Name) + tokens.Count(d.Description) + tokens.Count(d.WhenToUse)
 }
 
 func scalarText(n *yaml.Node) string {

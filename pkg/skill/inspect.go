@@ -118,6 +118,8 @@ func (in *inspector) can(c Capability) {
 	}
 }
 
+var wholeFiles = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 func (in *inspector) inspect(i int) error {
 	f := in.files[i]
 	if f.hasScriptName() || f.Executable && f.extension() == "" {
@@ -137,7 +139,9 @@ func (in *inspector) inspect(i int) error {
 		in.components = append(in.components, i)
 	}
 
-	var whole []byte
+	whole := wholeFiles.Get().(*bytes.Buffer)
+	defer wholeFiles.Put(whole)
+	whole.Reset()
 	var encoded encodedScan
 	hidden, hiddenInName := hiddenScan{file: f.Path}, hiddenScan{file: f.Path}
 	hiddenInName.scan([]byte(f.Path), 1)
@@ -146,7 +150,7 @@ func (in *inspector) inspect(i int) error {
 			in.can(Scripts)
 		}
 		if len(readers) > 0 {
-			whole = append(whole, piece...)
+			whole.Write(piece)
 		}
 		hidden.scan(piece, line)
 		encoded.scan(piece, line)
@@ -156,7 +160,7 @@ func (in *inspector) inspect(i int) error {
 	}
 	in.Triggers = append(append(in.Triggers, hiddenInName.triggers...), hidden.triggers...)
 	for _, read := range readers {
-		for _, r := range read(whole) {
+		for _, r := range read(whole.Bytes()) {
 			named, err := in.commandFiles().digest(r.text)
 			if err != nil {
 				return err
@@ -182,7 +186,7 @@ type runner struct {
 	text         string // all of it, in a form that does not depend on line ends
 }
 
-// A reader finds the runners in the whole text of a file.
+// A reader finds the runners in the whole text of a file. It must not keep data.
 type reader func(data []byte) []runner
 
 // readerOf returns the reader for a file that may have inline shell, hooks or

@@ -22,7 +22,7 @@ type Link struct {
 // Links lists the links of markdown that are relative paths. What only looks
 // like a link, inside code, is left out.
 func Links(markdown []byte) []Link {
-	links, _ := parseMarkdown(markdown)
+	links, _ := parseWith(linkParser(), markdown)
 	return links
 }
 
@@ -36,6 +36,10 @@ type snippet struct {
 var commandLanguages = []string{"", "sh", "bash", "zsh", "shell", "console", "powershell", "pwsh", "bat", "cmd", "!"}
 
 func parseMarkdown(markdown []byte) (links []Link, code []snippet) {
+	return parseWith(linkAndCodeParser(), markdown)
+}
+
+func parseWith(p parser.Parser, markdown []byte) (links []Link, code []snippet) {
 	add := func(n ast.Node, destination []byte) {
 		if target, ok := LinkTarget(string(destination)); ok {
 			links = append(links, Link{target, max(0, n.Pos())})
@@ -47,7 +51,7 @@ func parseMarkdown(markdown []byte) (links []Link, code []snippet) {
 			code = append(code, snippet{string(markdown[line.Start:line.Stop]), line.Start, false})
 		}
 	}
-	_ = ast.Walk(parseLinksAndCode(markdown), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(p.Parse(text.NewReader(markdown)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}
@@ -76,14 +80,36 @@ func parseLinksAndCode(markdown []byte) ast.Node {
 	return linkAndCodeParser().Parse(text.NewReader(markdown))
 }
 
-var linkAndCodeParser = sync.OnceValue(func() parser.Parser {
+var (
+	linkAndCodeParser = sync.OnceValue(func() parser.Parser { return newLinkParser() })
+	linkParser        = sync.OnceValue(func() parser.Parser { return newLinkParser(util.Prioritized(skipLinkless{}, 1000)) })
+)
+
+// skipLinkless cuts a paragraph that has no bracket down to one byte, so that its
+// text is not parsed. An empty one would change what an underline below it means.
+type skipLinkless struct{}
+
+func (skipLinkless) Transform(node *ast.Paragraph, reader text.Reader, _ parser.Context) {
+	lines := node.Lines()
+	if lines.Len() == 0 {
+		return
+	}
+	first := lines.At(0)
+	if bytes.IndexByte(reader.Source()[first.Start:lines.At(lines.Len()-1).Stop], '[') < 0 {
+		first = first.TrimLeftSpace(reader.Source())
+		lines.Clear()
+		lines.Append(first.WithStop(min(first.Start+1, first.Stop)))
+	}
+}
+
+func newLinkParser(more ...util.PrioritizedValue) parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(), more...)...),
 		// Emphasis has no bearing on links, and parsing it takes quadratic time.
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200)),
 	)
-})
+}
 
 // blankSlowLines replaces with filler each line that would take a Markdown
 // parser quadratic time: a line with hundreds of nested lists or quotations, or
@@ -93,13 +119,13 @@ func blankSlowLines(markdown []byte) []byte {
 	tamed := make([]byte, 0, len(markdown))
 	inParagraph := 0
 	for line := range bytes.Lines(markdown) {
-		if len(bytes.Trim(line, " \t\r\n")) == 0 {
+		if inParagraph > 0 && len(bytes.Trim(line, " \t\r\n")) == 0 {
 			inParagraph = 0
 		}
 		brackets := bytes.Count(line, []byte("["))
 		inParagraph += brackets
-		markers := len(line) - len(bytes.TrimLeft(line, " \t>-+*.)0123456789"))
-		if markers > mostMarkers || brackets > 0 && inParagraph > mostBrackets {
+		isDeep := len(line) > mostMarkers && len(bytes.TrimLeft(line[:mostMarkers+1], " \t>-+*.)0123456789")) == 0
+		if isDeep || brackets > 0 && inParagraph > mostBrackets {
 			line = append(bytes.Repeat([]byte("x"), len(line)-1), line[len(line)-1])
 		}
 		tamed = append(tamed, line...)

@@ -37,11 +37,14 @@ func (e *SyntaxError) Error() string {
 
 // Parse reads a SKILL.md as leniently as the package comment describes. A
 // missing name or description is not an error.
-func Parse(data []byte) (*Document, error) {
+func Parse(data []byte) (*Document, error) { return ParseString(string(data)) }
+
+// ParseString is [Parse] for text that is already a string, which it does not copy.
+func ParseString(data string) (*Document, error) {
 	if err := CheckDocumentSize(FileName, int64(len(data))); err != nil {
 		return nil, err
 	}
-	text, marked := strings.CutPrefix(strings.ReplaceAll(string(data), "\r\n", "\n"), byteOrderMark)
+	text, marked := strings.CutPrefix(strings.ReplaceAll(data, "\r\n", "\n"), byteOrderMark)
 	fenced := strings.TrimLeft(text, " \t\n")
 	d := &Document{ByteOrderMark: marked, LeadingSpace: len(fenced) < len(text)}
 	d.FenceLine = 1 + strings.Count(text[:len(text)-len(fenced)], "\n")
@@ -63,7 +66,13 @@ func Parse(data []byte) (*Document, error) {
 // split has the frontmatter package find the fences, and returns the text
 // between them and the text after them.
 func split(text string) (block, body string, err error) {
-	opening, afterOpening, _ := strings.Cut(text, "\n")
+	// The package copies all that it is given, and the block cannot end later than this.
+	const closing = "\n" + fence + "\n"
+	head := text
+	if i := strings.Index(text, closing); i >= 0 {
+		head = text[:i+len(closing)]
+	}
+	opening, afterOpening, _ := strings.Cut(head, "\n")
 	if strings.TrimSpace(opening) == "" {
 		// The package would skip a line of unusual white space. Agents do not.
 		return "", "", frontmatter.ErrNotFound
@@ -72,12 +81,12 @@ func split(text string) (block, body string, err error) {
 		block = afterOpening[:len(found)]
 		return nil
 	})
-	rest, err := frontmatter.MustParse(strings.NewReader(text), nil, format)
+	rest, err := frontmatter.MustParse(strings.NewReader(head), nil, format)
 	if err == nil && !strings.HasPrefix(afterOpening[len(block):], fence) {
 		// The package took an indented "---" for the closing fence, but that line is part of a value.
 		rest, err = frontmatter.MustParse(strings.NewReader(opening+"\n"+maskIndentedFences(afterOpening)), nil, format)
 	}
-	return block, text[len(text)-len(rest):], err
+	return block, text[len(head)-len(rest):], err
 }
 
 // maskIndentedFences overwrites each indented "---" with filler of the same length.

@@ -3,6 +3,7 @@ package skill
 import (
 	"bytes"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -25,10 +26,7 @@ type Section struct {
 func Sections(markdown string) []Section {
 	// Inline markup can take quadratic time, so it is parsed only in the headings.
 	source := blankSlowLines([]byte(markdown))
-	document := parser.NewParser(
-		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-	).Parse(text.NewReader(source))
+	document := blockParser().Parse(text.NewReader(source))
 	inline := titleParser()
 
 	var sections []Section
@@ -72,17 +70,27 @@ func headingOffset(heading *ast.Heading) int {
 	return heading.Pos()
 }
 
-func titleParser() parser.Parser {
+var blockParser = sync.OnceValue(func() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+	)
+})
+
+var titleParser = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0)),
 		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 	)
-}
+})
 
 func headingTitle(inline parser.Parser, heading []byte) string {
 	const longest = 1000
 	heading = bytes.ToValidUTF8(heading[:min(len(heading), longest)], nil)
-	return strings.Join(strings.Fields(string(appendPlainText(nil, inline.Parse(text.NewReader(heading)), heading))), " ")
+	if bytes.ContainsAny(heading, "\\`*_[]<") {
+		heading = appendPlainText(nil, inline.Parse(text.NewReader(heading)), heading)
+	}
+	return strings.Join(strings.Fields(string(heading)), " ")
 }
 
 // appendPlainText keeps what looks like an HTML tag, since in a skill's

@@ -15,6 +15,10 @@ func Count(text string) int {
 		return 0
 	}
 	m := merger{vocabulary: loadVocabulary()}
+	return m.countText(text)
+}
+
+func (m *merger) countText(text string) int {
 	count := 0
 	for text != "" {
 		n := pieceLength(text)
