@@ -151,7 +151,8 @@ func (b *bench) measureRow(r row) (cells []string, err error) {
 		}
 	}
 	patience := b.patience
-	if r.growth == flat || r.within > 0 {
+	// A server's first answer may be slow at one size alone, and must not stand for the later ones.
+	if r.growth == flat || r.within > 0 || r.via == mcpDoor {
 		patience *= 5
 	}
 	m, err := b.medians(patience, trials)
