@@ -32,8 +32,11 @@ func (r *run) checkTogether(ctx context.Context, folders, untouched []*folder) e
 	}
 	// An agent lists the skills of one folder, so each has an index of its own.
 	members, entries := map[string][]lint.Member{}, map[string][]catalog.Entry{}
+	onDemand := r.Lock.OnDemand(r.Manifest)
 	for _, f := range folders {
-		if parent := filepath.Dir(f.dir); f.entry != nil && !f.entry.DisableModelInvocation {
+		parent, name := filepath.Dir(f.dir), filepath.Base(f.dir)
+		isUnlisted := parent == r.SkillsDir && (onDemand[name] || r.Manifest.Skills[name].Disabled)
+		if f.entry != nil && !f.entry.DisableModelInvocation && !isUnlisted {
 			members[parent], entries[parent] = append(members[parent], member(f)), append(entries[parent], *f.entry)
 		}
 	}
