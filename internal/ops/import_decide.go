@@ -27,7 +27,7 @@ func (im *importation) decide(ctx context.Context) error {
 	if err := im.readIgnored(ctx); err != nil {
 		return err
 	}
-	cached := sync.OnceValues(func() (search.Cached, error) { return im.searchCache(ctx) })
+	cached := sync.OnceValues(im.searchCache)
 	var all []*importer.Match
 	matches := map[*arrival][]*importer.Match{}
 	for _, a := range im.arrivals {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/skillpm/skillpm/internal/diag"
@@ -50,7 +51,11 @@ const maxUnsure = 5
 // Search ranks the skills of some sources. It needs no project. A source that
 // fails is a warning, unless that leaves nothing to search.
 func Search(ctx context.Context, w *Workspace, opts SearchOptions) (SearchResult, error) {
+	// A large lock takes longer to read than the search does, and only marks what is installed.
+	var reading sync.WaitGroup
+	reading.Go(func() { _, _ = w.Lock(ctx) })
 	results, err := w.find(ctx, opts)
+	reading.Wait()
 	found := SearchResult{Fits: results.Fits, Corrected: results.Corrected, Searched: results.Skills, Sources: results.Sources}
 	if err = cmp.Or(err, w.reportFailed(results)); err != nil {
 		return found, err
@@ -102,16 +107,16 @@ func (w *Workspace) find(ctx context.Context, opts SearchOptions) (search.Result
 	} else if opts.Refresh {
 		freshness = search.Always
 	}
-	sources, err := w.sourcesToSearch(ctx, opts.From)
+	sources, err := w.sourcesToSearch(opts.From)
 	if err != nil {
 		return search.Results{}, err
 	}
 	return searcher.Find(ctx, sources, opts.Query, freshness)
 }
 
-func (w *Workspace) sourcesToSearch(ctx context.Context, from []string) ([]manifest.Source, error) {
+func (w *Workspace) sourcesToSearch(from []string) ([]manifest.Source, error) {
 	if len(from) == 0 {
-		list, err := w.searchList(ctx)
+		list, err := w.searchList()
 		if err == nil && len(list) == 0 {
 			err = diag.New(diag.InvalidConfig, `there is nothing to search: "defaults" is false, and no source is listed`).
 				WithHint(`add one to "sources" under "search", or pass --from SOURCE`)

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,8 +12,8 @@ import (
 
 // searchCache returns what earlier searches of the search list have cached. It
 // never uses the network.
-func (w *Workspace) searchCache(ctx context.Context) (search.Cached, error) {
-	sources, err := w.searchList(ctx)
+func (w *Workspace) searchCache() (search.Cached, error) {
+	sources, err := w.searchList()
 	return w.searcher().Cached(sources), err
 }
 
@@ -24,7 +23,7 @@ func (w *Workspace) searcher() *search.Searcher {
 
 // searchList returns the sources to search: those that the project and the user
 // list, those of the project's skills, and then the well-known publishers.
-func (w *Workspace) searchList(ctx context.Context) ([]manifest.Source, error) {
+func (w *Workspace) searchList() ([]manifest.Source, error) {
 	config, configDir, err := project.ReadConfig()
 	if err != nil {
 		return nil, err
@@ -32,15 +31,9 @@ func (w *Workspace) searchList(ctx context.Context) ([]manifest.Source, error) {
 	list := newSourceList()
 	list.addAll(w.Manifest.Search.Sources, w.Root)
 	list.addAll(config.Search.Sources, configDir)
-	// The lock only saves a request for a source's type, so search works without it.
-	lock, lockErr := w.Lock(ctx)
 	for _, name := range w.Manifest.Names() {
 		e := w.Manifest.Skills[name].Source
-		spec := manifest.Source{Location: e.Location, Type: e.Type, Plugin: e.Plugin}
-		if lockErr == nil && spec.Type == "" && lock.Skills[name].Source.Same(e.Location) {
-			spec.Type = lock.Skills[name].Type
-		}
-		list.add(spec, w.Root)
+		list.add(manifest.Source{Location: e.Location, Type: e.Type, Plugin: e.Plugin}, w.Root)
 	}
 	if config.Search.Defaults && w.Manifest.Search.Defaults {
 		list.addAll(search.Publishers, "")
