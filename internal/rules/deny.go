@@ -49,11 +49,12 @@ func (r Rules) DenialsOf(pin lockfile.Pin) (found Denials) {
 	}
 	at, folder := r.placeOf(pin.Source), path.Base(pin.Path)
 	at.address.Port = ""
-	if folder == "." {
+	switch {
+	case folder == ".":
 		folder = pin.Source.Name()
-	} else if at.path != "" {
+	case at.path != "":
 		at.path = filepath.Join(at.path, pin.Path)
-	} else {
+	default:
 		at.address.Path += "/" + strings.ToLower(pin.Path)
 	}
 	names := []string{skill.Fold(pin.Name), skill.Fold(pin.UpstreamName), skill.Fold(folder)}
