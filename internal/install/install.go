@@ -32,7 +32,6 @@ import (
 	"context"
 
 	"github.com/skillpm/skillpm/internal/guide"
-
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/guide"
-
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 )

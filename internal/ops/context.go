@@ -52,8 +52,10 @@ func (w *Workspace) listedFor(agent manifest.Agent, m *manifest.Manifest, all ma
 
 // contextWarnings names the skills that an agent would drop, cut, hide or be unable to reach.
 func (w *Workspace) contextWarnings(m *manifest.Manifest, all map[string]audience, entries []catalog.Entry) (warnings []error) {
+	listed := map[manifest.Agent][]catalog.Entry{}
 	for _, limit := range listingLimits {
-		if err := w.checkListing(limit, m, w.listedFor(limit.agent, m, all, entries), entries); err != nil {
+		listed[limit.agent] = w.listedFor(limit.agent, m, all, entries)
+		if err := w.checkListing(limit, m, listed[limit.agent], entries); err != nil {
 			warnings = append(warnings, err)
 		}
 	}
@@ -68,7 +70,7 @@ func (w *Workspace) contextWarnings(m *manifest.Manifest, all map[string]audienc
 		warning.Skills = stranded
 		warnings = append(warnings, warning.WithHint("run `skillpm enable --always NAME`"))
 	}
-	return append(warnings, w.shadowWarnings(w.listedFor("claude", m, all, entries))...)
+	return append(warnings, w.shadowWarnings(listed["claude"])...)
 }
 
 // personalSkills returns the skills in an agent's personal folders, except those

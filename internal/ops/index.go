@@ -9,13 +9,11 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillpm/skillpm/internal/guide"
-
-	"github.com/skillpm/skillpm/pkg/lockfile"
-
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/guide"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/pkg/catalog"
+	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"
 )

@@ -11,9 +11,8 @@ import (
 
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/guide"
-	"github.com/skillpm/skillpm/internal/license"
-
 	"github.com/skillpm/skillpm/internal/install"
+	"github.com/skillpm/skillpm/internal/license"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/pkg/catalog"
 	"github.com/skillpm/skillpm/pkg/lockfile"

@@ -116,7 +116,7 @@ func (w *Workspace) needs(ctx context.Context, purpose Purpose, args []string) (
 		return w.installNeeds(pins)
 	}
 
-	m, r, depth, isUpgrade := w.Manifest, resolve.New(w.fetcher, lock), resolve.Full, purpose == ForOutdated || purpose == ForUpdate
+	m, r, depth := w.Manifest, resolve.New(w.fetcher, lock), resolve.Full
 	if purpose == ForOutdated {
 		depth, r.WantsLatest, r.WantsNewSkills = resolve.Quick, true, true
 	}
@@ -124,11 +124,12 @@ func (w *Workspace) needs(ctx context.Context, purpose Purpose, args []string) (
 	if purpose != ForVerify {
 		unproven = r.Unproven(m, lock, pins, depth)
 	}
-	if !isUpgrade {
+	if purpose == ForOutdated || purpose == ForUpdate {
+		for _, pin := range pins {
+			r.Policy[pin.Name] = resolve.Upgrade
+		}
+	} else {
 		pins = unproven
-	}
-	for i := 0; isUpgrade && i < len(pins); i++ {
-		r.Policy[pins[i].Name] = resolve.Upgrade
 	}
 	unprovenOf := w.bySource(unproven)
 	for src, group := range w.bySource(pins) {
@@ -138,12 +139,7 @@ func (w *Workspace) needs(ctx context.Context, purpose Purpose, args []string) (
 }
 
 func (w *Workspace) bySource(pins []lockfile.Pin) map[source.Source][]lockfile.Pin {
-	groups := map[source.Source][]lockfile.Pin{}
-	for _, pin := range pins {
-		src := w.fetcher.Sources.Of(pin.Entry)
-		groups[src] = append(groups[src], pin)
-	}
-	return groups
+	return source.Group(pins, func(pin lockfile.Pin) source.Source { return w.fetcher.Sources.Of(pin.Entry) })
 }
 
 func (w *Workspace) installNeeds(pins []lockfile.Pin) (all []need) {

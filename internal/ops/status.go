@@ -7,13 +7,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/skillpm/skillpm/pkg/catalog"
-
 	"github.com/skillpm/skillpm/internal/diag"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/parallel"
 	"github.com/skillpm/skillpm/internal/policy"
 	"github.com/skillpm/skillpm/internal/resolve"
+	"github.com/skillpm/skillpm/pkg/catalog"
 	"github.com/skillpm/skillpm/pkg/lockfile"
 	"github.com/skillpm/skillpm/pkg/manifest"
 	"github.com/skillpm/skillpm/pkg/skill"

@@ -9,9 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/skillpm/skillpm/internal/guide"
-
 	"github.com/skillpm/skillpm/internal/diag"
+	"github.com/skillpm/skillpm/internal/guide"
 	"github.com/skillpm/skillpm/internal/install"
 	"github.com/skillpm/skillpm/internal/project"
 	"github.com/skillpm/skillpm/pkg/lockfile"

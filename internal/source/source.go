@@ -193,13 +193,19 @@ type Content struct {
 // maxSources is how many sources are fetched from at once.
 const maxSources = 16
 
-// ForEach groups items by their source, and calls work for the groups in parallel.
-func ForEach[T any](items []T, sourceOf func(T) Source, work func(Source, []T)) {
+// Group divides items by their source, and keeps their order.
+func Group[T any](items []T, sourceOf func(T) Source) map[Source][]T {
 	groups := map[Source][]T{}
 	for _, item := range items {
 		src := sourceOf(item)
 		groups[src] = append(groups[src], item)
 	}
+	return groups
+}
+
+// ForEach groups items by their source, and calls work for the groups in parallel.
+func ForEach[T any](items []T, sourceOf func(T) Source, work func(Source, []T)) {
+	groups := Group(items, sourceOf)
 	sources := slices.Collect(maps.Keys(groups))
 	parallel.Wait(len(sources), maxSources, func(i int) { work(sources[i], groups[sources[i]]) })
 }
